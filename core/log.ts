@@ -1,0 +1,15 @@
+import { destination, type Logger, pino } from "pino";
+
+export type { Logger };
+
+/** JSON lines on standard error. Log ids and counts, never mail text, questions or keys. */
+export const createLogger = (name: string, level: string): Logger => pino({ name, level }, destination(2));
+
+/** Tells a waiting person how a long task is going. */
+export interface Progress {
+  note(text: string): void;
+  /** `total` may be left out where it is not known. */
+  start(label: string, total?: number): { update(done: number): void; stop(): void };
+}
+
+export const noProgress: Progress = { note() {}, start: () => ({ update() {}, stop() {} }) };

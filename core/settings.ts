@@ -1,0 +1,71 @@
+import { existsSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join, resolve } from "node:path";
+import dotenv from "dotenv";
+import envPaths from "env-paths";
+import { z } from "zod";
+import { parse } from "./parse.ts";
+import { TimeZone } from "./time.ts";
+
+const folders = envPaths("postbag", { suffix: "" });
+const httpUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
+const whole = (min: number, max: number) => {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number(error).int(error).min(min, error).max(max, error);
+};
+const folder = (standard: string) =>
+  z
+    .string()
+    .default(standard)
+    .transform((path) => resolve(path));
+
+/** Every setting, under the name that people type. docs/settings.md describes them. */
+export const Settings = z.object({
+  POSTBAG_HOME: folder(folders.data),
+  POSTBAG_CACHE: folder(folders.cache),
+  POSTBAG_MODEL: z.string().optional(),
+  POSTBAG_RERANKER: z.string().default("cross-encoder/ms-marco-MiniLM-L6-v2"),
+  POSTBAG_THREADS: whole(1, 256).default(Math.min(availableParallelism(), 8)),
+  POSTBAG_SHOWN_MAILS: whole(1, 10).default(3),
+  POSTBAG_MAX_TURNS: whole(1, 20).default(4),
+  POSTBAG_DEADLINE_SECONDS: whole(1, 3600).default(120),
+  POSTBAG_TIME_ZONE: TimeZone.default("UTC"),
+  POSTBAG_HOST: z.string().default("127.0.0.1"),
+  POSTBAG_PORT: whole(1, 65535).optional(),
+  POSTBAG_CORS_ORIGINS: z
+    .string()
+    .default("")
+    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+    .pipe(z.array(httpUrl.transform((url) => new URL(url).origin))),
+  POSTBAG_API_URL: httpUrl.optional(),
+  POSTBAG_SERVICE_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
+  POSTBAG_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+  MEILI_URL: httpUrl.optional(),
+  MEILI_KEY: z.string().optional(),
+  REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a URL that starts with redis:// or rediss://" }).optional(),
+  MODEL_URL: httpUrl.optional(),
+  MODEL_API_KEY: z.string().optional(),
+  HF_ENDPOINT: httpUrl.default("https://huggingface.co"),
+  HF_TOKEN: z.string().optional(),
+  SLACK_BOT_TOKEN: z.string().startsWith("xoxb-", "must be the bot token, which starts with xoxb-").optional(),
+  SLACK_APP_TOKEN: z.string().startsWith("xapp-", "must be the app-level token, which starts with xapp-").optional(),
+  SLACK_API_URL: httpUrl.default("https://slack.com/api/"),
+});
+export type Settings = z.output<typeof Settings>;
+
+type Environment = Record<string, string | undefined>;
+
+const withoutBlanks = (values: Environment): Environment =>
+  Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value?.trim() ? [[key, value.trim()]] : [])));
+
+function readEnvFile(folder: string): Environment {
+  const path = join(folder, ".env");
+  return existsSync(path) ? withoutBlanks(dotenv.parse(new TextDecoder().decode(readFileSync(path)))) : {};
+}
+
+/** The environment wins over `.env` in the working folder, which wins over `.env` in the home. */
+export function readSettings(environment: Environment, workingFolder: string): Settings {
+  const given = { ...readEnvFile(workingFolder), ...withoutBlanks(environment) };
+  const home = resolve(workingFolder, given.POSTBAG_HOME ?? folders.data);
+  return parse(Settings, { ...readEnvFile(home), ...given, POSTBAG_HOME: home }, "A setting is wrong");
+}

@@ -1,0 +1,59 @@
+import type { Generated } from "kysely";
+
+/** The database as the code sees it. Moments are milliseconds since 1970; columns marked JSON hold its text. */
+export interface Tables {
+  /** One row. Its id keeps installs apart that share a Meilisearch or a Redis. */
+  install: { id: string };
+
+  mailboxes: { id: Generated<number>; name: string; given_owner: string | null; inferred_owner: string | null };
+  messages: {
+    id: string;
+    mailbox_id: number;
+    date: number | null;
+    /** The Message-ID header of the first copy that was imported. */
+    header_id: string;
+    subject: string;
+    /** The subject without its "Re:" and "Fwd:", in lower case. */
+    topic: string;
+    /** JSON: `{from, to, cc}`. */
+    correspondents: string;
+    /** JSON. */
+    attachments: string;
+    text: string;
+  };
+  /** The Message-ID of every copy of a message. */
+  header_ids: { message_id: string; header_id: string };
+  /** The Message-IDs in a message's References and In-Reply-To. */
+  header_references: { message_id: string; header_id: string };
+  /** Messages that are not in the search index yet. */
+  unindexed: { message_id: string };
+
+  /** Rebuilt from a mailbox's headers after each import. `message_id` is the first mail with this address. */
+  contacts: {
+    message_id: string;
+    mailbox_id: number;
+    first_date: number | null;
+    address: string;
+    name: string;
+    /** The words of the name and the address, each between spaces. */
+    words: string;
+    /** Mails from the mailbox's owner to this address. */
+    written_to: number;
+    mails: number;
+  };
+  /** Acronyms and project codes that a message explains. `term` is in lower case. */
+  definitions: { message_id: string; term: string; meaning: string };
+  glossary: { term: string; meaning: string };
+
+  users: { id: Generated<number>; email: string; admin: number; time_zone: string | null };
+  tokens: { hash: string; user_id: number; created_at: number };
+  grants: { user_id: number; mailbox_id: number };
+
+  /** `record` is the whole episode as JSON. `user_id` is null for questions asked at the terminal. */
+  episodes: { id: string; user_id: number | null; created_at: number; model: string; status: string; record: string };
+  /** Every message whose text an episode holds. */
+  episode_messages: { episode_id: string; message_id: string };
+  votes: { episode_id: string; user_id: number; vote: "up" | "down"; correction: string | null; created_at: number };
+  /** Chat messages that a bot has taken on or posted, and the episode that each one holds. */
+  chat_messages: { key: string; user_id: number; episode_id: string | null; created_at: number };
+}
