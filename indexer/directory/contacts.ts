@@ -1,0 +1,88 @@
+import { type Database, inStatements, transact } from "../../core/database.ts";
+import type { Correspondent, Correspondents } from "../message.ts";
+import { nameFromAddress } from "../parsing/names.ts";
+import { fold } from "../text/terms.ts";
+
+/** A mail to more people than this says little about whom the owner writes to. */
+const MAX_PERSONAL_RECIPIENTS = 10;
+
+interface Tally {
+  address: string;
+  firstMessageId: string;
+  firstDate: number;
+  names: Map<string, number>;
+  mails: number;
+  /** How many personal mails this address has sent to each other one. */
+  sentTo: Map<string, number>;
+}
+
+const increment = (counts: Map<string, number>, key: string, by = 1) => counts.set(key, (counts.get(key) ?? 0) + by);
+const commonest = (counts: Map<string, number>): string | undefined => [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+
+/** The words of a name, without initials. */
+export const nameWords = (name: string): string[] => fold(name).match(/\p{L}{2,}/gu) ?? [];
+
+/** Addresses with the same first and last name are one person. A single name is too little to go by. */
+export function personKey({ name, address }: Correspondent): string {
+  const words = nameWords(name);
+  return words.length < 2 ? address : `${words[0]} ${words.at(-1)}`;
+}
+
+export const wordsOfContact = ({ name, address }: Correspondent): string[] => [
+  ...new Set(nameWords(`${name} ${nameFromAddress(address)}`)),
+];
+
+async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]> {
+  const tallies = new Map<string, Tally>();
+  const rows = db.selectFrom("messages").select(["id", "date", "correspondents"]).where("mailbox_id", "=", mailboxId);
+  for await (const { id, date, correspondents } of rows.stream()) {
+    const { from, to, cc }: Correspondents = JSON.parse(correspondents);
+    const seen = { firstMessageId: id, firstDate: date ?? Number.POSITIVE_INFINITY };
+    for (const person of [...to, ...cc, from].filter(({ address }) => address)) {
+      const { address, name } = person;
+      const tally = tallies.get(address) ?? { address, ...seen, names: new Map(), mails: 0, sentTo: new Map() };
+      tallies.set(address, seen.firstDate < tally.firstDate ? Object.assign(tally, seen) : tally);
+      tally.mails++;
+      // People spell their own name best.
+      if (name) increment(tally.names, name, person === from ? 5 : 1);
+      if (person !== from || to.length > MAX_PERSONAL_RECIPIENTS) continue;
+      for (const recipient of to) increment(tally.sentTo, recipient.address);
+    }
+  }
+  return [...tallies.values()];
+}
+
+/** Rebuilds a mailbox's contacts from its headers. The person on most of its mail is taken as its owner. */
+export async function rebuildContacts(db: Database, mailboxId: number): Promise<void> {
+  const contacts = (await tallyAddresses(db, mailboxId))
+    .map((tally) => ({ ...tally, name: commonest(tally.names) ?? nameFromAddress(tally.address) }))
+    .sort((a, b) => b.mails - a.mails);
+  const mailsByPerson = new Map<string, number>();
+  for (const contact of contacts) increment(mailsByPerson, personKey(contact), contact.mails);
+  const busiest = commonest(mailsByPerson);
+  const inferred = contacts.find((contact) => personKey(contact) === busiest);
+
+  const mailbox = await db.selectFrom("mailboxes").selectAll().where("id", "=", mailboxId).executeTakeFirst();
+  const owner = mailbox?.given_owner ? contacts.find(({ address }) => address === mailbox.given_owner) : inferred;
+  const ownAddresses = contacts.filter((contact) => owner && personKey(contact) === personKey(owner));
+  const rows = contacts.map(({ address, name, mails, firstMessageId, firstDate }) => ({
+    message_id: firstMessageId,
+    mailbox_id: mailboxId,
+    address,
+    name,
+    words: ` ${wordsOfContact({ name, address }).join(" ")} `,
+    first_date: Number.isFinite(firstDate) ? firstDate : null,
+    mails,
+    written_to: ownAddresses.reduce((sum, { sentTo }) => sum + (sentTo.get(address) ?? 0), 0),
+  }));
+
+  await transact(db, async (db) => {
+    await db.deleteFrom("contacts").where("mailbox_id", "=", mailboxId).execute();
+    for (const some of inStatements(rows)) await db.insertInto("contacts").values(some).execute();
+    await db
+      .updateTable("mailboxes")
+      .set({ inferred_owner: inferred?.address ?? null })
+      .where("id", "=", mailboxId)
+      .execute();
+  });
+}

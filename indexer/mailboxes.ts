@@ -1,0 +1,56 @@
+import { z } from "zod";
+import type { Database } from "../core/database.ts";
+import { PostbagError } from "../core/errors.ts";
+import { parse } from "../core/parse.ts";
+
+const MailboxName = z
+  .string()
+  .trim()
+  .normalize()
+  .regex(/^[^\p{Cc}]{1,200}$/u, "must have 1 to 200 characters, on one line");
+
+export const MailboxSummary = z.object({
+  id: z.number(),
+  name: z.string(),
+  owner: z.string().nullable(),
+  messages: z.number(),
+});
+export type MailboxSummary = z.output<typeof MailboxSummary>;
+
+/** The id of the mailbox of this name, which is made if it is new. A given owner replaces the one it had. */
+export async function ensureMailbox(db: Database, givenName: string, owner?: string): Promise<number> {
+  const name = parse(MailboxName, givenName, "The mailbox's name");
+  const { id } = await db
+    .insertInto("mailboxes")
+    .values({ name, given_owner: owner })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ name, given_owner: owner }))
+    .returning("id")
+    .executeTakeFirstOrThrow();
+  return id;
+}
+
+export async function mailboxIdOf(db: Database, name: string): Promise<number> {
+  const row = await db
+    .selectFrom("mailboxes")
+    .select("id")
+    .where("name", "=", name.trim().normalize())
+    .executeTakeFirst();
+  if (row) return row.id;
+  const cure = "`postbag mailboxes list` shows the mailboxes, and `postbag import` adds one.";
+  throw new PostbagError("not_found", `There is no mailbox named "${name}". ${cure}`);
+}
+
+export function listMailboxes(db: Database): Promise<MailboxSummary[]> {
+  return db
+    .selectFrom("mailboxes")
+    .leftJoin("messages", "messages.mailbox_id", "mailboxes.id")
+    .select(({ fn }) => [
+      "mailboxes.id",
+      "name",
+      fn.coalesce("given_owner", "inferred_owner").as("owner"),
+      fn.count<number>("messages.mailbox_id").as("messages"),
+    ])
+    .groupBy("mailboxes.id")
+    .orderBy("name")
+    .execute();
+}

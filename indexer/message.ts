@@ -1,0 +1,75 @@
+import { type Selectable, sql } from "kysely";
+import type { Database } from "../core/database.ts";
+import type { Attachment, SearchResult } from "../core/schemas.ts";
+import type { Scope } from "../core/scope.ts";
+import type { Tables } from "../core/tables.ts";
+
+/** Either part may be empty. The address is in lower case. */
+export interface Correspondent {
+  name: string;
+  address: string;
+}
+
+export interface Correspondents {
+  from: Correspondent;
+  to: Correspondent[];
+  cc: Correspondent[];
+}
+
+export interface MessageContent extends Correspondents {
+  subject: string;
+  date: number | null;
+  text: string;
+  attachments: Attachment[];
+}
+
+export interface Message extends MessageContent {
+  id: string;
+  mailboxId: number;
+  headerId: string;
+}
+
+export function messageFromRow(row: Selectable<Tables["messages"]>): Message {
+  const { id, subject, date, text } = row;
+  const correspondents: Correspondents = JSON.parse(row.correspondents);
+  const attachments: Attachment[] = JSON.parse(row.attachments);
+  return {
+    id,
+    mailboxId: row.mailbox_id,
+    headerId: row.header_id,
+    subject,
+    date,
+    text,
+    attachments,
+    ...correspondents,
+  };
+}
+
+/** Every query for mail on someone's behalf starts here. */
+export function messagesInScope(db: Database, { mailboxIds, before }: Scope) {
+  // Callers know something narrower than the mailbox, and `+ 0` keeps SQLite from walking the mailbox's index instead.
+  // No mailbox has the id 0; it is there because an empty list is not valid SQL everywhere.
+  const query = db.selectFrom("messages").where(sql`messages.mailbox_id + 0`, "in", [0, ...mailboxIds]);
+  return before === undefined ? query : query.where("messages.date", "<", before);
+}
+
+/** The messages among `ids` that lie in the scope, in the order of `ids`. */
+export async function loadMessages(db: Database, scope: Scope, ids: readonly string[]): Promise<Message[]> {
+  if (!ids.length) return [];
+  const rows = await messagesInScope(db, scope).selectAll().where("id", "in", ids).execute();
+  const byId = new Map(rows.map((row) => [row.id, messageFromRow(row)]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
+}
+
+export const formatCorrespondent = ({ name, address }: Correspondent): string =>
+  name && address ? `${name} <${address}>` : name || address;
+
+export function envelopeOf({ id, headerId, subject, from, date }: Message): Omit<SearchResult, "passage"> {
+  const isoDate = date === null ? null : new Date(date).toISOString();
+  return { id, messageId: headerId, subject, from: formatCorrespondent(from), date: isoDate };
+}
+
+const REPLY_PREFIXES = /^(\s*(re|fwd?|aw|wg|sv|tr|rv)\s*(\[\d+\])?\s*:)+/i;
+
+export const topicOf = (subject: string): string => subject.replace(REPLY_PREFIXES, "").trim().toLowerCase();
+export const isReply = (subject: string): boolean => REPLY_PREFIXES.test(subject);

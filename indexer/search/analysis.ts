@@ -1,0 +1,40 @@
+import { LRUCache } from "lru-cache";
+import type { Correspondent, Message } from "../message.ts";
+import { type Sentence, sentencesOf } from "../text/sentences.ts";
+import { termsOf } from "../text/terms.ts";
+
+/** Past this many recipients, their names say nothing about a mail. The recipient filter still covers them all. */
+const MAX_NAMED_RECIPIENTS = 10;
+const CACHED_CHARACTERS = 8_000_000;
+
+/** A message cut into the terms that ranking counts. */
+export interface Analysis {
+  subject: string[];
+  /** The sender, the first recipients and the names of attached files. */
+  header: string[];
+  sentences: (Sentence & { terms: string[] })[];
+}
+
+function headerText({ from, to, cc, attachments }: Message): string {
+  const spell = ({ name, address }: Correspondent): string => `${name} ${address}`;
+  const people = [from, ...[...to, ...cc].slice(0, MAX_NAMED_RECIPIENTS)].map(spell);
+  return [...people, ...attachments.map(({ name }) => name)].join(" ");
+}
+
+export const indexedTermsOf = (message: Message): string[] =>
+  termsOf(`${message.subject} ${headerText(message)} ${message.text}`);
+
+export const analyseText = (text: string): Analysis["sentences"] =>
+  sentencesOf(text).map((sentence) => ({ ...sentence, terms: termsOf(sentence.text) }));
+
+/** A message's id comes from its content, so an entry cannot go stale. */
+const cache = new LRUCache<string, Analysis>({ maxSize: CACHED_CHARACTERS });
+
+export function analyse(message: Message): Analysis {
+  const cached = cache.get(message.id);
+  if (cached) return cached;
+  const header = [...new Set(termsOf(headerText(message)))];
+  const analysis = { subject: termsOf(message.subject), header, sentences: analyseText(message.text) };
+  cache.set(message.id, analysis, { size: message.text.length + 500 });
+  return analysis;
+}

@@ -1,0 +1,90 @@
+import type { Message } from "../message.ts";
+import { termsOf } from "../text/terms.ts";
+import { analyse } from "./analysis.ts";
+import type { Candidates } from "./candidates.ts";
+import { bestPassages, type Passage } from "./passages.ts";
+import type { Query } from "./query.ts";
+import { RELEVANCE_WEIGHT, SIGNALS } from "./signals.ts";
+
+const RERANKED_MAILS = 15;
+/** The best few mails also get their second passage judged, in case the matching words are not where the answer is. */
+const MAILS_WITH_TWO_PASSAGES = 4;
+const COPY_OVERLAP = 0.85;
+/** A copy goes behind this many other mails. */
+const DISTINCT_PLACES = 5;
+
+/** A cross-encoder's logit that a passage answers a question. */
+export type Reranker = (question: string, passage: string) => Promise<number>;
+
+export interface Hit {
+  message: Message;
+  /** The best comes first. */
+  passages: [Passage, ...Passage[]];
+  /** In the order of `SIGNALS`. */
+  signals: number[];
+  /** The cross-encoder's logit, if it has seen this mail. */
+  relevance?: number;
+  score: number;
+}
+
+const weighted = (signals: number[], stage: 0 | 1): number =>
+  SIGNALS.reduce((sum, { weights }, position) => sum + weights[stage] * (signals[position] ?? 0), 0);
+
+const bestFirst = (a: Hit, b: Hit): number => b.score - a.score || (a.message.id < b.message.id ? -1 : 1);
+
+export function rankByKeywords(query: Query, { messages, weights }: Candidates): Hit[] {
+  const totalWeight = [...weights.values()].reduce((sum, weight) => sum + weight, 0) || 1;
+  const newest = Math.max(...messages.map(({ date }) => date ?? Number.NEGATIVE_INFINITY));
+  return messages
+    .map((message): Hit => {
+      const analysis = analyse(message);
+      const passages = bestPassages(analysis, weights, 2);
+      const [passage] = passages;
+      const signals = SIGNALS.map(({ value }) =>
+        value({ query, weights, totalWeight, newest, message, analysis, passage }),
+      );
+      return { message, signals, score: weighted(signals, 0), passages };
+    })
+    .sort(bestFirst);
+}
+
+export async function rerank(hits: Hit[], question: string, reranker: Reranker, signal?: AbortSignal): Promise<Hit[]> {
+  const reranked: Hit[] = [];
+  for (const [place, hit] of hits.slice(0, RERANKED_MAILS).entries()) {
+    const { from, subject } = hit.message;
+    let best = { passage: hit.passages[0], relevance: Number.NEGATIVE_INFINITY };
+    for (const passage of hit.passages.slice(0, place < MAILS_WITH_TWO_PASSAGES ? 2 : 1)) {
+      signal?.throwIfAborted();
+      const relevance = await reranker(question, `${from.name || from.address}: ${subject}. ${passage.text}`);
+      if (relevance > best.relevance) best = { passage, relevance };
+    }
+    const { passage, relevance } = best;
+    const score = weighted(hit.signals, 1) + RELEVANCE_WEIGHT * relevance;
+    reranked.push({
+      ...hit,
+      relevance,
+      score,
+      passages: [passage, ...hit.passages.filter((other) => other !== passage)],
+    });
+  }
+  return [...reranked.sort(bestFirst), ...hits.slice(RERANKED_MAILS)];
+}
+
+/** Two passages are copies if one holds nearly all of the other's terms, and every one of its figures. */
+function repeats(passage: Set<string>, earlier: Set<string>): boolean {
+  const missing = [...passage].filter((term) => !earlier.has(term));
+  return (
+    passage.size > 0 && missing.length <= (1 - COPY_OVERLAP) * passage.size && !missing.some((term) => /\d/.test(term))
+  );
+}
+
+/** Keeps replies and forwards that quote the same passage from filling the first places. None is dropped. */
+export function spreadCopies(hits: Hit[], places = DISTINCT_PLACES): Hit[] {
+  const leaders = new Map<Hit, Set<string>>();
+  for (const hit of hits) {
+    if (leaders.size === places) break;
+    const terms = new Set(termsOf(hit.passages[0].text));
+    if (![...leaders.values()].some((earlier) => repeats(terms, earlier))) leaders.set(hit, terms);
+  }
+  return [...leaders.keys(), ...hits.filter((hit) => !leaders.has(hit))];
+}

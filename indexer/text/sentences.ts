@@ -1,0 +1,39 @@
+const MAX_SENTENCE_WORDS = 30;
+
+/** The routing lines of a forwarded or quoted mail, with the lines that a long list of recipients spills onto. */
+const QUOTED_RECIPIENTS = /^[ \t]*(?:to|cc|bcc):.*(?:\n(?![ \t]*\w+:).*[@;].*)*$/gim;
+const QUOTE_MARKS = /^(?:[ \t]*>)+/gm;
+const RULES = /[-_=*~#]{3,}|Original Message/g;
+const SENTENCE_END =
+  /(?<=[.!?])(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])|\n\s*\n/u;
+/** Scripts without spaces are cut every few characters, so that their passages are no longer than others. */
+const PIECE =
+  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;
+
+export interface Sentence {
+  text: string;
+  words: number;
+}
+
+function cutToLength(text: string): Sentence[] {
+  const words = text.match(PIECE) ?? [];
+  const parts = Math.ceil(words.length / MAX_SENTENCE_WORDS);
+  return Array.from({ length: parts }, (_, part) => {
+    const some = words.slice(
+      Math.round((part * words.length) / parts),
+      Math.round(((part + 1) * words.length) / parts),
+    );
+    return { text: some.join("").trim(), words: some.length };
+  });
+}
+
+/** A mail's text as short sentences, without quote marks, rules and the recipient lists of quoted mail. */
+export function sentencesOf(text: string): Sentence[] {
+  return text
+    .replace(QUOTE_MARKS, "")
+    .replace(QUOTED_RECIPIENTS, "")
+    .replace(RULES, " ")
+    .replace(/[ \t]+/g, " ")
+    .split(SENTENCE_END)
+    .flatMap((sentence) => cutToLength(sentence.replace(/\s+/g, " ")));
+}
