@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { PostbagError } from "../../core/errors.ts";
+import { parseJson } from "../../core/parse.ts";
+import { readTensors, type Tensor } from "./safetensors.ts";
+
+const Config = z.object({
+  model_type: z.string(),
+  vocab_size: z.number(),
+  hidden_size: z.number(),
+  intermediate_size: z.number(),
+  num_hidden_layers: z.number(),
+  num_attention_heads: z.number(),
+  num_key_value_heads: z.number().optional(),
+  max_position_embeddings: z.number(),
+  rms_norm_eps: z.number().default(1e-6),
+  layer_norm_eps: z.number().default(1e-12),
+  rope_theta: z.number().default(10_000),
+  rope_parameters: z.object({ rope_theta: z.number() }).optional(),
+  rope_scaling: z.null("scaled position encodings are not converted; use a GGUF file of this model").optional(),
+});
+
+const Tokenizer = z.object({
+  added_tokens: z.array(z.object({ id: z.number(), content: z.string(), special: z.boolean() })),
+  model: z.object({
+    vocab: z.record(z.string(), z.number()),
+    merges: z.array(z.union([z.string(), z.array(z.string()).transform((pair) => pair.join(" "))])).default([]),
+  }),
+});
+
+const TokenizerConfig = z.object({ chat_template: z.string().optional(), eos_token: z.string().nullish() });
+
+/** A model as transformers saves it. */
+export interface Checkpoint {
+  config: z.output<typeof Config>;
+  tokenizer: z.output<typeof Tokenizer> & z.output<typeof TokenizerConfig>;
+  tensors: Map<string, Tensor>;
+}
+
+export const isCheckpointFile = (name: string): boolean =>
+  /^(config\.json|tokenizer(_config)?\.json|chat_template\.jinja|model[^/]*\.safetensors)$/.test(name);
+
+export async function readCheckpoint(folder: string): Promise<Checkpoint> {
+  async function json<Schema extends z.ZodType>(name: string, schema: Schema): Promise<z.output<Schema>> {
+    const path = join(folder, name);
+    if (!existsSync(path)) {
+      throw new PostbagError(
+        "invalid",
+        `${folder} holds neither a .gguf file nor ${name}. Copy the whole model there.`,
+      );
+    }
+    return parseJson(schema, await readFile(path, "utf8"), path);
+  }
+  const config = await json("config.json", Config);
+  const tokenizer = {
+    ...(await json("tokenizer.json", Tokenizer)),
+    ...(await json("tokenizer_config.json", TokenizerConfig)),
+  };
+  const template = join(folder, "chat_template.jinja");
+  if (existsSync(template)) tokenizer.chat_template = await readFile(template, "utf8");
+  return { config, tokenizer, tensors: await readTensors(folder) };
+}

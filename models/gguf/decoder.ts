@@ -1,0 +1,94 @@
+import { PostbagError } from "../../core/errors.ts";
+import type { Checkpoint } from "../checkpoint/checkpoint.ts";
+import type { Tensor } from "../checkpoint/safetensors.ts";
+import { bool, type Field, float, type GgufModel, ints, TOKEN_TYPE, text, texts, uint } from "./write.ts";
+
+/** `#` stands for a layer's number. */
+const TENSOR_NAMES: Record<string, string> = {
+  "model.embed_tokens": "token_embd",
+  "model.norm": "output_norm",
+  lm_head: "output",
+  "model.layers.#.input_layernorm": "blk.#.attn_norm",
+  "model.layers.#.self_attn.q_proj": "blk.#.attn_q",
+  "model.layers.#.self_attn.k_proj": "blk.#.attn_k",
+  "model.layers.#.self_attn.v_proj": "blk.#.attn_v",
+  "model.layers.#.self_attn.o_proj": "blk.#.attn_output",
+  "model.layers.#.post_attention_layernorm": "blk.#.ffn_norm",
+  "model.layers.#.mlp.gate_proj": "blk.#.ffn_gate",
+  "model.layers.#.mlp.up_proj": "blk.#.ffn_up",
+  "model.layers.#.mlp.down_proj": "blk.#.ffn_down",
+};
+
+function renameTensors(tensors: Map<string, Tensor>): Map<string, Tensor> {
+  const renamed = new Map<string, Tensor>();
+  for (const [name, tensor] of tensors) {
+    const [, stem = "", suffix] = name.match(/^(.*)\.(weight|bias)$/) ?? [];
+    const layer = stem.match(/\.(\d+)\./)?.[1] ?? "";
+    const target = TENSOR_NAMES[stem.replace(/\.\d+\./, ".#.")];
+    if (target) renamed.set(`${target.replace("#", layer)}.${suffix}`, tensor);
+  }
+  return renamed;
+}
+
+/** transformers rotates the two halves of a head against each other; llama.cpp's Llama rotates neighbouring rows. */
+function interleaveHalves(tensor: Tensor, headRows: number): Tensor {
+  const [rows = 0, columns = 1] = tensor.shape;
+  async function read(): Promise<Float32Array> {
+    const source = await tensor.read();
+    const target = new Float32Array(source.length);
+    for (let row = 0; row < rows; row++) {
+      const inHead = row % headRows;
+      const from = row - inHead + (inHead % 2) * (headRows / 2) + (inHead >> 1);
+      target.set(source.subarray(from * columns, (from + 1) * columns), row * columns);
+    }
+    return target;
+  }
+  return { shape: tensor.shape, read };
+}
+
+function tokenizerMetadata({ config, tokenizer }: Checkpoint): Record<string, Field> {
+  if (!["llama", "qwen2"].includes(config.model_type) || !tokenizer.chat_template?.includes("<|im_start|>")) {
+    throw new PostbagError("invalid", "Only Qwen2 and SmolLM2 instruct models are converted. Use a GGUF file instead.");
+  }
+  const tokens = Array.from({ length: config.vocab_size }, (_, id) => `[PAD${id}]`);
+  const types = tokens.map(() => TOKEN_TYPE.unused);
+  for (const [token, id] of Object.entries(tokenizer.model.vocab)) [tokens[id], types[id]] = [token, TOKEN_TYPE.normal];
+  for (const { id, content, special } of tokenizer.added_tokens) {
+    [tokens[id], types[id]] = [content, special ? TOKEN_TYPE.control : TOKEN_TYPE.userDefined];
+  }
+  return {
+    "tokenizer.ggml.model": text("gpt2"),
+    "tokenizer.ggml.pre": text(config.model_type === "qwen2" ? "qwen2" : "smollm"),
+    "tokenizer.ggml.tokens": texts(tokens),
+    "tokenizer.ggml.token_type": ints(types),
+    "tokenizer.ggml.merges": texts(tokenizer.model.merges),
+    "tokenizer.ggml.bos_token_id": uint(tokens.indexOf("<|im_start|>")),
+    "tokenizer.ggml.eos_token_id": uint(tokens.indexOf(tokenizer.eos_token ?? "<|im_end|>")),
+    "tokenizer.ggml.add_bos_token": bool(false),
+    "tokenizer.chat_template": text(tokenizer.chat_template),
+  };
+}
+
+/** A chat model of the Llama (SmolLM2) or Qwen2 architecture. */
+export function decoderToGguf(checkpoint: Checkpoint): GgufModel {
+  const { config } = checkpoint;
+  const architecture = config.model_type;
+  const headRows = config.hidden_size / config.num_attention_heads;
+  const tensors = renameTensors(checkpoint.tensors);
+  for (const [name, tensor] of tensors) {
+    if (architecture === "llama" && /\.attn_[qk]\./.test(name)) tensors.set(name, interleaveHalves(tensor, headRows));
+  }
+  const metadata = {
+    "general.architecture": text(architecture),
+    [`${architecture}.block_count`]: uint(config.num_hidden_layers),
+    [`${architecture}.context_length`]: uint(config.max_position_embeddings),
+    [`${architecture}.embedding_length`]: uint(config.hidden_size),
+    [`${architecture}.feed_forward_length`]: uint(config.intermediate_size),
+    [`${architecture}.attention.head_count`]: uint(config.num_attention_heads),
+    [`${architecture}.attention.head_count_kv`]: uint(config.num_key_value_heads ?? config.num_attention_heads),
+    [`${architecture}.attention.layer_norm_rms_epsilon`]: float(config.rms_norm_eps),
+    [`${architecture}.rope.freq_base`]: float(config.rope_parameters?.rope_theta ?? config.rope_theta),
+    ...tokenizerMetadata(checkpoint),
+  };
+  return { metadata, tensors };
+}
