@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { Kysely, type Migration, Migrator, SqliteDialect, sql } from "kysely";
@@ -54,6 +54,8 @@ export async function openDatabase(home: string): Promise<Database> {
   const path = join(home, "postbag.db");
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
+    // SQLite would make it readable by everyone, and a home that already existed may be too.
+    if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
     const database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
     for (const pragma of ["journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"]) database.pragma(pragma);
     const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });

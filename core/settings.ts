@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
 import dotenv from "dotenv";
 import envPaths from "env-paths";
 import { z } from "zod";
 import { parse } from "./parse.ts";
+import { readTextFile } from "./text-file.ts";
 import { TimeZone } from "./time.ts";
 
 const folders = envPaths("postbag", { suffix: "" });
@@ -60,7 +61,7 @@ const withoutBlanks = (values: Environment): Environment =>
 
 function readEnvFile(folder: string): Environment {
   const path = join(folder, ".env");
-  return existsSync(path) ? withoutBlanks(dotenv.parse(new TextDecoder().decode(readFileSync(path)))) : {};
+  return existsSync(path) ? withoutBlanks(dotenv.parse(readTextFile(path))) : {};
 }
 
 /** The environment wins over `.env` in the working folder, which wins over `.env` in the home. */

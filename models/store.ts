@@ -66,12 +66,12 @@ export function conversionPath({ folder }: ModelStore, checkpoint: string, exten
   return join(folder, "converted", `${basename(checkpoint)}-${digest}.${extension}`);
 }
 
-async function convert(checkpoint: string, target: string, quantizer: string): Promise<void> {
+async function convert(checkpoint: string, target: string, findQuantizer: () => Promise<string>): Promise<void> {
   const unquantised = `${target}.f32`;
   try {
     await writeGguf(decoderToGguf(await readCheckpoint(checkpoint)), unquantised);
     const type = statSync(unquantised).size < FOUR_BIT_FROM_BYTES ? "Q8_0" : "Q4_0";
-    await promisify(execFile)(quantizer, [unquantised, target, type]);
+    await promisify(execFile)(await findQuantizer(), [unquantised, target, type]);
   } finally {
     await rm(unquantised, { force: true });
   }
@@ -89,7 +89,7 @@ export async function obtainModel(
   if (gguf) return { name, path: join(source, gguf) };
   const path = await makeOnce(conversionPath(store, source, "gguf"), async (partial) => {
     store.hub.progress.note(`Converting ${name} for llama.cpp. This happens once.`);
-    await convert(source, partial, await findQuantizer());
+    await convert(source, partial, findQuantizer);
   });
   return { name, path };
 }

@@ -1,6 +1,6 @@
 import type { Database } from "../../core/database.ts";
 import type { Scope } from "../../core/scope.ts";
-import { nameFromAddress, tidyName } from "../parsing/names.ts";
+import { tidyName } from "../parsing/names.ts";
 import { termsOf } from "../text/terms.ts";
 import { nameWords, personKey, wordsOfContact } from "./contacts.ts";
 
@@ -40,41 +40,51 @@ async function peopleGoingBy(db: Database, { mailboxIds, before }: Scope, words:
   return [...people.values()].sort((a, b) => b.writtenTo - a.writtenTo || b.mails - a.mails);
 }
 
-/** The owners of the mailboxes in the scope: who "I" and "my" are. */
-export async function ownersOf(db: Database, { mailboxIds }: Scope): Promise<Person[]> {
-  const owners = await db
-    .selectFrom("mailboxes")
-    .leftJoin("contacts", (join) =>
-      join
-        .onRef("contacts.mailbox_id", "=", "mailboxes.id")
-        .on(({ eb, fn }) => eb("contacts.address", "=", fn.coalesce("given_owner", "inferred_owner"))),
-    )
-    .select(["mailboxes.id", "contacts.address", "contacts.name"])
-    .where("mailboxes.id", "in", [0, ...mailboxIds])
-    .execute();
-  const people: Person[] = [];
-  for (const { id, address, name } of owners) {
-    if (!address || name === null) continue;
-    const namesakes = await peopleGoingBy(db, { mailboxIds: [id] }, wordsOfContact({ name, address }));
-    people.push(...namesakes.filter(({ addresses }) => addresses.includes(address)));
-  }
-  return people;
+/** The person who has this address, with their other addresses too. */
+async function personAt(db: Database, scope: Scope, address: string): Promise<Person[]> {
+  const contact = await db
+    .selectFrom("contacts")
+    .select(["name", "address"])
+    .where("mailbox_id", "in", [0, ...scope.mailboxIds])
+    .where("address", "=", address)
+    .executeTakeFirst();
+  const namesakes = await peopleGoingBy(db, scope, contact ? wordsOfContact(contact) : []);
+  return namesakes.filter(({ addresses }) => addresses.includes(address));
 }
 
-/** Who "Rick", "Buy, Rick", an address or "me" may be, the likeliest first. */
+/** The owners of the mailboxes in the scope: who "I" and "my" are. */
+export async function ownersOf(db: Database, { mailboxIds }: Scope): Promise<Person[]> {
+  const mailboxes = await db
+    .selectFrom("mailboxes")
+    .selectAll()
+    .where("id", "in", [0, ...mailboxIds])
+    .execute();
+  const owners = new Map<string, Person>();
+  for (const { id, given_owner, inferred_owner } of mailboxes) {
+    for (const owner of await personAt(db, { mailboxIds: [id] }, given_owner ?? inferred_owner ?? "")) {
+      // One person may own several mailboxes.
+      const addresses = new Set([...(owners.get(owner.name)?.addresses ?? []), ...owner.addresses]);
+      owners.set(owner.name, { ...owner, addresses: [...addresses] });
+    }
+  }
+  return [...owners.values()];
+}
+
+/** Who "Rick", "Stone, Rick", an address or "me" may be, the likeliest first. */
 export async function peopleNamed(db: Database, scope: Scope, text: string): Promise<Person[]> {
   if (/^(i|me|my|myself)$/i.test(text.trim())) return ownersOf(db, scope);
   const address = text.match(/[^\s<>]+@[^\s<>]+/)?.[0].toLowerCase();
-  const words = nameWords(address ? nameFromAddress(address) : tidyName(text));
-  const people = await peopleGoingBy(db, scope, words);
-  if (!address) return people.filter((person) => words.every((word) => person.words.has(word)));
-  const known = people.filter(({ addresses }) => addresses.includes(address));
-  return known.length ? known : [{ name: "", addresses: [address], words: new Set(), writtenTo: 0, mails: 0 }];
+  if (address) {
+    const known = await personAt(db, scope, address);
+    return known.length ? known : [{ name: "", addresses: [address], words: new Set(), writtenTo: 0, mails: 0 }];
+  }
+  const words = nameWords(tidyName(text));
+  return (await peopleGoingBy(db, scope, words)).filter((person) => words.every((word) => person.words.has(word)));
 }
 
 const MAX_MENTIONS = 8;
 
-/** For each name in a question, the people it may mean, the likeliest first. "Rick Buy" is one name, not two. */
+/** For each name in a question, the people it may mean, the likeliest first. "Rick Stone" is one name, not two. */
 export async function peopleMentioned(db: Database, scope: Scope, question: string): Promise<Person[][]> {
   const runs = question.match(/(?<![\p{L}\p{N}])\p{Lu}\p{Ll}[\p{L}-]*(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu) ?? [];
   const names = runs

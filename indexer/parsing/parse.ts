@@ -75,7 +75,9 @@ function checksumOf({ contentType, content, checksum }: Attachment): string {
 }
 
 export async function parseMail(bytes: Buffer): Promise<ParsedMessage> {
-  const mail = await simpleParser(bytes, PARSER_OPTIONS);
+  // mailparser takes a mail whose lines end in a bare carriage return for one long header.
+  const lined = bytes.includes("\n") ? bytes : Buffer.from(bytes.toString("latin1").replaceAll("\r", "\n"), "latin1");
+  const mail = await simpleParser(lined, PARSER_OPTIONS);
   if (!mail.headerLines.some(({ key }) => key)) throw new Error("no mail headers at its start");
   const text = mail.text?.trim() || htmlToText(mail.html || "");
   const references = [...rawHeaders(mail, "references"), ...rawHeaders(mail, "in-reply-to")].join(" ");

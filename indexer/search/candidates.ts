@@ -30,7 +30,7 @@ interface Lookup {
 
 /** For terms that no mail holds: the nearest term in the mails that Meilisearch finds by forgiving a typo. */
 async function respell({ db, engine, restriction: { scope }, signal }: Lookup, unknown: string[]): Promise<string[]> {
-  const typos = unknown.filter((term) => /^[a-z]{4,}$/.test(term)).slice(0, MAX_TYPOS);
+  const typos = unknown.filter((term) => /^[a-z]{5,}$/.test(term)).slice(0, MAX_TYPOS);
   const found = await engine.find(
     typos.map((term) => ({ scope, terms: [term], limit: 5 })),
     signal,

@@ -21,7 +21,7 @@ const INDEX_SETTINGS = {
   sortableAttributes: ["date"],
   rankingRules: ["words", "sort"],
   pagination: { maxTotalHits: 100_000_000 },
-  typoTolerance: { minWordSizeForTypos: { oneTypo: 4, twoTypos: 8 } },
+  typoTolerance: { minWordSizeForTypos: { oneTypo: 5, twoTypos: 8 } },
 };
 
 /** Narrows a search within its scope. */

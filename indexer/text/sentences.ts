@@ -1,7 +1,8 @@
 const MAX_SENTENCE_WORDS = 30;
 
 /** The routing lines of a forwarded or quoted mail, with the lines that a long list of recipients spills onto. */
-const QUOTED_RECIPIENTS = /^[ \t]*(?:to|cc|bcc):.*(?:\n(?![ \t]*\w+:).*[@;].*)*$/gim;
+const QUOTED_RECIPIENTS =
+  /^[ \t]*(?:b?cc:.*|to:(?:(?=.*[@;]).*|.*(?=\n[ \t]*(?:cc|subject):)))(?:\n(?![ \t]*\w+:)(?=.*[@;]).*)*$/gim;
 const QUOTE_MARKS = /^(?:[ \t]*>)+/gm;
 const RULES = /[-_=*~#]{3,}|Original Message/g;
 const SENTENCE_END =
