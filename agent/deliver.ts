@@ -1,0 +1,61 @@
+import type { SearchResult } from "../core/schemas.ts";
+import { envelopeOf } from "../indexer/message.ts";
+import { bestPassageOf } from "../indexer/search/passages.ts";
+import { termsOf } from "../indexer/text/terms.ts";
+import type { Desk, ShownMail } from "./desk.ts";
+import type { Episode, Said } from "./episode.ts";
+import { checkGrounding } from "./grounding/check.ts";
+import { UNKNOWN } from "./tools/answer.ts";
+
+const CLOSEST_MAILS = 3;
+const ANSWER_TERM_WEIGHT = 3;
+
+/** A mail can talk a model into repeating a link or a ping. These stay readable, but nothing acts on them. */
+export const disarm = (text: string): string =>
+  text
+    .replace(/[\p{Cc}\s]+/gu, " ")
+    .replace(/[\u200b\u202a-\u202e\u2066-\u2069]/g, "")
+    .replace(/<(?=[!@#/a-z])/gi, "< ")
+    .replace(/(?<![\w.])@(?=\S)/g, "@ ")
+    .replace(/\]\(/g, "] (")
+    .replace(/:(?=\/\/)|(?<=\b(?:mailto|javascript|data|tel)):(?=\S)/gi, "[:]")
+    .replace(/(?<![\w.@-])(?:[a-z\d-]+\.)+[a-z]{2,}(?![\w.-]*@)(\/?)/gi, (host, path) =>
+      path || /^www\.|\.(com|net|org|io|co|gov|edu|info|app|dev|xyz|[a-z]{2})$/i.test(host)
+        ? host.replaceAll(".", "[.]")
+        : host,
+    );
+
+function sourceOf({ message, texts }: ShownMail, weights: Map<string, number>): SearchResult {
+  const [only = "", ...more] = texts;
+  const isPassage = !more.length && only.length < 600;
+  return { ...envelopeOf(message), passage: isPassage ? only : bestPassageOf(texts.join("\n\n"), weights) };
+}
+
+interface Ending {
+  desk: Desk;
+  question: string;
+  said: Said | null;
+  outOfTime: boolean;
+}
+
+/** What the asker gets: the answer with its supporting passages if it passes the check, or else the closest mails. */
+export function deliver({ desk, question, said, outOfTime }: Ending): Pick<Episode, "delivered" | "flaw"> {
+  const weights = new Map(termsOf(question).map((term) => [term, 1]));
+  const closest = desk.mails.slice(0, CLOSEST_MAILS).map((mail) => sourceOf(mail, weights));
+  const unknown = (answer: string) => ({ status: "unknown" as const, answer, sources: closest });
+  if (outOfTime)
+    return { flaw: null, delivered: unknown("I ran out of time before the model answered. Try again in a moment.") };
+  if (said === null || said.text === null) return { flaw: null, delivered: unknown(`${UNKNOWN}.`) };
+
+  const { flaw, sources } = checkGrounding(desk, question, said.text, said.handles);
+  if (!sources.length) return { flaw, delivered: unknown("I couldn't confirm this.") };
+  for (const term of termsOf(said.text)) if (!weights.has(term)) weights.set(term, ANSWER_TERM_WEIGHT);
+  return {
+    flaw,
+    delivered: {
+      status: "answered",
+      answer: disarm(said.text),
+      sources: sources.map((mail) => sourceOf(mail, weights)),
+    },
+  };
+}

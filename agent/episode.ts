@@ -1,0 +1,68 @@
+import type { Answer, SearchResult } from "../core/schemas.ts";
+import type { Scope } from "../core/scope.ts";
+import type { ChatMessage, Completion } from "../models/client.ts";
+
+/** The model's own answer, before any check. */
+export interface Said {
+  /** Null for "I don't know". */
+  text: string | null;
+  handles: number[];
+}
+
+/** Why an answer was not delivered as it was said. `miscited` ones are delivered, with the mails that do support them. */
+export type Flaw = "unshown-source" | "unsupported" | "miscited" | "empty";
+
+export interface Turn extends Completion {
+  /** Null if the reply was no valid call. */
+  tool: string | null;
+  ms: number;
+}
+
+export interface Delivered {
+  status: "answered" | "unknown";
+  answer: string;
+  sources: SearchResult[];
+}
+
+/** A mail as an episode refers to it. */
+export interface MailReference {
+  id: string;
+  messageId: string;
+}
+
+/** One question from start to end. It is stored as JSON, so add fields only as optional ones. */
+export interface Episode {
+  id: string;
+  question: string;
+  /** The episode that this one continues. */
+  follows: string | null;
+  /** The words of the first search, which include a follow-up's earlier questions. */
+  searched: string;
+  scope: Scope;
+  /** ISO 8601, in the asker's time zone. */
+  askedAt: string;
+  timeZone: string;
+  model: string;
+  promptVersion: string;
+  /** Everything that the model read and wrote. */
+  transcript: ChatMessage[];
+  turns: Turn[];
+  /** The first search's top ten. */
+  retrieved: MailReference[];
+  /** Handle 1 is the first. */
+  shown: MailReference[];
+  /** Null if the turns or the time ran out first. */
+  said: Said | null;
+  flaw: Flaw | null;
+  delivered: Delivered;
+  searchMs: number;
+  ms: number;
+}
+
+export const answerOf = ({ id, delivered, turns, ms, model }: Episode): Answer => ({
+  id,
+  ...delivered,
+  turns: turns.length,
+  ms,
+  model,
+});

@@ -1,0 +1,36 @@
+import { type Database, transact } from "../core/database.ts";
+import { PostbagError } from "../core/errors.ts";
+import type { Scope } from "../core/scope.ts";
+import type { Episode } from "./episode.ts";
+
+/** `userId` is null for a question asked at the terminal. */
+export function saveEpisode(db: Database, episode: Episode, userId: number | null): Promise<void> {
+  const { id, model, delivered, shown, retrieved } = episode;
+  const row = { id, model, user_id: userId, status: delivered.status, created_at: Date.now() };
+  const messageIds = new Set([...shown, ...retrieved, ...delivered.sources].map((mail) => mail.id));
+  return transact(db, async (db) => {
+    await db
+      .insertInto("episodes")
+      .values({ ...row, record: JSON.stringify(episode) })
+      .execute();
+    if (!messageIds.size) return;
+    await db
+      .insertInto("episode_messages")
+      .values([...messageIds].map((message_id) => ({ episode_id: id, message_id })))
+      .execute();
+  });
+}
+
+/** Whether a scope covers all the mail that an episode could draw on. */
+export const isWithin = ({ scope: own }: Episode, { mailboxIds, before }: Scope): boolean =>
+  own.mailboxIds.every((id) => mailboxIds.includes(id)) &&
+  (before === undefined || (own.before !== undefined && own.before <= before));
+
+export const noSuchAnswer = (): PostbagError => new PostbagError("not_found", "You have no answer with this id.");
+
+/** Someone else's episode looks like one that does not exist. */
+export async function loadEpisode(db: Database, id: string, userId: number | null): Promise<Episode> {
+  const row = await db.selectFrom("episodes").select(["user_id", "record"]).where("id", "=", id).executeTakeFirst();
+  if (!row || row.user_id !== userId) throw noSuchAnswer();
+  return JSON.parse(row.record);
+}

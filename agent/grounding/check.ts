@@ -1,0 +1,66 @@
+import type { Desk, ShownMail } from "../desk.ts";
+import type { Flaw } from "../episode.ts";
+import { type Claim, claimsIn, factsIn, holds } from "./claims.ts";
+
+/** The share of an answer's other words that must be in its sources. The rest may be paraphrase. */
+const MIN_SUPPORTED_WORDS = 1 / 3;
+const YES_OR_NO = /^\W*(yes|no)\b/i;
+const CLOSED_QUESTION =
+  /(^|[,.:;] )\W*(and |so )?(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|am)(n['’]t)?\b/i;
+
+/**
+ * What the sources must bear out. That is what the answer adds to the question, or all of it where it only confirms
+ * or picks from what was asked. Undefined if the answer merely repeats an open question.
+ */
+function claimsToCheck(question: string, answer: string): Claim[] | undefined {
+  const confirms = YES_OR_NO.test(answer) && CLOSED_QUESTION.test(question);
+  const claims = claimsIn(confirms ? answer.replace(YES_OR_NO, "") : answer);
+  if (confirms && /^\W*yes/i.test(answer))
+    return [...claims, ...claimsIn(question).filter(({ kind }) => kind !== "word")];
+  const asked = factsIn(question);
+  const added = claims.filter((claim) => !holds(asked, claim));
+  // A figure is checked even if the asker gave it, or a leading question would come back as the mail's word.
+  if (added.length || confirms) return claims.filter((claim) => added.includes(claim) || claim.kind === "figure");
+  return claims.length && /\bor\b/i.test(question) ? claims : undefined;
+}
+
+function areSupported(claims: Claim[], sources: Set<string>[]): boolean {
+  const isHeld = (claim: Claim): boolean => sources.some((facts) => holds(facts, claim));
+  const firm = claims.filter(({ kind }) => kind !== "word");
+  const enoughWords = claims.filter(isHeld).length >= MIN_SUPPORTED_WORDS * claims.length;
+  return sources.length > 0 && firm.every(isHeld) && enoughWords;
+}
+
+/** Whether these texts bear out an answer's figures, dates and names, and enough of its other words. */
+export function isSupported(question: string, answer: string, sources: Set<string>[]): boolean {
+  const claims = claimsToCheck(question, answer);
+  return claims !== undefined && areSupported(claims, sources);
+}
+
+export interface Grounding {
+  flaw: Flaw | null;
+  /** Empty if the answer may not be delivered. */
+  sources: ShownMail[];
+}
+
+/** Checks an answer against the text that the model was shown of the mails that it cites. */
+export function checkGrounding(desk: Desk, question: string, answer: string, handles: number[]): Grounding {
+  const cited = handles.flatMap((handle) => desk.byHandle(handle) ?? []);
+  if (cited.length < handles.length) return { flaw: "unshown-source", sources: [] };
+  const claims = claimsToCheck(question, answer);
+  if (!claims) return { flaw: "empty", sources: [] };
+
+  const facts = new Map(
+    desk.mails.map((mail) => [mail, factsIn([mail.header, ...mail.texts].join("\n"), desk.dayOf(mail.message))]),
+  );
+  const factsOf = (mail: ShownMail): Set<string> => facts.get(mail) ?? new Set();
+  const supportIn = (mail: ShownMail): number => claims.filter((claim) => holds(factsOf(mail), claim)).length;
+  if (areSupported(claims, cited.map(factsOf)))
+    return { flaw: null, sources: cited.sort((a, b) => supportIn(b) - supportIn(a)) };
+
+  // Small models often copy the right fact and give the wrong number. One shown mail that says it all is its source.
+  const [source] = desk.mails
+    .filter((mail) => areSupported(claims, [factsOf(mail)]))
+    .sort((a, b) => supportIn(b) - supportIn(a));
+  return source && claims.length ? { flaw: "miscited", sources: [source] } : { flaw: "unsupported", sources: [] };
+}

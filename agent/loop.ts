@@ -1,0 +1,137 @@
+import { randomUUID } from "node:crypto";
+import { PostbagError } from "../core/errors.ts";
+import type { Step } from "../core/schemas.ts";
+import type { Asker } from "../core/scope.ts";
+import type { Settings } from "../core/settings.ts";
+import { ownersOf } from "../indexer/directory/people.ts";
+import type { Message } from "../indexer/message.ts";
+import type { Archive } from "../indexer/search/search.ts";
+import type { ChatMessage, ChatModel } from "../models/client.ts";
+import { deliver } from "./deliver.ts";
+import { Desk } from "./desk.ts";
+import type { Episode, MailReference, Said, Turn } from "./episode.ts";
+import { isWithin } from "./episodes.ts";
+import { firstSearch } from "./first-search.ts";
+import { BROKEN_CALL, openingMessage, PREFIX, PROMPT_VERSION, questionLine } from "./prompt.ts";
+import { answerTool } from "./tools/answer.ts";
+import { parseCall, schemaOfCalls, TOOLS } from "./tools/calls.ts";
+import type { ToolContext } from "./tools/tool.ts";
+
+const MAX_REPLY_TOKENS = 120;
+export const RETRIEVED_MAILS = 10;
+
+export interface Limits {
+  shownMails: number;
+  maxTurns: number;
+  deadlineSeconds: number;
+}
+
+export const limitsOf = (settings: Settings): Limits => ({
+  shownMails: settings.POSTBAG_SHOWN_MAILS,
+  maxTurns: settings.POSTBAG_MAX_TURNS,
+  deadlineSeconds: settings.POSTBAG_DEADLINE_SECONDS,
+});
+
+export interface Agent {
+  archive: Archive;
+  model: ChatModel;
+  limits: Limits;
+}
+
+export interface Inquiry {
+  question: string;
+  asker: Asker;
+  /** The asker's last episode in this conversation. */
+  previous?: Episode | undefined;
+  /** Fires when nobody is waiting for the answer any more. */
+  signal?: AbortSignal | undefined;
+  onStep?: ((step: Step) => void) | undefined;
+}
+
+interface Dialogue {
+  transcript: ChatMessage[];
+  turns: Turn[];
+}
+
+const referenceTo = ({ message }: { message: Message }): MailReference => ({
+  id: message.id,
+  messageId: message.headerId,
+});
+const msSince = (start: number): number => Math.round(performance.now() - start);
+
+/** Adds to the dialogue until the model answers. Null if the turns run out first. */
+async function converse(
+  { model, limits }: Agent,
+  context: ToolContext,
+  question: string,
+  { transcript, turns }: Dialogue,
+): Promise<Said | null> {
+  const { desk, signal, onStep } = context;
+  while (turns.length < limits.maxTurns) {
+    // A model that repeats itself learns nothing new from another turn.
+    const isStuck = new Set(turns.map(({ text }) => text)).size < turns.length;
+    const tools = isStuck || turns.length === limits.maxTurns - 1 ? [answerTool] : TOOLS;
+    onStep({ doing: "thinking", detail: "" });
+    const start = performance.now();
+    const schema = schemaOfCalls(tools, desk.handles);
+    const completion = await model.complete({ messages: transcript, schema, maxTokens: MAX_REPLY_TOKENS, signal });
+    const parsed = parseCall(tools, completion.text);
+    turns.push({ ...completion, tool: parsed?.tool.name ?? null, ms: msSince(start) });
+    transcript.push({ role: "assistant", content: completion.text });
+
+    const result = parsed ? await parsed.tool.run(parsed.call, context) : BROKEN_CALL;
+    if (typeof result !== "string") return result;
+    transcript.push({ role: "user", content: `${result}\n\n${questionLine(question)}` });
+  }
+  return null;
+}
+
+/** Answers one question. Serving and evaluation both run this. */
+export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episode> {
+  const { archive, model, limits } = agent;
+  const { question, asker, onStep = () => undefined } = inquiry;
+  const start = performance.now();
+  const deadline = AbortSignal.timeout(limits.deadlineSeconds * 1000);
+  const signal = AbortSignal.any([deadline, ...(inquiry.signal ? [inquiry.signal] : [])]);
+  const desk = new Desk(asker.now.zone.name, await ownersOf(archive.db, asker.scope));
+  const context: ToolContext = { archive, asker, desk, shownMails: limits.shownMails, signal, onStep };
+
+  // An earlier answer may quote mail that the asker has since lost the right to see.
+  const previous = inquiry.previous && isWithin(inquiry.previous, asker.scope) ? inquiry.previous : undefined;
+  onStep({ doing: "searching", detail: question });
+  const { query, hits, excerpts, searched, continues } = await firstSearch(context, question, previous).catch(
+    (error) => {
+      if (error !== deadline.reason) throw error;
+      throw new PostbagError("timeout", "The search took longer than POSTBAG_DEADLINE_SECONDS allows. Try again.");
+    },
+  );
+  const searchMs = msSince(start);
+
+  const mails = excerpts.map((excerpt) => desk.show(excerpt));
+  if (excerpts[0]) onStep({ doing: "reading", detail: excerpts[0].message.subject });
+  const opening = openingMessage({ question, mails, query, now: asker.now, previous: continues });
+  const dialogue: Dialogue = { transcript: [...PREFIX, { role: "user", content: opening }], turns: [] };
+  const said = await converse(agent, context, question, dialogue).catch((error) => {
+    if (error !== deadline.reason) throw error;
+    return null;
+  });
+
+  return {
+    id: randomUUID(),
+    question,
+    follows: continues?.id ?? null,
+    searched,
+    scope: asker.scope,
+    askedAt: asker.now.toISO() ?? "",
+    timeZone: asker.now.zone.name,
+    model: model.name,
+    promptVersion: PROMPT_VERSION,
+    ...dialogue,
+    retrieved: hits.slice(0, RETRIEVED_MAILS).map(referenceTo),
+    shown: desk.mails.map(referenceTo),
+    said,
+    ...deliver({ desk, question, said, outOfTime: said === null && deadline.aborted }),
+    searchMs,
+    ms: msSince(start),
+  };
+}
