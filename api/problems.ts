@@ -1,0 +1,31 @@
+import { STATUS_CODES } from "node:http";
+import { type ErrorCode, PostbagError } from "../core/errors.ts";
+import type { Logger } from "../core/log.ts";
+import type { Problem } from "../core/schemas.ts";
+
+const STATUSES: Record<ErrorCode, number> = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  unavailable: 503,
+  timeout: 504,
+};
+
+const problem = (status: number, code: string, detail: string): Problem => ({
+  title: STATUS_CODES[status] ?? "",
+  status,
+  code,
+  detail,
+});
+
+/** Only errors meant for people reach the client. The rest go to the log. */
+export function problemOf(error: unknown, log: Logger): Problem {
+  if (error instanceof PostbagError) return problem(STATUSES[error.code], error.code, error.message);
+  // Express and its body parser give a request that they cannot read a 4xx status.
+  const { status = error instanceof URIError ? 400 : 500, message } = error as { status?: number; message: string };
+  if (status < 500) return problem(status, "invalid", `The request cannot be read: ${message}.`);
+  log.error({ err: error }, "request failed");
+  return problem(500, "internal", "Something went wrong in Postbag. An admin can find the cause in the API's log.");
+}
