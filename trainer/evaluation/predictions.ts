@@ -1,0 +1,118 @@
+import { z } from "zod";
+import { Desk } from "../../agent/desk.ts";
+import type { Episode } from "../../agent/episode.ts";
+import { saveEpisode } from "../../agent/episodes.ts";
+import { isSupported } from "../../agent/grounding/check.ts";
+import { factsIn } from "../../agent/grounding/claims.ts";
+import { type Agent, RETRIEVED_MAILS, runEpisode } from "../../agent/loop.ts";
+import { PROMPT_VERSION } from "../../agent/prompt.ts";
+import type { Database } from "../../core/database.ts";
+import type { Asker } from "../../core/scope.ts";
+import { loadMessages } from "../../indexer/message.ts";
+import { type Archive, search } from "../../indexer/search/search.ts";
+import { sentencesOf } from "../../indexer/text/sentences.ts";
+
+const MAX_COHERENT_WORDS = 60;
+
+/** A search-only run leaves out everything from `status` on. docs/evaluation.md describes the fields. */
+export const Outcome = z.object({
+  retrieved: z.array(z.string()),
+  ms: z.number(),
+  status: z.enum(["answered", "unknown"]).optional(),
+  answer: z.string().optional(),
+  cited: z.array(z.string()).optional(),
+  seen: z.array(z.string()).optional(),
+  turns: z.number().optional(),
+  said: z.string().nullable().optional(),
+  fabricated: z.object({ said: z.boolean(), delivered: z.boolean() }).optional(),
+  coherent: z.boolean().optional(),
+  tokens: z.object({ prompt: z.number(), cached: z.number(), completion: z.number() }).optional(),
+});
+export type Outcome = z.output<typeof Outcome>;
+
+export const Prediction = Outcome.extend({ id: z.union([z.string(), z.number()]), run: z.string() });
+export type Prediction = z.output<typeof Prediction>;
+
+/** One way of answering questions. */
+export interface Predictor {
+  /** Names the model and settings, so that a resumed run cannot mix two of them. */
+  run: string;
+  predict(question: string, asker: Asker): Promise<Outcome>;
+}
+
+const rankingOf = ({ reranker }: Archive): string => (reranker ? "reranked" : "keywords");
+
+export const searchPredictor = (archive: Archive): Predictor => ({
+  run: `search only, ${rankingOf(archive)}`,
+  async predict(text, asker) {
+    const start = performance.now();
+    const { hits } = await search(archive, asker, { text });
+    return {
+      retrieved: hits.slice(0, RETRIEVED_MAILS).map(({ message }) => message.headerId),
+      ms: Math.round(performance.now() - start),
+    };
+  },
+});
+
+/** Every call was valid, and the answer is short and does not go round in circles. */
+function isCoherent({ turns, said }: Episode): boolean {
+  const words = said?.text?.toLowerCase().split(/\s+/) ?? [];
+  const triples = words.slice(2).map((_, start) => words.slice(start, start + 3).join(" "));
+  const loops = new Set(triples).size < 0.8 * triples.length;
+  return (
+    said !== null && said.text !== "" && turns.every(({ tool }) => tool) && words.length <= MAX_COHERENT_WORDS && !loops
+  );
+}
+
+/** Checks the delivered sources afresh against the stored mail, without trusting the episode's own verdict. */
+async function deliversFabrication(db: Database, episode: Episode, desk: Desk): Promise<boolean> {
+  const { delivered, shown, scope, question, said } = episode;
+  if (delivered.status !== "answered") return false;
+  const ids = delivered.sources.map(({ id }) => id);
+  const messages = await loadMessages(db, scope, ids);
+  if (messages.length < ids.length || !ids.every((id) => shown.some((mail) => mail.id === id))) return true;
+  const facts = messages.map((message) =>
+    factsIn(`${desk.show({ message, text: "" })} ${plainText(message.text)}`, desk.dayOf(message)),
+  );
+  return !isSupported(question, said?.text ?? "", facts);
+}
+
+const plainText = (text: string): string =>
+  sentencesOf(text)
+    .map((sentence) => sentence.text)
+    .join(" ");
+
+export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome> {
+  const { delivered, retrieved, shown, turns, said, flaw, ms } = episode;
+  const messageIds = (mails: { messageId: string }[]): string[] => mails.map(({ messageId }) => messageId);
+  const total = (key: "promptTokens" | "cachedTokens" | "completionTokens"): number =>
+    turns.reduce((sum, turn) => sum + turn[key], 0);
+  return {
+    status: delivered.status,
+    answer: delivered.answer,
+    cited: delivered.status === "answered" ? messageIds(delivered.sources) : [],
+    retrieved: messageIds(retrieved),
+    seen: messageIds(shown),
+    turns: turns.length,
+    ms,
+    said: said?.text ?? null,
+    fabricated: {
+      said: flaw !== null && flaw !== "empty",
+      delivered: await deliversFabrication(db, episode, new Desk(episode.timeZone, [])),
+    },
+    coherent: isCoherent(episode),
+    tokens: { prompt: total("promptTokens"), cached: total("cachedTokens"), completion: total("completionTokens") },
+  };
+}
+
+export function agentPredictor(agent: Agent): Predictor {
+  const { archive, model, limits } = agent;
+  return {
+    run: `${model.name}, prompt ${PROMPT_VERSION}, ${rankingOf(archive)}, ${limits.shownMails} mails, ${limits.maxTurns} turns`,
+    async predict(question, asker) {
+      const episode = await runEpisode(agent, { question, asker });
+      await saveEpisode(archive.db, episode, null);
+      return outcomeOf(archive.db, episode);
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import type { Score } from "./score.ts";
+
+const fixed = (value: number | null, digits: number, unit = ""): string =>
+  value === null ? "–" : value.toFixed(digits) + unit;
+const share = (value: number | null): string => fixed(value, 2);
+const seconds = (ms: number | null): string => fixed(ms === null ? null : ms / 1000, 2, " s");
+
+const MEASURES: [string, (score: Score) => string][] = [
+  ["Questions", ({ questions }) => `${questions}`],
+  [
+    "Accuracy (95% interval)",
+    ({ accuracy, accuracy95 }) => share(accuracy) + (accuracy95 ? ` (${accuracy95.map(share).join("–")})` : ""),
+  ],
+  ["Wrong", ({ wrong }) => share(wrong)],
+  ["Unknown", ({ unknown }) => share(unknown)],
+  ["Sources in the top 5", ({ recallAt5 }) => share(recallAt5)],
+  ["Sources cited", ({ sourceCited }) => share(sourceCited)],
+  ["Fabricated source, as said", ({ fabricatedSaid }) => share(fabricatedSaid)],
+  ["Fabricated source, delivered", ({ fabricatedDelivered }) => fixed(fabricatedDelivered, 3)],
+  ["Coherent", ({ coherent }) => share(coherent)],
+  ["Turns", ({ turns }) => fixed(turns, 2)],
+  ["Tokens", ({ tokens }) => fixed(tokens, 0)],
+  ["Median time", ({ medianMs }) => seconds(medianMs)],
+  ["p95 time", ({ p95Ms }) => seconds(p95Ms)],
+  ["Cost per 1,000", ({ costPer1000 }) => (costPer1000 === null ? "–" : `$${costPer1000.toFixed(2)}`)],
+];
+
+/** A Markdown table, aligned for the terminal, with a column for each score. */
+export function scoreTable(scores: (Score & { name: string })[]): string {
+  const header = ["", ...scores.map(({ name }) => name)];
+  const rows = MEASURES.map(([label, cell]) => [label, ...scores.map(cell)]);
+  const widths = header.map((_, column) => Math.max(...[header, ...rows].map((row) => row[column]?.length ?? 0)));
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
+  return [header, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
+}
