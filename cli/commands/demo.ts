@@ -1,0 +1,56 @@
+import { packagePath } from "../../core/package.ts";
+import { planImport } from "../../indexer/import.ts";
+import { mailboxIdOf } from "../../indexer/mailboxes.ts";
+import type { Context } from "../context.ts";
+import { printable } from "../output.ts";
+import { importTargets, noMailIn, reportText } from "./import.ts";
+import { ask } from "./mail.ts";
+import { bringUp } from "./stack.ts";
+
+const SAMPLE = {
+  path: "sample/mailbox.mbox",
+  mailbox: "sample",
+  question: "How much is the deposit for the new oven?",
+};
+
+/** For someone's own mail there is no prepared question, so one is made from a recent subject. */
+async function questionAbout({ db }: Context, mailbox: string): Promise<string> {
+  const newest = await db
+    .selectFrom("messages")
+    .select("topic")
+    .where("mailbox_id", "=", await mailboxIdOf(db, mailbox))
+    .where("topic", "like", "% %")
+    .orderBy("date", "desc")
+    .executeTakeFirst();
+  return newest ? `Who wrote about "${newest.topic.slice(0, 100)}"?` : "Who sent the latest mail?";
+}
+
+const shellWord = (text: string): string => (/^[\w.@-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+
+const nextSteps = (mailbox: string): string => `
+Next:
+  npx postbag ask "your question" --mailbox ${shellWord(mailbox)}
+  npx postbag import PATH --mailbox NAME    add mail: .eml, mbox, Maildir or folders of them
+  npx postbag status                        the API's address, and what is running
+  npx postbag down                          stop everything
+To ask from Slack, see ${packagePath("docs/slack.md")}`;
+
+export async function demo(
+  context: Context,
+  path: string | undefined,
+  options: { question?: string; json?: boolean },
+): Promise<void> {
+  const targets = await (path
+    ? planImport(path, {})
+    : planImport(packagePath(SAMPLE.path), { mailbox: SAMPLE.mailbox }));
+  await bringUp(context);
+  const report = await importTargets(context, targets);
+  const [mailbox] = report.mailboxes;
+  if (!mailbox) throw noMailIn(path ?? SAMPLE.path);
+
+  const question = options.question ?? (path ? await questionAbout(context, mailbox) : SAMPLE.question);
+  const say = (text: string): void => (options.json ? context.progress.note(text) : console.log(printable(text)));
+  say(`${reportText(report)}\n\n> ${question}\n`);
+  await ask(context, question, { mailbox, json: options.json });
+  say(nextSteps(mailbox));
+}

@@ -1,0 +1,84 @@
+import { statfsSync } from "node:fs";
+import { checkSlackAccount } from "../../bots/slack/bot.ts";
+import { PostbagError, rootCause } from "../../core/errors.ts";
+import { findInstaller, installedProgram, missingProgram, type Program } from "../../deploy/local/programs.ts";
+import { SERVICES, type ServiceName } from "../../deploy/local/services.ts";
+import { runningServices, withLocalAddresses } from "../../deploy/local/stack.ts";
+import { countUnindexed } from "../../indexer/indexing.ts";
+import { type Context, engineOf, jobsOf, modelOf, required, slackAccountOf } from "../context.ts";
+import { columns, print } from "../output.ts";
+
+const MIN_FREE_GB = 2;
+const PROBE_TIMEOUT_MS = 8000;
+
+/** Returns what it found, or throws what is wrong and how to mend it. */
+type Check = () => Promise<string>;
+
+function checksOf(given: Context): Record<string, Check> {
+  const { POSTBAG_HOME, POSTBAG_CACHE, SLACK_BOT_TOKEN, SLACK_APP_TOKEN } = given.settings;
+  const context = { ...given, settings: withLocalAddresses(given.settings) };
+  const running = runningServices(POSTBAG_HOME);
+
+  /** A stack that is down is not broken, but one with a part missing is. */
+  const service =
+    (name: ServiceName, program: Program | undefined, probe: Check): Check =>
+    async () => {
+      if (!SERVICES[name].isLocal(given.settings) || running.has(name)) return probe();
+      if (program && !installedProgram(POSTBAG_CACHE, program) && !findInstaller())
+        throw new Error(missingProgram(program));
+      if (running.has("api"))
+        throw new Error(`It has stopped. \`postbag up\` starts it again; its log is in ${POSTBAG_HOME}/logs.`);
+      return "not running; `postbag up` starts it";
+    };
+
+  return {
+    async disk() {
+      const { bavail, bsize } = statfsSync(POSTBAG_HOME);
+      const free = `${((bavail * bsize) / 1e9).toFixed(1)} GB free in ${POSTBAG_HOME}`;
+      if (bavail * bsize < MIN_FREE_GB * 1e9) throw new Error(`Only ${free}. Make room, or move POSTBAG_HOME.`);
+      return free;
+    },
+    search: service("search", "meilisearch", async () => {
+      if (!(await (await engineOf(context)).exists())) return "answers; `postbag up` builds its index";
+      const waiting = await countUnindexed(context.db);
+      return waiting ? `answers; ${waiting} mails wait to be indexed` : "answers";
+    }),
+    queue: service("queue", "valkey-server", async () => {
+      const { redis } = await jobsOf(context);
+      const memory = await redis.info("memory").finally(() => redis.disconnect());
+      if (/maxmemory_policy:(?!noeviction)/.test(memory))
+        throw new Error("It may drop jobs. Set its maxmemory-policy to noeviction.");
+      return "answers";
+    }),
+    model: service("model", "llama-server", async () => `serves ${(await modelOf(context)).name}`),
+    worker: service("worker", undefined, async () => "running"),
+    api: service("api", undefined, async () => {
+      const url = required(context.settings, "POSTBAG_API_URL");
+      const response = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
+      if (!response.ok)
+        throw new Error(`${url} answers, but cannot reach all its parts. \`postbag up\` reconnects it.`);
+      return `answers at ${url}`;
+    }),
+    async slack() {
+      if (!SLACK_BOT_TOKEN && !SLACK_APP_TOKEN) return "not set up";
+      const { team } = await checkSlackAccount(slackAccountOf(given.settings));
+      return service("slack", undefined, async () => `connected to ${team}`)();
+    },
+  };
+}
+
+export async function doctor(context: Context, options: { json?: boolean }): Promise<void> {
+  const checks = await Promise.all(
+    Object.entries(checksOf(context)).map(([name, check]) =>
+      check().then(
+        (detail) => ({ name, ok: true, detail }),
+        (error) => ({ name, ok: false, detail: rootCause(error) }),
+      ),
+    ),
+  );
+  const ok = checks.every((check) => check.ok);
+  print(options, { ok, checks }, () =>
+    columns(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
+  );
+  if (!ok) throw new PostbagError("unavailable", "Some checks failed.");
+}

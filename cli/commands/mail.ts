@@ -1,0 +1,62 @@
+import { answerOf } from "../../agent/episode.ts";
+import { loadEpisode, saveEpisode } from "../../agent/episodes.ts";
+import { limitsOf, runEpisode } from "../../agent/loop.ts";
+import { parse } from "../../core/parse.ts";
+import { Question } from "../../core/schemas.ts";
+import { type Asker, askerOf } from "../../core/scope.ts";
+import { IsoDate } from "../../core/time.ts";
+import { mailboxIdOf } from "../../indexer/mailboxes.ts";
+import { viewMessage } from "../../indexer/reading/view.ts";
+import { SearchOptions, searchPage } from "../../indexer/search/page.ts";
+import { type Context, openArchive, openModel } from "../context.ts";
+import { answerText, print, resultText } from "../output.ts";
+
+interface Options {
+  mailbox: string;
+  asOf?: string;
+  json?: boolean;
+}
+
+async function askerFor({ db, settings }: Context, { mailbox, asOf }: Options): Promise<Asker> {
+  return askerOf(
+    [await mailboxIdOf(db, mailbox)],
+    settings.POSTBAG_TIME_ZONE,
+    parse(IsoDate.optional(), asOf, "--as-of"),
+  );
+}
+
+export async function search(context: Context, text: string, options: Options): Promise<void> {
+  const [words, filters] = [parse(Question, text, "The search"), parse(SearchOptions, options)];
+  const asker = await askerFor(context, options);
+  const page = await searchPage(await openArchive(context), asker, words, filters);
+  print(options, page, ({ results }) => results.map(resultText).join("\n\n") || "No mail found.");
+}
+
+export async function show(context: Context, id: string, options: Options): Promise<void> {
+  const message = await viewMessage(context.db, (await askerFor(context, options)).scope, id);
+  print(options, message, ({ from, to, cc, date, subject, attachments, text }) => {
+    const files = attachments.map(({ name, type }) => name || type);
+    const headers = {
+      From: from,
+      To: to.join(", "),
+      Cc: cc.join(", "),
+      Date: date,
+      Subject: subject,
+      Attached: files.join(", "),
+    };
+    return [...Object.entries(headers).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : [])), "", text].join(
+      "\n",
+    );
+  });
+}
+
+export async function ask(context: Context, text: string, options: Options & { follows?: string }): Promise<void> {
+  const { db, settings } = context;
+  const question = parse(Question, text, "The question");
+  const asker = await askerFor(context, options);
+  const previous = options.follows ? await loadEpisode(db, options.follows, null) : undefined;
+  const agent = { model: await openModel(context), archive: await openArchive(context), limits: limitsOf(settings) };
+  const episode = await runEpisode(agent, { question, asker, previous });
+  await saveEpisode(db, episode, null);
+  print(options, answerOf(episode), answerText);
+}

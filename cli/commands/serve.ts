@@ -1,0 +1,60 @@
+// The long-running services. `postbag up` starts each as `postbag serve NAME`.
+import { once } from "node:events";
+import { PostbagError } from "../../core/errors.ts";
+import { createLogger, type Logger } from "../../core/log.ts";
+import { READY_LINE } from "../../deploy/local/services.ts";
+import { type Context, engineOf, jobsOf, modelOf, required, rerankerOf, slackAccountOf } from "../context.ts";
+
+/** Work that is still going after this long is cut off. Indexing jobs are taken up again. */
+const SHUTDOWN_MS = 3000;
+
+/** Starts a service, and returns the function that stops it. Each loads only the libraries that it needs. */
+type Starter = (context: Context, log: Logger) => Promise<() => Promise<unknown>>;
+
+const STARTERS = {
+  async api(context, log) {
+    const { createApp } = await import("../../api/app.ts");
+    const { db, settings } = context;
+    const [host, port] = [settings.POSTBAG_HOST, required(settings, "POSTBAG_PORT")];
+    const archive = { db, engine: await engineOf(context), reranker: await rerankerOf(context) };
+    const server = createApp({ archive, settings, connectModel: () => modelOf(context) }, log).listen(port, host);
+    await once(server, "listening").catch((error) => {
+      throw new PostbagError(
+        "unavailable",
+        `The API cannot listen (${error.message}). Change POSTBAG_PORT or POSTBAG_HOST.`,
+      );
+    });
+    return () => once(server.close(), "close");
+  },
+  async worker(context, log) {
+    const { startIndexingWorker } = await import("../../indexer/indexing.ts");
+    const worker = startIndexingWorker({
+      db: context.db,
+      engine: await engineOf(context),
+      jobs: await jobsOf(context),
+      log,
+    });
+    await worker.waitUntilReady();
+    return () => worker.close();
+  },
+  async slack({ settings }, log) {
+    const [{ startSlackBot }, { createConversations }] = await Promise.all([
+      import("../../bots/slack/bot.ts"),
+      import("../../bots/conversation.ts"),
+    ]);
+    const [url, serviceToken] = [required(settings, "POSTBAG_API_URL"), required(settings, "POSTBAG_SERVICE_TOKEN")];
+    const conversations = createConversations(
+      { url, serviceToken, deadlineSeconds: settings.POSTBAG_DEADLINE_SECONDS },
+      log,
+    );
+    return startSlackBot(slackAccountOf(settings), conversations, log);
+  },
+} satisfies Record<string, Starter>;
+
+export async function serve(context: Context, name: keyof typeof STARTERS): Promise<void> {
+  const stop = await STARTERS[name](context, createLogger(name, context.settings.POSTBAG_LOG_LEVEL));
+  context.progress.note(READY_LINE);
+  await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  setTimeout(() => process.exit(), SHUTDOWN_MS).unref();
+  await stop();
+}

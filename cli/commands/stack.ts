@@ -1,0 +1,85 @@
+import type { Settings } from "../../core/settings.ts";
+import { SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/services.ts";
+import { runningServices, stopStack, withLocalAddresses } from "../../deploy/local/stack.ts";
+import { countUnindexed } from "../../indexer/indexing.ts";
+import { listMailboxes } from "../../indexer/mailboxes.ts";
+import { type Context, catchUp, engineOf, jobsOf, modelOf, rerankerOf, withServices } from "../context.ts";
+import { columns, print } from "../output.ts";
+
+interface Options {
+  json?: boolean;
+}
+
+async function startAll(given: Context): Promise<void> {
+  const context = await withServices(given, ["search", "queue", "model"], true);
+  const indexExists = await (await engineOf(context)).exists();
+  (await jobsOf(context)).redis.disconnect();
+  await modelOf(context);
+  // Fetched here, where its progress can be seen, and not inside the API.
+  await rerankerOf(context);
+  await withServices(given, ["worker", "api", "slack"], true);
+  if (!indexExists || (await countUnindexed(given.db))) await catchUp(given);
+}
+
+/**
+ * Returns when every part is ready. Running services whose settings have changed are restarted.
+ * If a part fails, those that were not running before are stopped again.
+ */
+export async function bringUp(context: Context): Promise<void> {
+  const home = context.settings.POSTBAG_HOME;
+  const wereRunning = runningServices(home);
+  await startAll(context).catch(async (error) => {
+    await stopStack(
+      home,
+      SERVICE_NAMES.filter((name) => !wereRunning.has(name)),
+    );
+    throw error;
+  });
+}
+
+export async function status({ settings, db }: Context, options: Options): Promise<void> {
+  const running = runningServices(settings.POSTBAG_HOME);
+  const { POSTBAG_API_URL, POSTBAG_MODEL } = withLocalAddresses(settings);
+  const mailboxes = await listMailboxes(db);
+  const stateOf = (name: ServiceName): string =>
+    SERVICES[name].isLocal(settings)
+      ? running.has(name)
+        ? "running"
+        : "stopped"
+      : name === "slack"
+        ? "not set up"
+        : "external";
+  const report = {
+    home: settings.POSTBAG_HOME,
+    apiUrl: POSTBAG_API_URL ?? null,
+    model: POSTBAG_MODEL ?? null,
+    mailboxes: mailboxes.length,
+    messages: mailboxes.reduce((sum, { messages }) => sum + messages, 0),
+    unindexed: await countUnindexed(db),
+    services: SERVICE_NAMES.map((name) => ({
+      name,
+      state: stateOf(name),
+      pid: running.get(name)?.process.pid ?? null,
+    })),
+  };
+  print(options, report, ({ home, apiUrl, model, mailboxes, messages, unindexed, services }) =>
+    columns([
+      ["Home", home],
+      ["API", apiUrl ?? "not running; `postbag up` starts it"],
+      ["Model", model ?? "–"],
+      ["Mailboxes", `${mailboxes}`],
+      ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
+      ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),
+    ]),
+  );
+}
+
+export async function up(context: Context, options: Options): Promise<void> {
+  await bringUp(context);
+  await status(context, options);
+}
+
+export async function down({ POSTBAG_HOME }: Settings, options: Options): Promise<void> {
+  const stopped = await stopStack(POSTBAG_HOME);
+  print(options, { stopped }, () => (stopped.length ? `Stopped ${stopped.join(", ")}.` : "Nothing was running."));
+}

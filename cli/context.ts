@@ -1,0 +1,107 @@
+// Wires the parts together for one command.
+import type { SlackAccount } from "../bots/slack/bot.ts";
+import { type Database, installName, openDatabase } from "../core/database.ts";
+import { PostbagError } from "../core/errors.ts";
+import type { Progress } from "../core/log.ts";
+import { connectRedis } from "../core/queues.ts";
+import type { Settings } from "../core/settings.ts";
+import type { ServiceName } from "../deploy/local/services.ts";
+import { startStack } from "../deploy/local/stack.ts";
+import type { IndexingQueue, Jobs } from "../indexer/indexing.ts";
+import { SearchEngine } from "../indexer/search/engine.ts";
+import type { Reranker } from "../indexer/search/rank.ts";
+import type { Archive } from "../indexer/search/search.ts";
+import { type ChatModel, connectModel } from "../models/client.ts";
+import { loadReranker } from "../models/reranker/reranker.ts";
+import { modelStore } from "../models/store.ts";
+
+export interface Context {
+  settings: Settings;
+  db: Database;
+  progress: Progress;
+}
+
+export async function openContext(settings: Settings, progress: Progress): Promise<Context> {
+  return { settings, progress, db: await openDatabase(settings.POSTBAG_HOME) };
+}
+
+/** The same context, with these services running and their addresses in its settings. */
+export async function withServices(context: Context, names: readonly ServiceName[], refresh = false): Promise<Context> {
+  return { ...context, settings: await startStack(names, { ...context, refresh }) };
+}
+
+export function required<Name extends keyof Settings>(settings: Settings, name: Name): NonNullable<Settings[Name]> {
+  const value = settings[name];
+  if (value === undefined)
+    throw new PostbagError("invalid", `${name} is not set. Set it, or let \`postbag up\` start everything.`);
+  return value;
+}
+
+export async function engineOf({ settings, db }: Context): Promise<SearchEngine> {
+  return new SearchEngine({
+    url: required(settings, "MEILI_URL"),
+    key: settings.MEILI_KEY,
+    index: await installName(db),
+  });
+}
+
+export async function jobsOf({ settings, db }: Context): Promise<Jobs> {
+  return { redis: await connectRedis(required(settings, "REDIS_URL")), prefix: await installName(db) };
+}
+
+/** "base" is the untrained model. */
+export function modelOf({ settings }: Context, name = "base"): Promise<ChatModel> {
+  const server = { url: required(settings, "MODEL_URL"), key: settings.MODEL_API_KEY };
+  return connectModel(server, name === "base" ? settings.POSTBAG_MODEL : name);
+}
+
+/** Search is a little worse without the reranker, which is no reason to stop where it cannot be downloaded. */
+export async function rerankerOf({ settings, progress }: Context): Promise<Reranker | undefined> {
+  if (settings.POSTBAG_RERANKER === "off") return undefined;
+  return loadReranker(modelStore(settings, progress), settings.POSTBAG_RERANKER, settings.POSTBAG_THREADS).catch(
+    (error) => {
+      if (!(error instanceof PostbagError && error.code === "unavailable")) throw error;
+      progress.note(`${error.message} Ranking by keywords alone. POSTBAG_RERANKER takes a folder, or "off".`);
+      return undefined;
+    },
+  );
+}
+
+/** Runs `work` with the queue that a worker takes indexing jobs from, starting the services for it. */
+export async function withIndexing<Result>(
+  given: Context,
+  work: (queue: IndexingQueue) => Promise<Result>,
+): Promise<Result> {
+  const context = await withServices(given, ["search", "queue"]);
+  await (await engineOf(context)).exists();
+  const jobs = await jobsOf(context);
+  try {
+    await withServices(given, ["worker"]);
+    const { IndexingQueue } = await import("../indexer/indexing.ts");
+    return await work(new IndexingQueue(jobs));
+  } finally {
+    jobs.redis.disconnect();
+  }
+}
+
+/** Indexes whatever waits, or everything if the index is gone, and rebuilds every mailbox's contacts. */
+export async function catchUp(context: Context): Promise<void> {
+  const { db, progress } = context;
+  const mailboxIds = (await db.selectFrom("mailboxes").select("id").execute()).map(({ id }) => id);
+  await withIndexing(context, (queue) => queue.finish(db, mailboxIds, progress));
+}
+
+export async function openArchive(given: Context): Promise<Archive> {
+  const engine = await engineOf(await withServices(given, ["search"]));
+  if (!(await engine.exists())) await catchUp(given);
+  return { db: given.db, engine, reranker: await rerankerOf(given) };
+}
+
+export const openModel = async (context: Context, name?: string): Promise<ChatModel> =>
+  modelOf(await withServices(context, ["model"]), name);
+
+export const slackAccountOf = (settings: Settings): SlackAccount => ({
+  botToken: required(settings, "SLACK_BOT_TOKEN"),
+  appToken: required(settings, "SLACK_APP_TOKEN"),
+  apiUrl: settings.SLACK_API_URL,
+});

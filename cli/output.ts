@@ -1,0 +1,66 @@
+import cliProgress from "cli-progress";
+import type { Progress } from "../core/log.ts";
+import type { Answer, SearchResult } from "../core/schemas.ts";
+
+const LOG_INTERVAL_MS = 10_000;
+
+/** Mail could otherwise send escape codes to the terminal. */
+export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "");
+
+/** Prints a command's result on standard output: the value itself for --json, or else its text. */
+export function print<Value>({ json }: { json?: boolean }, value: Value, asText: (value: Value) => string): void {
+  process.stdout.write(`${json ? JSON.stringify(value) : printable(asText(value))}\n`);
+}
+
+export const terminalProgress: Progress = {
+  note: (text) => void process.stderr.write(`${printable(text)}\n`),
+  start(label, total) {
+    const format = total ? `${label} {bar} {value}/{total}, {eta_formatted} left` : `${label}: {value}`;
+    const options = {
+      format,
+      barsize: 24,
+      etaBuffer: 50,
+      noTTYOutput: true,
+      notTTYSchedule: LOG_INTERVAL_MS,
+      linewrap: true,
+    };
+    const bar = new cliProgress.SingleBar(options, cliProgress.Presets.shades_classic);
+    // Work that is over in a moment needs no bar.
+    let [done, shown] = [0, false];
+    const delay = setTimeout(() => {
+      shown = true;
+      bar.start(total || Number.MAX_SAFE_INTEGER, done);
+    }, 1000);
+    return {
+      update(value) {
+        done = value;
+        if (shown) bar.update(value);
+      },
+      stop() {
+        clearTimeout(delay);
+        bar.stop();
+      },
+    };
+  },
+};
+
+export function resultText({ id, subject, from, date, passage }: SearchResult): string {
+  return `${subject || "(no subject)"}\n  ${from}, ${date?.slice(0, 10) ?? "undated"}, id ${id}\n  "${passage}"`;
+}
+
+export function answerText({ status, answer, sources }: Answer): string {
+  const heading = status === "unknown" ? "Closest mails:" : sources.length > 1 ? "Sources:" : "Source:";
+  return [answer, ...(sources.length ? [`${heading}\n${sources.map(resultText).join("\n\n")}`] : [])].join("\n\n");
+}
+
+export function columns(rows: string[][]): string {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(width(column)))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

@@ -1,0 +1,106 @@
+import { Argument, Command } from "commander";
+import { VERSION } from "../core/package.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Context } from "./context.ts";
+import { terminalProgress } from "./output.ts";
+
+/** A command's code is loaded only when it runs, which keeps start-up short and the services small. */
+const load = {
+  admin: () => import("./commands/admin.ts"),
+  demo: () => import("./commands/demo.ts"),
+  doctor: () => import("./commands/doctor.ts"),
+  evaluate: () => import("./commands/evaluate.ts"),
+  import: () => import("./commands/import.ts"),
+  mail: () => import("./commands/mail.ts"),
+  serve: () => import("./commands/serve.ts"),
+  stack: () => import("./commands/stack.ts"),
+};
+
+type Action = (context: Context, ...args: never[]) => Promise<void>;
+
+export function createProgram(readSettings: () => Settings): Command {
+  /** Calls a function of a command module with the context, then the command's arguments, then its options. */
+  function run<Name extends string>(module: () => Promise<Record<NoInfer<Name>, Action>>, name: Name) {
+    return async (...args: unknown[]): Promise<void> => {
+      const settings = readSettings();
+      const [{ openContext }, commands] = await Promise.all([import("./context.ts"), module()]);
+      const context = await openContext(settings, terminalProgress);
+      await commands[name](context, ...(args as never[])).finally(() => context.db.destroy());
+    };
+  }
+
+  const program = new Command("postbag").description("Ask your mail archive a question.").version(VERSION);
+  const command = (usage: string, description: string, parent = program): Command =>
+    parent.command(usage).description(description).option("--json", "print one JSON value");
+  const inMailbox = (usage: string, description: string): Command =>
+    command(usage, description)
+      .requiredOption("--mailbox <name>", "the mailbox to look in")
+      .option("--as-of <date>", "take this day (YYYY-MM-DD) as today, and hide mail from it on");
+
+  command("demo [path]", "start everything, import the sample mailbox or PATH, and answer a question")
+    .option("--question <text>", "the question to ask")
+    .action(run(load.demo, "demo"));
+  command("up", "start the local stack, and apply changed settings").action(run(load.stack, "up"));
+  command("down", "stop the local stack").action(async (options) => (await load.stack()).down(readSettings(), options));
+  command("status", "show what is running and how much mail there is").action(run(load.stack, "status"));
+  command("doctor", "check each part, and say how to mend it").action(run(load.doctor, "doctor"));
+
+  command("import <path>", "import .eml files, an mbox, a Maildir or folders of them")
+    .option("--mailbox <name>", "the mailbox to import into (default: the path's name)")
+    .option("--owner <address>", "whose mailbox it is (default: inferred)")
+    .option("--each-folder", "make each subfolder a mailbox")
+    .action(run(load.import, "importCommand"));
+  inMailbox("ask <text>", "answer a question, with the mails that prove it")
+    .option("--follows <id>", "continue from an earlier answer, by its id in --json")
+    .action(run(load.mail, "ask"));
+  inMailbox("search <text>", "list the mails that match best")
+    .option("--from <person>", 'a name, an address or "me"')
+    .option("--to <person>", "the same, for a recipient")
+    .option("--after <date>", "from this day on")
+    .option("--before <date>", "up to but not including this day")
+    .option("--limit <n>", "how many mails (default: 10)")
+    .option("--offset <n>", "how many to skip")
+    .action(run(load.mail, "search"));
+  inMailbox("show <id>", "print a whole mail, by its id or Message-ID").action(run(load.mail, "show"));
+
+  const users = program.command("users").description("who may read which mailbox");
+  command("add <email>", "add a user, or change one", users)
+    .option("--admin", "let them manage users; this gives no right to read mail")
+    .option("--no-admin", "take that away")
+    .option("--time-zone <zone>", "for instance Europe/Berlin")
+    .action(run(load.admin, "addUser"));
+  command("grant <email> <mailbox>", "let a user read a mailbox", users).action(run(load.admin, "grant"));
+  command("revoke <email> <mailbox>", "take a mailbox from a user", users).action(run(load.admin, "revoke"));
+  command("token <email>", "print a new API token", users).action(run(load.admin, "token"));
+  command("revoke-tokens <email>", "end all of a user's tokens", users).action(run(load.admin, "revokeTokens"));
+  command("list", "list users and their mailboxes", users).action(run(load.admin, "listUsers"));
+
+  const mailboxes = program.command("mailboxes").description("the imported mailboxes");
+  command("list", "list mailboxes, their owners and sizes", mailboxes).action(run(load.admin, "mailboxes"));
+
+  const glossary = program.command("glossary").description("the company's own terms");
+  command("list", "list the terms", glossary).action(run(load.admin, "glossary"));
+  command("set <term> <meaning>", "define a term", glossary).action(run(load.admin, "define"));
+  command("remove <term>", "remove a term", glossary).action(run(load.admin, "undefine"));
+
+  command("eval <file>", "answer a file of questions, going on where an earlier run stopped")
+    .requiredOption("--out <file>", "where the predictions go")
+    .option("--search-only", "search without a model")
+    .option("--model <name>", 'a model that the model server has; "base" is the untrained one')
+    .option("--limit <n>", "only the first N questions")
+    .action(run(load.evaluate, "evalCommand"));
+  command("bench <file>", "compare models and settings on a file of questions")
+    .option("--model <name>", "add a model; may be repeated", (name, names: string[] = []) => [...names, name])
+    .option("--rows <file>", "a JSON list of models and settings to compare")
+    .option("--price-per-hour <dollars>", "what an hour of this machine costs")
+    .option("--out <folder>", "where the predictions go; an earlier run there is resumed")
+    .option("--limit <n>", "only the first N questions")
+    .action(run(load.evaluate, "bench"));
+
+  program
+    .command("serve")
+    .description("run one service in the foreground")
+    .addArgument(new Argument("<service>").choices(["api", "worker", "slack"]))
+    .action(run(load.serve, "serve"));
+  return program;
+}

@@ -1,0 +1,146 @@
+// How each part of the local stack is started, and how to tell that it is ready.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Progress } from "../../core/log.ts";
+import { packagePath } from "../../core/package.ts";
+import type { Settings } from "../../core/settings.ts";
+import { modelStore, obtainDefaultModel, obtainModel } from "../../models/store.ts";
+import type { Command } from "./processes.ts";
+import { findProgram, type Program } from "./programs.ts";
+import type { StackState } from "./state.ts";
+
+export const LOOPBACK = "127.0.0.1";
+const CONTEXT_TOKENS = 8192;
+
+/** In the order that they start. */
+export const SERVICE_NAMES = ["search", "queue", "model", "worker", "api", "slack"] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+
+export interface Launch {
+  /** With the addresses of the services that come before this one. */
+  settings: Settings;
+  keys: StackState["keys"];
+  port: number;
+  progress: Progress;
+}
+
+export interface Service {
+  /** Whether these settings leave it to this machine to run the service. */
+  isLocal(settings: Settings): boolean;
+  /** The settings that point the other parts at it. */
+  address?(port: number, keys: StackState["keys"], settings: Settings): Partial<Settings>;
+  command(launch: Launch): Promise<Command & { model?: string }>;
+  /** A path that answers 200 once it is ready, or what its log then says. */
+  ready: string | RegExp;
+}
+
+const program = ({ settings, progress }: Launch, name: Program): Promise<string> =>
+  findProgram(settings.POSTBAG_CACHE, name, progress);
+
+/** Postbag's own services get the settings that they use through their environment. */
+function ownService(name: string, { settings }: Launch, uses: RegExp, overrides: Partial<Settings> = {}): Command {
+  const used = Object.entries({ ...settings, ...overrides }).filter(
+    ([key]) => /^POSTBAG_(HOME|LOG_LEVEL)$/.test(key) || uses.test(key),
+  );
+  const env = Object.fromEntries(used.sort().map(([key, value]) => [key, String(value ?? "")]));
+  return { program: process.execPath, args: [packagePath("dist/cli/main.js"), "serve", name], env };
+}
+
+/** What Postbag's own services print once they work. */
+export const READY_LINE = "Ready.";
+const OWN_READY = /^Ready\.$/m;
+
+export const SERVICES: Record<ServiceName, Service> = {
+  search: {
+    isLocal: ({ MEILI_URL }) => !MEILI_URL,
+    address: (port, keys) => ({ MEILI_URL: `http://${LOOPBACK}:${port}`, MEILI_KEY: keys.search }),
+    ready: "/health",
+    async command(launch) {
+      const path = await program(launch, "meilisearch");
+      // No other version opens this folder. After an upgrade the index is rebuilt from the database.
+      const version = execFileSync(path, ["--version"], { encoding: "utf8" }).match(/[\d.]+/)?.[0];
+      const folder = join(launch.settings.POSTBAG_HOME, "search");
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      const args = ["--no-analytics", "--env", "production", "--log-level", "WARN", "--max-indexing-memory", "256Mb"];
+      args.push(
+        "--http-addr",
+        `${LOOPBACK}:${launch.port}`,
+        "--db-path",
+        join(folder, `${version}`),
+        "--dump-dir",
+        join(folder, "dumps"),
+      );
+      return { program: path, args, env: { MEILI_MASTER_KEY: launch.keys.search } };
+    },
+  },
+  queue: {
+    isLocal: ({ REDIS_URL }) => !REDIS_URL,
+    address: (port, keys) => ({ REDIS_URL: `redis://:${keys.queue}@${LOOPBACK}:${port}` }),
+    ready: /Ready to accept connections/,
+    async command(launch) {
+      const config = join(launch.settings.POSTBAG_HOME, "queue.conf");
+      // Nothing is saved, because all of it can be rebuilt from the database.
+      writeFileSync(config, `requirepass ${launch.keys.queue}\nsave ""\nmaxmemory-policy noeviction\n`, {
+        mode: 0o600,
+      });
+      return {
+        program: await program(launch, "valkey-server"),
+        args: [config, "--bind", LOOPBACK, "--port", `${launch.port}`],
+      };
+    },
+  },
+  model: {
+    isLocal: ({ MODEL_URL }) => !MODEL_URL,
+    address: (port, keys) => ({ MODEL_URL: `http://${LOOPBACK}:${port}`, MODEL_API_KEY: keys.model }),
+    ready: "/health",
+    async command(launch) {
+      const { settings, progress } = launch;
+      const server = await program(launch, "llama-server");
+      const [store, quantizer] = [modelStore(settings, progress), () => program(launch, "llama-quantize")];
+      const { name, path } = await (settings.POSTBAG_MODEL
+        ? obtainModel(store, settings.POSTBAG_MODEL, quantizer)
+        : obtainDefaultModel(store, quantizer));
+      const args = [
+        "--model",
+        path,
+        "--alias",
+        name,
+        "--host",
+        LOOPBACK,
+        "--port",
+        `${launch.port}`,
+        "--no-webui",
+        "--no-slots",
+      ];
+      // One slot keeps the prompt's fixed part cached. On a CPU a second question at once would only slow the first.
+      args.push("--parallel", "1", "--ctx-size", `${CONTEXT_TOKENS}`, "--cache-ram", "0", "--flash-attn", "on");
+      args.push("--threads", `${settings.POSTBAG_THREADS}`);
+      return { program: server, args, env: { LLAMA_API_KEY: launch.keys.model }, model: name };
+    },
+  },
+  worker: {
+    isLocal: () => true,
+    ready: OWN_READY,
+    command: async (launch) => ownService("worker", launch, /^(MEILI|REDIS)_/),
+  },
+  api: {
+    isLocal: ({ POSTBAG_API_URL }) => !POSTBAG_API_URL,
+    address(port, keys, { POSTBAG_HOST, POSTBAG_SERVICE_TOKEN }) {
+      const host = POSTBAG_HOST.replace(/^(0\.0\.0\.0|::)$/, LOOPBACK).replace(/.*:.*/, "[$&]");
+      return { POSTBAG_API_URL: `http://${host}:${port}`, POSTBAG_SERVICE_TOKEN: POSTBAG_SERVICE_TOKEN ?? keys.bots };
+    },
+    ready: OWN_READY,
+    async command(launch) {
+      const token = launch.settings.POSTBAG_SERVICE_TOKEN ?? launch.keys.bots;
+      const overrides = { POSTBAG_PORT: launch.port, POSTBAG_SERVICE_TOKEN: token, POSTBAG_API_URL: undefined };
+      return ownService("api", launch, /^(POSTBAG|MEILI|MODEL|HF)_/, overrides);
+    },
+  },
+  slack: {
+    isLocal: ({ SLACK_BOT_TOKEN, SLACK_APP_TOKEN }) => Boolean(SLACK_BOT_TOKEN || SLACK_APP_TOKEN),
+    ready: OWN_READY,
+    command: async (launch) =>
+      ownService("slack", launch, /^(SLACK_|POSTBAG_(API_URL|SERVICE_TOKEN|DEADLINE_SECONDS))/),
+  },
+};

@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import getPort from "get-port";
+import { PostbagError } from "../../core/errors.ts";
+import type { Progress } from "../../core/log.ts";
+import type { Settings } from "../../core/settings.ts";
+import { withLock } from "./lock.ts";
+import { isAlive, startDetached, stopProcess } from "./processes.ts";
+import { LOOPBACK, SERVICE_NAMES, SERVICES, type ServiceName } from "./services.ts";
+import { readState, type ServiceState, type StackState, statePath, writeState } from "./state.ts";
+
+const START_TIMEOUT_MS = 180_000;
+const PROBE_TIMEOUT_MS = 2000;
+const POLL_MS = 50;
+
+const logPath = (home: string, name: ServiceName): string => join(home, "logs", `${name}.log`);
+
+export function runningServices(home: string): Map<ServiceName, ServiceState> {
+  const { services } = readState(home);
+  return new Map(
+    SERVICE_NAMES.flatMap((name) =>
+      services[name] && isAlive(services[name].process) ? [[name, services[name]]] : [],
+    ),
+  );
+}
+
+/** The settings, with the addresses and keys of the local services that are running filled in. */
+export function withLocalAddresses(settings: Settings): Settings {
+  const { keys } = readState(settings.POSTBAG_HOME);
+  const resolved = { ...settings };
+  for (const [name, { port, model }] of runningServices(settings.POSTBAG_HOME)) {
+    if (!SERVICES[name].isLocal(settings)) continue;
+    Object.assign(resolved, SERVICES[name].address?.(port, keys, settings), model && { POSTBAG_MODEL: model });
+  }
+  return resolved;
+}
+
+async function isReady(name: ServiceName, port: number, log: string): Promise<boolean> {
+  const { ready } = SERVICES[name];
+  if (ready instanceof RegExp) return ready.test(readFileSync(log, "utf8"));
+  const response = await fetch(`http://${LOOPBACK}:${port}${ready}`, {
+    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
+  }).catch(() => undefined);
+  return response?.ok ?? false;
+}
+
+async function waitUntilReady(home: string, name: ServiceName, { process, port }: ServiceState): Promise<void> {
+  const log = logPath(home, name);
+  for (const giveUp = Date.now() + START_TIMEOUT_MS; isAlive(process) && Date.now() < giveUp; await sleep(POLL_MS)) {
+    if (await isReady(name, port, log)) return;
+  }
+  await stopProcess(process);
+  const lastWords = readFileSync(log, "utf8").trim().split("\n").slice(-4).join("\n");
+  throw new PostbagError("unavailable", `The ${name} service did not start. ${log} ends:\n${lastWords}`);
+}
+
+interface Start {
+  settings: Settings;
+  progress: Progress;
+  /** Whether a running service is restarted if its settings have changed. */
+  refresh: boolean;
+}
+
+async function startService(
+  name: ServiceName,
+  state: StackState,
+  { settings, progress, refresh }: Start,
+): Promise<void> {
+  const home = settings.POSTBAG_HOME;
+  const last = state.services[name];
+  const running = last && isAlive(last.process) ? last : undefined;
+  const otherModelWanted =
+    name === "model" && settings.POSTBAG_MODEL !== undefined && settings.POSTBAG_MODEL !== running?.model;
+  if (running && !refresh && !otherModelWanted) return;
+
+  const givenPort = name === "api" ? settings.POSTBAG_PORT : undefined;
+  const port = givenPort ?? running?.port ?? (await getPort({ host: LOOPBACK, port: last?.port }));
+  const launchSettings = name === "model" ? settings : withLocalAddresses(settings);
+  const { model, ...command } = await SERVICES[name].command({
+    settings: launchSettings,
+    keys: state.keys,
+    port,
+    progress,
+  });
+  const launch = createHash("sha256").update(JSON.stringify(command)).digest("hex");
+  if (running?.launch === launch) return;
+  if (running) await stopProcess(running.process);
+
+  const started = { port, launch, model, process: await startDetached(command, home, logPath(home, name)) };
+  state.services[name] = started;
+  writeState(home, state);
+  await waitUntilReady(home, name, started);
+}
+
+async function stopServices(home: string, names: readonly ServiceName[]): Promise<ServiceName[]> {
+  const running = [...runningServices(home)].filter(([name]) => names.includes(name)).reverse();
+  for (const [, { process }] of running) await stopProcess(process);
+  return running.map(([name]) => name);
+}
+
+/** Starts those of the services that are local and not running, and returns the settings with their addresses. */
+export async function startStack(names: readonly ServiceName[], start: Start): Promise<Settings> {
+  const { settings, refresh } = start;
+  const home = settings.POSTBAG_HOME;
+  mkdirSync(join(home, "logs"), { recursive: true, mode: 0o700 });
+  await withLock(statePath(home), async () => {
+    const state = readState(home);
+    for (const name of SERVICE_NAMES.filter((name) => names.includes(name))) {
+      if (SERVICES[name].isLocal(settings)) await startService(name, state, start);
+      else if (refresh) await stopServices(home, [name]);
+    }
+  });
+  return withLocalAddresses(settings);
+}
+
+/** Returns the services that were running. */
+export async function stopStack(home: string, names: readonly ServiceName[] = SERVICE_NAMES): Promise<ServiceName[]> {
+  return existsSync(statePath(home)) ? withLock(statePath(home), () => stopServices(home, names)) : [];
+}
