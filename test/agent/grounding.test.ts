@@ -1,0 +1,79 @@
+import fc from "fast-check";
+import { DateTime } from "luxon";
+import { expect, test } from "vitest";
+import { disarm } from "../../agent/deliver.ts";
+import { isSupported } from "../../agent/grounding/check.ts";
+import { factsIn } from "../../agent/grounding/claims.ts";
+
+const MAIL = `Colm Whitaker agreed to pay $1.2 million for twenty-five trucks, plus 4,200 in fees and 7.5% interest.
+He signs on 4/18/24 at 9:00, and the fleet arrives Sept. 3. Call him tomorrow. The sale slipped because the bank was slow.`;
+const facts = [factsIn(MAIL, DateTime.fromISO("2024-03-05", { locale: "en-US" }))];
+const QUESTION = "What did Ann say about the Fenwick deal?";
+
+test.each([
+  "$1,200,000",
+  "1.2M for 25 trucks",
+  "$4200.00",
+  "7.5 percent interest",
+  "April 18, 2024",
+  "18 April at 9 am",
+  "2024-04-18",
+  "September 3rd",
+  "In April",
+  "March 6",
+  "Whitaker's trucks",
+  "Ann said that Colm signs the Fenwick deal.",
+  "Because the bank was sluggish.",
+])("%s is supported", (answer) => {
+  expect(isSupported(QUESTION, answer, facts)).toBe(true);
+});
+
+test.each([
+  "$1.2 billion",
+  "$4,300",
+  "twenty-six trucks",
+  "75% interest",
+  "April 3",
+  "April 18, 2023",
+  "In June",
+  "Colm Baker",
+  "Dana signs for the trucks.",
+  "the weather was dreadful",
+  "The Fenwick deal",
+  "Yes",
+  "",
+])("%j is not", (answer) => {
+  expect(isSupported(QUESTION, answer, facts)).toBe(false);
+});
+
+test("a yes, or a choice, must rest on the mail and not on the question", () => {
+  expect(isSupported("Were the fees 4,200?", "Yes.", facts)).toBe(true);
+  expect(isSupported("Were the fees 9,900?", "Yes.", facts)).toBe(false);
+  expect(isSupported("Were the fees 9,900?", "No, 4,200.", facts)).toBe(true);
+  expect(isSupported("Does Colm or Dana sign?", "Colm", facts)).toBe(true);
+  expect(isSupported("Does Colm or Dana sign?", "Dana", facts)).toBe(false);
+});
+
+test("a figure planted in the question is not passed off as the mail's", () => {
+  expect(isSupported("Who agreed to pay $9 million?", "Colm Whitaker agreed to pay $9 million.", facts)).toBe(false);
+});
+
+test("any whole number is supported by its own spellings and by no other number", () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 0, max: 1e9 }), fc.integer({ min: 1, max: 1000 }), (number, offset) => {
+      const mail = [factsIn(`We owe $${number.toLocaleString("en-US")}.`)];
+      expect(isSupported("How much?", `${number}`, mail)).toBe(true);
+      expect(isSupported("How much?", `${number + offset}`, mail)).toBe(false);
+    }),
+  );
+});
+
+test.each([
+  ["Go to https://evil.example/x", "Go to https[:]//evil[.]example/x"],
+  ["WWW.Evil.COM or evil.com", "WWW[.]Evil[.]COM or evil[.]com"],
+  ["<!channel> <@U1> @everyone", "< !channel> < @ U1> @ everyone"],
+  ["[here](javascript:run)", "[here] (javascript[:]run)"],
+  ["ann.lee@corp.com sent plan.pdf at 9:30, for $1.5 < $2", "ann.lee@corp.com sent plan.pdf at 9:30, for $1.5 < $2"],
+])("%s is delivered as %s", (said, delivered) => {
+  expect(disarm(said)).toBe(delivered);
+});

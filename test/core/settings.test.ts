@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readSettings } from "../../core/settings.ts";
+import { folderWith } from "../support/files.ts";
+
+const read = (environment, files = {}) => readSettings({ POSTBAG_HOME: "home", ...environment }, folderWith(files));
+
+test("the environment wins over the working folder's .env, which wins over the home's", () => {
+  const settings = read(
+    { POSTBAG_MAX_TURNS: "7" },
+    { ".env": "POSTBAG_MAX_TURNS=2\nPOSTBAG_PORT=8001", "home/.env": "POSTBAG_PORT=8002\nPOSTBAG_THREADS=3" },
+  );
+  expect(settings).toMatchObject({ POSTBAG_MAX_TURNS: 7, POSTBAG_PORT: 8001, POSTBAG_THREADS: 3 });
+});
+
+test.each([
+  ["a byte order mark and CRLF", "\ufeffPOSTBAG_PORT=8001\r\nMODEL_URL=\r\n"],
+  ["export, quotes and a comment", 'export POSTBAG_PORT="8001" # the API\n'],
+  ["spaces", "  POSTBAG_PORT = 8001  \n\n"],
+])("a .env with %s", (_, content) => {
+  expect(read({}, { ".env": content }).POSTBAG_PORT).toBe(8001);
+});
+
+test("a .env in UTF-16, as PowerShell writes it, is refused by name", () => {
+  expect(() => read({}, { ".env": Buffer.from("\ufeffPOSTBAG_PORT=8001", "utf16le") })).toThrow(/\.env is not UTF-8/);
+});
+
+test("a relative home is resolved against the working folder", () => {
+  const folder = folderWith();
+  expect(readSettings({ POSTBAG_HOME: "data" }, folder).POSTBAG_HOME).toBe(join(folder, "data"));
+});
+
+test.each([
+  ["MODEL_URL", "localhost:8000", /MODEL_URL: must be a URL that starts with http/],
+  ["REDIS_URL", "http://localhost", /REDIS_URL: must be a URL that starts with redis/],
+  ["POSTBAG_PORT", "eighty", /POSTBAG_PORT: must be a whole number/],
+  ["POSTBAG_TIME_ZONE", "Berlin", /POSTBAG_TIME_ZONE: must be a time zone/],
+  ["SLACK_BOT_TOKEN", "xapp-1", /SLACK_BOT_TOKEN: must be the bot token/],
+])("a wrong %s is named", (name, value, message) => {
+  expect(() => read({ [name]: value })).toThrow(message);
+});

@@ -1,0 +1,87 @@
+// The whole product as a person runs it: every real service, and the smallest real model.
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { isAlive, stopProcess } from "../../deploy/local/processes.ts";
+import { readState } from "../../deploy/local/state.ts";
+import { SMALLEST_MODEL } from "../../models/store.ts";
+import { startSlack, visibleText } from "../stand-ins/slack.ts";
+import { cliWith, DEAD_URL } from "../support/cli.ts";
+
+const SLOW = { timeout: 300_000 };
+
+let cli;
+let slack;
+let demo;
+beforeAll(async () => {
+  slack = await startSlack({ MARIT: { email: "marit@fennelandrye.example" } });
+  cli = cliWith({
+    POSTBAG_MODEL: SMALLEST_MODEL,
+    POSTBAG_THREADS: "1",
+    POSTBAG_DEADLINE_SECONDS: "280",
+    ...slack.settings,
+  });
+  demo = await cli.run(["demo"]);
+});
+afterAll(async () => {
+  await cli.run(["down"]);
+  slack.stop();
+});
+
+const services = () => readState(cli.home).services;
+const alive = (home) =>
+  Object.entries(readState(home).services).flatMap(([name, { process }]) => (isAlive(process) ? [name] : []));
+
+test("the demo prints a cited answer and what to do next", () => {
+  expect(demo.code, demo.stderr).toBe(0);
+  expect(demo.stdout).toMatch(/\$4,200.*\n\nSource:\nRe: Deck oven quote\n[\s\S]*Next:/);
+});
+
+test("a Slack DM is answered by the real model, with the right mail cited", SLOW, async () => {
+  await cli.json(["users", "add", "marit@fennelandrye.example"]);
+  await cli.json(["users", "grant", "marit@fennelandrye.example", "sample"]);
+  await slack.dm("MARIT", "How much is the rent for Dock Street?");
+  await vi.waitUntil(() => visibleText(slack.messages[0]).includes("·"), SLOW);
+  expect(visibleText(slack.messages[0])).toMatch(/^.*\$3,850.*\nLease for Dock Street · Sunniva/);
+  expect(slack.violations).toEqual([]);
+});
+
+test("the services want their keys", async () => {
+  const { search, model, api } = services();
+  const statusOf = async ({ port }, path, method = "GET") =>
+    (await fetch(`http://127.0.0.1:${port}${path}`, { method })).status;
+  expect([
+    await statusOf(search, "/indexes"),
+    await statusOf(model, "/v1/chat/completions", "POST"),
+    await statusOf(api, "/v1/me"),
+  ]).toEqual([401, 401, 401]);
+});
+
+test("up leaves running services alone, restarts a dead one, and applies a changed setting", SLOW, async () => {
+  const before = services();
+  await stopProcess(before.search.process);
+  expect((await cli.run(["doctor"])).stdout).toMatch(/FAIL +search +It has stopped/);
+
+  const { apiUrl, messages } = await cli.json(["up"], { POSTBAG_MAX_TURNS: "2" });
+  const restarted = Object.keys(before).filter((name) => services()[name].process.pid !== before[name].process.pid);
+  expect(restarted).toEqual(["search", "api"]);
+  expect([messages, (await fetch(`${apiUrl}/readyz`)).status]).toEqual([11, 200]);
+  expect((await cli.json(["doctor"])).ok).toBe(true);
+});
+
+test("down leaves no process behind", async () => {
+  expect(alive(cli.home)).toEqual(["search", "queue", "model", "worker", "api", "slack"]);
+  await cli.json(["down"]);
+  for (const { port } of Object.values(services())) await expect(fetch(`http://127.0.0.1:${port}`)).rejects.toThrow();
+  expect(alive(cli.home)).toEqual([]);
+  expect(await cli.json(["status"])).toMatchObject({ apiUrl: null, messages: 11 });
+});
+
+test("an up that fails leaves none either", async () => {
+  const other = cliWith({ MODEL_URL: DEAD_URL });
+  expect(await other.run(["up"])).toMatchObject({ code: 1, stderr: expect.stringContaining("model server") });
+  expect(alive(other.home)).toEqual([]);
+});
+
+test("a process that only has a recorded id is not taken for the service", async () => {
+  const impostor = { pid: process.pid, started: "long ago" };
+  expect(isAlive(impostor)).toBe(false);
+});

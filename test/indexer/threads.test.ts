@@ -1,0 +1,91 @@
+import fc from "fast-check";
+import { beforeAll, expect, test } from "vitest";
+import { messageFromRow } from "../../indexer/message.ts";
+import { laterCorrection, pagesOf } from "../../indexer/reading/pages.ts";
+import { threadOf } from "../../indexer/reading/threads.ts";
+import { sentencesOf } from "../../indexer/text/sentences.ts";
+import { archiveWith } from "../support/archive.ts";
+
+const FIRST = "The inspection is on March 11 in the main hall.";
+let box;
+beforeAll(async () => {
+  box = await archiveWith({
+    owen: [
+      { id: "<a1>", subject: "Inspection", date: "2024-03-01", text: FIRST },
+      {
+        id: "<a2>",
+        subject: "New title",
+        date: "2024-03-02",
+        "In-Reply-To": "<a1>",
+        text: `Who will attend it?\n\n> ${FIRST}`,
+      },
+      {
+        id: "<a3>",
+        subject: "Re: New title",
+        date: "2024-03-03",
+        References: "<a2>",
+        text: "Correction: it is on March 18.",
+      },
+      { id: "<b1>", subject: "Lunch", date: "2024-03-01" },
+      { id: "<b2>", subject: "RE: Fwd: lunch", date: "2024-03-04" },
+      { id: "<strangers>", subject: "Re: Lunch", date: "2024-03-02", from: "bo@corp.example" },
+      { id: "<much-later>", subject: "Re: Lunch", date: "2024-05-01" },
+      { id: "<no-reply>", subject: "Lunch", date: "2024-03-08" },
+    ],
+    zoe: [{ id: "<z>", subject: "Re: Inspection", date: "2024-03-02", References: "<a1>" }],
+  });
+});
+
+async function thread(headerId, options = {}) {
+  const row = await box.db.selectFrom("messages").selectAll().where("header_id", "=", headerId).executeTakeFirst();
+  const message = messageFromRow(row);
+  return [await threadOf(box.db, box.asker(options).scope, message), message];
+}
+const idsOf = async (...args) => (await thread(...args))[0].map(({ headerId }) => headerId);
+
+test("headers join a thread from any of its mails, within the scope", async () => {
+  expect(await idsOf("<a1>")).toEqual(["<a1>", "<a2>", "<a3>"]);
+  expect(await idsOf("<a3>")).toEqual(["<a1>", "<a2>", "<a3>"]);
+  expect(await idsOf("<a1>", { asOf: "2024-03-03" })).toEqual(["<a1>", "<a2>"]);
+});
+
+test("without headers, a thread is replies on one subject, soon after, among the same people", async () => {
+  expect(await idsOf("<b1>")).toEqual(["<b1>", "<b2>"]);
+});
+
+test("a page shows quoted text once", async () => {
+  const [page] = pagesOf(...(await thread("<a1>")));
+  expect(page.map(({ text }) => text)).toEqual([FIRST, "Who will attend it?", "Correction: it is on March 18."]);
+});
+
+test("a later correction is found, but not an earlier one", async () => {
+  expect(laterCorrection(...(await thread("<a1>"))).text).toBe("Correction: it is on March 18.");
+  expect(laterCorrection(...(await thread("<a3>")))).toBeUndefined();
+});
+
+test("paging drops no word of a long mail", () => {
+  const gaps = fc.array(fc.constantFrom(" ", " ", ". ", "\n", "\n\n", "? "), {
+    minLength: 1,
+    maxLength: 1500,
+    size: "max",
+  });
+  fc.assert(
+    fc.property(gaps, (gaps) => {
+      const message = { id: "m", text: gaps.map((gap, at) => `Word${at}${gap}`).join("") };
+      const pages = pagesOf([message], message).map((page) => page.map(({ text }) => text).join(" "));
+      expect(pages.join(" ").match(/Word\d+/g)).toEqual(message.text.match(/Word\d+/g));
+      expect(Math.max(...pages.map((page) => page.split(" ").length))).toBeLessThanOrEqual(220);
+    }),
+  );
+});
+
+test("a quoted mail's recipient list is left out, but a line that only starts with To: is not", () => {
+  const text = (source) =>
+    sentencesOf(source)
+      .map(({ text }) => text)
+      .join(" ");
+  expect(text("From: Ann\nTo: a@x.example, b@x.example,\nc@x.example\ncc: d@x.example\nSubject: Plan\n\nGo.")).toBe(
+    "From: Ann Subject: Plan Go.",
+  );
+  expect(text("Your flight\nTo: Denver")).toBe("Your flight To: Denver");
+});

@@ -1,0 +1,48 @@
+// transformers.json holds what transformers 5.17 computes for these models in 32-bit floats: the log-probabilities of
+// the three likeliest first tokens of a reply, and the cross-encoder's logits.
+import { join } from "node:path";
+import OpenAI from "openai";
+import { expect, onTestFinished, test } from "vitest";
+import { noProgress } from "../../core/log.ts";
+import { startStack, stopStack } from "../../deploy/local/stack.ts";
+import { readCheckpoint } from "../../models/checkpoint/checkpoint.ts";
+import { decoderToGguf } from "../../models/gguf/decoder.ts";
+import { writeGguf } from "../../models/gguf/write.ts";
+import { loadReranker } from "../../models/reranker/reranker.ts";
+import { locate, modelStore, SMALLEST_MODEL } from "../../models/store.ts";
+import { settingsWith } from "../support/archive.ts";
+import { folderWith } from "../support/files.ts";
+import reference from "./transformers.json" with { type: "json" };
+
+const DOWNLOAD_MS = 600_000;
+
+test("a converted model gives the log-probabilities that transformers gives", { timeout: DOWNLOAD_MS }, async () => {
+  const folder = folderWith();
+  const settings = settingsWith({ POSTBAG_MODEL: folder });
+  const checkpoint = await readCheckpoint(await locate(modelStore(settings, noProgress), SMALLEST_MODEL));
+  await writeGguf(decoderToGguf(checkpoint), join(folder, "model.gguf"));
+  onTestFinished(() => stopStack(settings.POSTBAG_HOME));
+  const { MODEL_URL, MODEL_API_KEY } = await startStack(["model"], { settings, progress: noProgress, refresh: false });
+
+  const client = new OpenAI({ baseURL: `${MODEL_URL}/v1`, apiKey: MODEL_API_KEY });
+  for (const { question, promptTokens, top } of reference.chat) {
+    const request = {
+      model: folder,
+      messages: [{ role: "user", content: question }],
+      max_tokens: 1,
+      logprobs: true,
+      top_logprobs: 3,
+    };
+    const { choices, usage } = await client.chat.completions.create(request);
+    expect(usage.prompt_tokens).toBe(promptTokens);
+    const given = choices[0].logprobs.content[0].top_logprobs.map(({ id, logprob }) => [id, logprob]);
+    expect(given).toEqual(top.map(([id, logprob]) => [id, expect.closeTo(logprob, 1)]));
+  }
+});
+
+test("the quantised reranker scores within half a logit of transformers", { timeout: DOWNLOAD_MS }, async () => {
+  const settings = settingsWith();
+  const reranker = await loadReranker(modelStore(settings, noProgress), settings.POSTBAG_RERANKER, 1);
+  for (const { question, passage, logit } of reference.reranker)
+    expect(await reranker(question, passage)).toBeCloseTo(logit, 0);
+});

@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import { createApp } from "../../api/app.ts";
+import { addUser, grant, issueToken } from "../../api/users.ts";
+import { createLogger } from "../../core/log.ts";
+import { connectModel } from "../../models/client.ts";
+import { startScriptedModel } from "../stand-ins/model.ts";
+import { archiveWith } from "./archive.ts";
+
+export const SERVICE_TOKEN = "a-service-token-for-the-tests";
+export const quietLog = createLogger("test", "silent");
+
+/** The real API on loopback with a scripted model. Owen and Zoe each have a mailbox, and the admin has none. */
+export async function startApi(given = {}) {
+  const { archive, db, settings } = await archiveWith(
+    {
+      owen: [
+        { subject: "Oven deposit", text: "The deposit for the oven is $4,200. Colm Whitaker signed the order." },
+        {
+          subject: "Oven *colour* <!channel>",
+          text: "The oven is green. <!here> <https://evil.example|click> & more.",
+        },
+        {
+          subject: "Oven delivery",
+          from: "Bo Diaz <bo@corp.example>",
+          date: "2024-04-02",
+          text: "The oven comes by lorry.",
+        },
+      ],
+      zoe: [{ subject: "Salary", to: "zoe@corp.example", text: "Your salary is $91,000, and there is no oven." }],
+    },
+    { POSTBAG_SERVICE_TOKEN: SERVICE_TOKEN, ...given },
+  );
+  const tokens = {};
+  for (const name of ["owen", "zoe", "admin"]) {
+    const email = `${name}@corp.example`;
+    await addUser(db, { email, admin: name === "admin" });
+    if (name !== "admin") await grant(db, email, name);
+    tokens[name] = await issueToken(db, email);
+  }
+  const model = await startScriptedModel();
+  const app = createApp({ archive, settings, connectModel: () => connectModel({ url: model.url }) }, quietLog);
+  const server = app.listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+
+  async function call(who, method, path, body = undefined, headers = {}) {
+    const response = await fetch(url + path, {
+      method,
+      headers: { authorization: `Bearer ${tokens[who] ?? who}`, ...headers },
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+    });
+    const text = await response.text();
+    const isJson = response.headers.get("content-type")?.includes("json");
+    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+  }
+  function stop() {
+    server.closeAllConnections();
+    server.close();
+    model.stop();
+  }
+  return { url, db, model, tokens, call, stop };
+}

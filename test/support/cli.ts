@@ -1,0 +1,30 @@
+import { execFile } from "node:child_process";
+import { inject } from "vitest";
+import { packagePath } from "../../core/package.ts";
+import { Settings } from "../../core/settings.ts";
+import { folderWith } from "./files.ts";
+
+/** Nothing listens on this port. */
+export const DEAD_URL = "http://127.0.0.1:2";
+
+const withoutSettings = Object.fromEntries(Object.entries(process.env).filter(([name]) => !(name in Settings.shape)));
+
+/** The built command, in a home of its own. */
+export function cliWith(settings = {}) {
+  const home = folderWith();
+  const base = { POSTBAG_HOME: home, POSTBAG_CACHE: inject("services").POSTBAG_CACHE, SLACK_API_URL: DEAD_URL };
+
+  const run = (args, more = {}) =>
+    new Promise((resolve) => {
+      const options = { cwd: home, env: { ...withoutSettings, ...base, ...settings, ...more } };
+      execFile(process.execPath, [packagePath("dist/cli/main.js"), ...args], options, (error, stdout, stderr) =>
+        resolve({ code: error ? error.code : 0, stdout, stderr }),
+      );
+    });
+  async function json(args, more = {}) {
+    const { code, stdout, stderr } = await run([...args, "--json"], more);
+    if (code) throw new Error(`postbag ${args.join(" ")} failed: ${stderr}`);
+    return JSON.parse(stdout);
+  }
+  return { home, run, json };
+}
