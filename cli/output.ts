@@ -15,11 +15,11 @@ export function print<Value>({ json }: { json?: boolean }, value: Value, asText:
 export const terminalProgress: Progress = {
   note: (text) => void process.stderr.write(`${printable(text)}\n`),
   start(label, total) {
-    const format = total ? `${label} {bar} {value}/{total}, {eta_formatted} left` : `${label}: {value}`;
+    const format = total ? `${label} {bar} {value}/{total}, {duration_formatted}` : `${label}: {value}`;
     const options = {
       format,
       barsize: 24,
-      etaBuffer: 50,
+     
       noTTYOutput: true,
       notTTYSchedule: LOG_INTERVAL_MS,
       linewrap: true,

@@ -11,8 +11,8 @@ import { type Message, messageFromRow } from "./message.ts";
 import type { SearchEngine } from "./search/engine.ts";
 
 /** Meilisearch rewrites much of its index for each batch, so few large batches are far quicker than many small ones. */
-export const BATCH_MAILS = 8000;
-const BATCH_CHARACTERS = 24_000_000;
+export const BATCH_MAILS = 5000;
+const BATCH_CHARACTERS = 12_000_000;
 const POLL_MS = 100;
 const PATIENCE_MS = 15_000;
 

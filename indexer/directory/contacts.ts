@@ -52,15 +52,27 @@ async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]>
   return [...tallies.values()];
 }
 
-/** Rebuilds a mailbox's contacts from its headers. The person on most of its mail is taken as its owner. */
+/** Whoever deals with the most different people. Counting mails would pick a robot that reports every hour. */
+function likeliestOwner(contacts: (Tally & Correspondent)[]): (Tally & Correspondent) | undefined {
+  const keys = new Map(contacts.map((contact) => [contact.address, personKey(contact)]));
+  const dealings = new Map<string, number>();
+  for (const { address, sentTo, mails } of contacts) {
+    for (const recipient of sentTo.keys()) {
+      for (const party of [address, recipient]) increment(dealings, keys.get(party) ?? party);
+    }
+    // Mails only break ties.
+    increment(dealings, keys.get(address) ?? address, mails / 1e9);
+  }
+  const owner = commonest(dealings);
+  return contacts.find((contact) => personKey(contact) === owner);
+}
+
+/** Rebuilds a mailbox's contacts from its headers. */
 export async function rebuildContacts(db: Database, mailboxId: number): Promise<void> {
   const contacts = (await tallyAddresses(db, mailboxId))
     .map((tally) => ({ ...tally, name: commonest(tally.names) ?? nameFromAddress(tally.address) }))
     .sort((a, b) => b.mails - a.mails);
-  const mailsByPerson = new Map<string, number>();
-  for (const contact of contacts) increment(mailsByPerson, personKey(contact), contact.mails);
-  const busiest = commonest(mailsByPerson);
-  const inferred = contacts.find((contact) => personKey(contact) === busiest);
+  const inferred = likeliestOwner(contacts);
 
   const mailbox = await db.selectFrom("mailboxes").selectAll().where("id", "=", mailboxId).executeTakeFirst();
   const owner = mailbox?.given_owner ? contacts.find(({ address }) => address === mailbox.given_owner) : inferred;

@@ -14,6 +14,9 @@ const TERMS_PER_FIELD = 8000;
 /** Meilisearch ignores the words of a query after the tenth. */
 const MAX_QUERY_TERMS = 10;
 
+/** Meilisearch indexes every common start of a word, up to four letters. One start for all terms leaves it almost none. */
+const SHARED_START = "zzz";
+
 const INDEX_SETTINGS = {
   searchableAttributes: ["terms"],
   displayedAttributes: ["id"],
@@ -21,7 +24,7 @@ const INDEX_SETTINGS = {
   sortableAttributes: ["date"],
   rankingRules: ["words", "sort"],
   pagination: { maxTotalHits: 100_000_000 },
-  typoTolerance: { minWordSizeForTypos: { oneTypo: 5, twoTypos: 8 } },
+  typoTolerance: { minWordSizeForTypos: { oneTypo: SHARED_START.length + 5, twoTypos: SHARED_START.length + 8 } },
 };
 
 /** Narrows a search within its scope. */
@@ -45,7 +48,7 @@ const digest = (text: string): string => createHash("sha1").update(text).digest(
 const addressNumber = (address: string): number => Number.parseInt(digest(address), 16);
 
 /** Meilisearch would cut up other scripts in its own way, so their terms are sent as ASCII codes. */
-const token = (term: string): string => (/^[a-z0-9]+$/.test(term) ? term : `0x${digest(term)}`);
+const token = (term: string): string => SHARED_START + (/^[a-z0-9]+$/.test(term) ? term : `0x${digest(term)}`);
 
 /** A quoted term is required, and is matched without typos. */
 const quoted = (term: string): string => `"${token(term)}"`;
@@ -54,8 +57,8 @@ function toDocument(message: Message): Record<string, unknown> {
   const tokens = [...new Set(indexedTermsOf(message))].map(token);
   const terms: Record<string, string> = {};
   for (let start = 0; start < tokens.length; start += TERMS_PER_FIELD) {
-    // A full stop is a hard separator, which spares Meilisearch its large index of word pairs.
-    terms[`from${start}`] = tokens.slice(start, start + TERMS_PER_FIELD).join(". ");
+    // A semicolon is a hard separator, which spares Meilisearch its large index of word pairs.
+    terms[`from${start}`] = tokens.slice(start, start + TERMS_PER_FIELD).join(";");
   }
   return {
     id: message.id,

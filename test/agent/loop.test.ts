@@ -7,7 +7,7 @@ import { NEVER, startScriptedModel } from "../stand-ins/model.ts";
 import { archiveWith } from "../support/archive.ts";
 
 const DEPOSIT = "How much is the oven deposit?";
-const LONG = Array.from({ length: 80 }, (_, at) => `Clause c${at} binds both parties.`).join(" ");
+const LONG = Array.from({ length: 100 }, (_, at) => `Clause c${at} binds both parties.`).join(" ");
 
 let box;
 let model;

@@ -138,9 +138,10 @@ describe("as people save it", () => {
   });
 });
 
-test("the owner is whoever is on most mail, under any address, unless one is given", async () => {
+test("the owner is whoever deals with most people, under any address, unless one is given", async () => {
   const mails = [
     { from: "Owen Hart <ohart@corp.example>", to: "ann@corp.example" },
+    ...[..."12345678"].map((subject) => ({ from: "robot@corp.example", to: "robot@corp.example", subject })),
     { from: "bo@corp.example", subject: "b" },
     { from: "cy@corp.example", subject: "c" },
     { from: "ann@corp.example", to: "Owen Hart <ohart@corp.example>" },
