@@ -78,13 +78,23 @@ function repeats(passage: Set<string>, earlier: Set<string>): boolean {
   );
 }
 
-/** Keeps replies and forwards that quote the same passage from filling the first places. None is dropped. */
-export function spreadCopies(hits: Hit[], places = DISTINCT_PLACES): Hit[] {
-  const leaders = new Map<Hit, Set<string>>();
-  for (const hit of hits) {
-    if (leaders.size === places) break;
-    const terms = new Set(termsOf(hit.passages[0].text));
-    if (![...leaders.values()].some((earlier) => repeats(terms, earlier))) leaders.set(hit, terms);
+/**
+ * Keeps replies and forwards that quote one passage from filling the first places. Of such a group, the best match
+ * and the original stay in front, and the rest follow the first five. None is dropped.
+ */
+export function spreadCopies(hits: Hit[]): Hit[] {
+  const best = hits.slice(0, RERANKED_MAILS).map((hit) => ({ hit, terms: new Set(termsOf(hit.passages[0].text)) }));
+  const leaders = new Set<Hit>();
+  const grouped = new Set<Hit>();
+  for (const { hit, terms } of best) {
+    if (grouped.has(hit)) continue;
+    const copies = best
+      .filter((other) => !grouped.has(other.hit) && repeats(other.terms, terms))
+      .map((other) => other.hit);
+    for (const copy of copies) grouped.add(copy);
+    const [original = hit] = copies.sort((a, b) => (a.message.date ?? Infinity) - (b.message.date ?? Infinity) || 0);
+    leaders.add(hit).add(original);
   }
-  return [...leaders.keys(), ...hits.filter((hit) => !leaders.has(hit))];
+  const first = hits.filter((hit, place) => leaders.has(hit) || place >= RERANKED_MAILS).slice(0, DISTINCT_PLACES);
+  return [...first, ...hits.filter((hit) => !first.includes(hit))];
 }

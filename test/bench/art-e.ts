@@ -26,7 +26,9 @@ const readTool = {
   schema: (handle) => z.object({ read: handle }),
   async run({ read }, { desk }) {
     const message = desk.byHandle(read)?.message;
-    return message ? desk.show({ message, text: message.text.slice(0, MAX_READ_CHARACTERS).toWellFormed() }) : "There is no such mail.";
+    return message
+      ? desk.show({ message, text: message.text.slice(0, MAX_READ_CHARACTERS).toWellFormed() })
+      : "There is no such mail.";
   },
 };
 const TOOLS = [searchTool, readTool, answerTool];
@@ -40,7 +42,10 @@ const EXAMPLE = [
   '{"answer":"$18,400","sources":[1]}',
 ];
 const PREFIX = [
-  { role: "system", content: `You answer a person's questions by searching their mail. Reply with one of:\n${TOOLS.map(({ usage }) => usage).join("\n")}` },
+  {
+    role: "system",
+    content: `You answer a person's questions by searching their mail. Reply with one of:\n${TOOLS.map(({ usage }) => usage).join("\n")}`,
+  },
   ...EXAMPLE.map((content, place) => ({ role: place % 2 ? "assistant" : "user", content })),
 ];
 
@@ -55,20 +60,41 @@ export const artEPredictor = ({ db, index, model }) => ({
     let firstHits;
     while (!said && turns.length < MAX_TURNS) {
       const schema = schemaOfCalls(desk.mails.length ? TOOLS : [searchTool, answerTool], desk.handles);
-      const completion = await model.complete({ messages, schema, maxTokens: 120, signal: new AbortController().signal });
+      const completion = await model.complete({
+        messages,
+        schema,
+        maxTokens: 120,
+        signal: new AbortController().signal,
+      });
       const parsed = parseCall(TOOLS, completion.text);
       turns.push({ ...completion, tool: parsed && "valid" });
-      const result = parsed ? await parsed.tool.run(parsed.call, { index, scope, desk }) : "That was not a valid reply.";
+      const result = parsed
+        ? await parsed.tool.run(parsed.call, { index, scope, desk })
+        : "That was not a valid reply.";
       firstHits ??= desk.mails.length;
-      if (typeof result === "string") messages.push({ role: "assistant", content: completion.text }, { role: "user", content: result });
+      if (typeof result === "string")
+        messages.push({ role: "assistant", content: completion.text }, { role: "user", content: result });
       else said = result;
     }
 
     const shown = desk.mails.map(({ message }) => ({ id: message.id, messageId: message.headerId }));
     const sources = said?.handles.flatMap((handle) => shown[handle - 1] ?? []);
-    const delivered = said?.text ? { status: "answered", answer: said.text, sources } : { status: "unknown", answer: "", sources: [] };
+    const delivered = said?.text
+      ? { status: "answered", answer: said.text, sources }
+      : { status: "unknown", answer: "", sources: [] };
     const ms = Math.round(performance.now() - start);
-    const episode = { question, scope, timeZone: "UTC", shown, retrieved: shown.slice(0, firstHits), turns, said, delivered, flaw: null, ms };
+    const episode = {
+      question,
+      scope,
+      timeZone: "UTC",
+      shown,
+      retrieved: shown.slice(0, firstHits),
+      turns,
+      said,
+      delivered,
+      flaw: null,
+      ms,
+    };
     const outcome = await outcomeOf(db, episode);
     return { ...outcome, fabricated: { ...outcome.fabricated, said: outcome.fabricated.delivered } };
   },

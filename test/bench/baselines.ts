@@ -17,5 +17,10 @@ const context = await openContext(readSettings(process.env, process.cwd()), term
 const { db } = context;
 const questions = await pose(db, readQuestions(path));
 const index = await fts5Index(db, [...new Set(questions.flatMap(({ asker }) => asker.scope.mailboxIds))]);
-const predictor = baseline === "fts5" ? fts5Predictor(index) : artEPredictor({ db, index, model: await openModel(context) });
-console.log(scoreTable([{ name: predictor.run, ...score(questions, await evaluate(predictor, questions, out, terminalProgress)) }]));
+const predictor =
+  baseline === "fts5" ? fts5Predictor(index) : artEPredictor({ db, index, model: await openModel(context) });
+console.log(
+  scoreTable([
+    { name: predictor.run, ...score(questions, await evaluate(predictor, questions, out, terminalProgress)) },
+  ]),
+);

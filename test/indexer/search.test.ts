@@ -67,8 +67,14 @@ test.each([
   expect((await box.subjects(text))[0]).toBe(subject);
 });
 
-test("quoted copies of one passage take one of the first places", async () => {
-  expect((await box.subjects("harbour crane lease")).slice(0, 2)).toEqual(["Re: Crane", "Other crane"]);
+test("of many copies of a passage, only the best match and the original come before other mail", async () => {
+  const { hits } = await search(box.archive, box.asker(), { text: "harbour crane lease" });
+  expect(hits.slice(0, 3).map(({ message }) => `${message.subject} ${new Date(message.date).getUTCDate()}`)).toEqual([
+    "Re: Crane 6",
+    "Re: Crane 1",
+    "Other crane 5",
+  ]);
+  expect(hits).toHaveLength(7);
 });
 
 test("a reranker has the last word", async () => {
