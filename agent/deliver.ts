@@ -35,15 +35,15 @@ interface Ending {
   desk: Desk;
   question: string;
   said: Said | null;
-  outOfTime: boolean;
+  timedOut: boolean;
 }
 
 /** What the asker gets: the answer with its supporting passages if it passes the check, or else the closest mails. */
-export function deliver({ desk, question, said, outOfTime }: Ending): Pick<Episode, "delivered" | "flaw"> {
+export function deliver({ desk, question, said, timedOut }: Ending): Pick<Episode, "delivered" | "flaw"> {
   const weights = new Map(termsOf(question).map((term) => [term, 1]));
   const closest = desk.mails.slice(0, CLOSEST_MAILS).map((mail) => sourceOf(mail, weights));
   const unknown = (answer: string) => ({ status: "unknown" as const, answer, sources: closest });
-  if (outOfTime)
+  if (timedOut)
     return { flaw: null, delivered: unknown("I ran out of time before the model answered. Try again in a moment.") };
   if (said === null || said.text === null) return { flaw: null, delivered: unknown(`${UNKNOWN}.`) };
 

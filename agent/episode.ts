@@ -53,6 +53,7 @@ export interface Episode {
   shown: MailReference[];
   /** Null if the turns or the time ran out first. */
   said: Said | null;
+  timedOut: boolean;
   flaw: Flaw | null;
   delivered: Delivered;
   searchMs: number;

@@ -28,9 +28,18 @@ export const isWithin = ({ scope: own }: Episode, { mailboxIds, before }: Scope)
 
 export const noSuchAnswer = (): PostbagError => new PostbagError("not_found", "You have no answer with this id.");
 
+/** For the trainer, which works on everyone's episodes. */
+export async function findEpisode(
+  db: Database,
+  id: string,
+): Promise<{ episode: Episode; userId: number | null } | undefined> {
+  const row = await db.selectFrom("episodes").select(["user_id", "record"]).where("id", "=", id).executeTakeFirst();
+  return row && { episode: JSON.parse(row.record), userId: row.user_id };
+}
+
 /** Someone else's episode looks like one that does not exist. */
 export async function loadEpisode(db: Database, id: string, userId: number | null): Promise<Episode> {
-  const row = await db.selectFrom("episodes").select(["user_id", "record"]).where("id", "=", id).executeTakeFirst();
-  if (!row || row.user_id !== userId) throw noSuchAnswer();
-  return JSON.parse(row.record);
+  const found = await findEpisode(db, id);
+  if (found?.userId !== userId) throw noSuchAnswer();
+  return found.episode;
 }

@@ -116,6 +116,8 @@ export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episod
     return null;
   });
 
+  const timedOut = said === null && deadline.aborted;
+
   return {
     id: randomUUID(),
     question,
@@ -130,7 +132,8 @@ export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episod
     retrieved: hits.slice(0, RETRIEVED_MAILS).map(referenceTo),
     shown: desk.mails.map(referenceTo),
     said,
-    ...deliver({ desk, question, said, outOfTime: said === null && deadline.aborted }),
+    timedOut,
+    ...deliver({ desk, question, said, timedOut }),
     searchMs,
     ms: msSince(start),
   };

@@ -3,16 +3,17 @@ import type { SlackAccount } from "../bots/slack/bot.ts";
 import { type Database, installName, openDatabase } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Progress } from "../core/log.ts";
-import { connectRedis } from "../core/queues.ts";
+import { type JobQueue, type Jobs, openQueue } from "../core/queues.ts";
+import { connectRedis } from "../core/redis.ts";
 import type { Settings } from "../core/settings.ts";
 import type { ServiceName } from "../deploy/local/services.ts";
 import { startStack } from "../deploy/local/stack.ts";
-import type { IndexingQueue, Jobs } from "../indexer/indexing.ts";
+import { countUnindexed, INDEXING, type IndexingJob } from "../indexer/indexing.ts";
 import { SearchEngine } from "../indexer/search/engine.ts";
 import type { Reranker } from "../indexer/search/rank.ts";
 import type { Archive } from "../indexer/search/search.ts";
 import { type ChatModel, connectModel } from "../models/client.ts";
-import { loadReranker } from "../models/reranker/reranker.ts";
+import { loadReranker } from "../models/encoder/cross-encoder.ts";
 import { modelStore } from "../models/store.ts";
 
 export interface Context {
@@ -67,28 +68,36 @@ export async function rerankerOf({ settings, progress }: Context): Promise<Reran
   );
 }
 
-/** Runs `work` with the queue that a worker takes indexing jobs from, starting the services for it. */
-export async function withIndexing<Result>(
-  given: Context,
-  work: (queue: IndexingQueue) => Promise<Result>,
-): Promise<Result> {
+/** Starts the worker and what it needs. Their addresses are checked first, so that a wrong one is named at once. */
+export async function indexingQueue(given: Context): Promise<JobQueue<IndexingJob, void>> {
   const context = await withServices(given, ["search", "queue"]);
   await (await engineOf(context)).exists();
   const jobs = await jobsOf(context);
-  try {
-    await withServices(given, ["worker"]);
-    const { IndexingQueue } = await import("../indexer/indexing.ts");
-    return await work(new IndexingQueue(jobs));
-  } finally {
-    jobs.redis.disconnect();
-  }
+  await withServices(given, ["worker"]);
+  return openQueue(INDEXING, jobs);
+}
+
+/** Returns when all stored mail is searchable, and these mailboxes' contacts are rebuilt. */
+export async function finishIndexing(
+  { db, progress }: Context,
+  queue: JobQueue<IndexingJob, void>,
+  mailboxIds: number[],
+): Promise<void> {
+  const total = await countUnindexed(db);
+  const bar = progress.start("Indexing", total);
+  await queue
+    .run({ mailboxIds }, async () => bar.update(Math.max(0, total - (await countUnindexed(db)))))
+    .finally(bar.stop);
 }
 
 /** Indexes whatever waits, or everything if the index is gone, and rebuilds every mailbox's contacts. */
 export async function catchUp(context: Context): Promise<void> {
-  const { db, progress } = context;
-  const mailboxIds = (await db.selectFrom("mailboxes").select("id").execute()).map(({ id }) => id);
-  await withIndexing(context, (queue) => queue.finish(db, mailboxIds, progress));
+  const mailboxes = await context.db.selectFrom("mailboxes").select("id").execute();
+  await finishIndexing(
+    context,
+    await indexingQueue(context),
+    mailboxes.map(({ id }) => id),
+  );
 }
 
 export async function openArchive(given: Context): Promise<Archive> {

@@ -7,10 +7,17 @@ const LOG_INTERVAL_MS = 10_000;
 /** Mail could otherwise send escape codes to the terminal. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "");
 
+export interface JsonOption {
+  json?: boolean | undefined;
+}
+
 /** Prints a command's result on standard output: the value itself for --json, or else its text. */
-export function print<Value>({ json }: { json?: boolean }, value: Value, asText: (value: Value) => string): void {
+export function print<Value>({ json }: JsonOption, value: Value, asText: (value: Value) => string): void {
   process.stdout.write(`${json ? JSON.stringify(value) : printable(asText(value))}\n`);
 }
+
+/** For a command that has nothing to tell but that it worked. */
+export const done = (options: JsonOption, text: string): void => print(options, { ok: true }, () => text);
 
 export const terminalProgress: Progress = {
   note: (text) => void process.stderr.write(`${printable(text)}\n`),
@@ -19,21 +26,21 @@ export const terminalProgress: Progress = {
     const options = {
       format,
       barsize: 24,
-     
+
       noTTYOutput: true,
       notTTYSchedule: LOG_INTERVAL_MS,
       linewrap: true,
     };
     const bar = new cliProgress.SingleBar(options, cliProgress.Presets.shades_classic);
     // Work that is over in a moment needs no bar.
-    let [done, shown] = [0, false];
+    let [reached, shown] = [0, false];
     const delay = setTimeout(() => {
       shown = true;
-      bar.start(total || Number.MAX_SAFE_INTEGER, done);
+      bar.start(total || Number.MAX_SAFE_INTEGER, reached);
     }, 1000);
     return {
       update(value) {
-        done = value;
+        reached = value;
         if (shown) bar.update(value);
       },
       stop() {

@@ -1,4 +1,4 @@
-import { Argument, Command } from "commander";
+import { Argument, Command, Option } from "commander";
 import { VERSION } from "../core/package.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Context } from "./context.ts";
@@ -10,8 +10,10 @@ const load = {
   demo: () => import("./commands/demo.ts"),
   doctor: () => import("./commands/doctor.ts"),
   evaluate: () => import("./commands/evaluate.ts"),
+  golden: () => import("./commands/golden.ts"),
   import: () => import("./commands/import.ts"),
   mail: () => import("./commands/mail.ts"),
+  rewards: () => import("./commands/rewards.ts"),
   serve: () => import("./commands/serve.ts"),
   stack: () => import("./commands/stack.ts"),
 };
@@ -77,6 +79,8 @@ export function createProgram(readSettings: () => Settings): Command {
 
   const mailboxes = program.command("mailboxes").description("the imported mailboxes");
   command("list", "list mailboxes, their owners and sizes", mailboxes).action(run(load.admin, "mailboxes"));
+  command("opt-in <name>", "allow a mailbox to be used for training", mailboxes).action(run(load.golden, "optIn"));
+  command("opt-out <name>", "take that back", mailboxes).action(run(load.golden, "optOut"));
 
   const glossary = program.command("glossary").description("the company's own terms");
   command("list", "list the terms", glossary).action(run(load.admin, "glossary"));
@@ -97,10 +101,43 @@ export function createProgram(readSettings: () => Settings): Command {
     .option("--limit <n>", "only the first N questions")
     .action(run(load.evaluate, "bench"));
 
+  const split = (): Option => new Option("--split <name>", "which questions").choices(["train", "validation", "test"]);
+  const golden = program.command("golden").description("questions with known answers, to train and test on");
+  command("generate", "have the teacher write questions from opted-in mailboxes, going on where it stopped", golden)
+    .option("--questions <n>", "stop after this many (default: 100)")
+    .option("--tokens <n>", "stop after this many of the teacher's tokens (default: 500000)")
+    .action(run(load.golden, "generate"));
+  command("import <file>", "add the questions in a file", golden).action(run(load.golden, "importCommand"));
+  command("export [file]", "write the questions out", golden)
+    .addOption(split())
+    .action(run(load.golden, "exportCommand"));
+
+  const judge = program.command("judge").description("what decides whether an answer is right");
+  command("calibrate [file]", "measure the judge on labelled pairs (default: the sample ones)", judge)
+    .option("--questions <file>", "the questions that the pairs name by id (default: the golden ones)")
+    .action(run(load.rewards, "calibrateCommand"));
+
+  const rewards = program.command("rewards").description("votes and verdicts, and what they become");
+  command("tail", "show the reward stream as it happens", rewards)
+    .option("--no-follow", "show the last events and end")
+    .action(run(load.rewards, "tail"));
+  command("status", "count golden questions, tasks and waiting events", rewards).action(run(load.rewards, "status"));
+  command("score", "run the model on golden questions and tasks, and show its reward by term", rewards)
+    .addOption(split().default("validation"))
+    .option("--limit <n>", "only N questions")
+    .action(run(load.rewards, "scoreCommand"));
+
+  const preferences = program.command("preferences").description("the model of what people prefer");
+  command("fit", "learn it from votes, choices and imported pairs", preferences).action(run(load.rewards, "fit"));
+  command("choose <better> <worse>", "prefer one answer to another, by their ids", preferences).action(
+    run(load.rewards, "choose"),
+  );
+  command("import <file>", "add the pairs in a file", preferences).action(run(load.rewards, "importPreferences"));
+
   program
     .command("serve")
     .description("run one service in the foreground")
-    .addArgument(new Argument("<service>").choices(["api", "worker", "slack"]))
+    .addArgument(new Argument("<service>").choices(["api", "worker", "trainer", "slack"]))
     .action(run(load.serve, "serve"));
   return program;
 }

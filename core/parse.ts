@@ -20,3 +20,12 @@ export function parseJson<Schema extends z.ZodType>(schema: Schema, text: string
   }
   return parse(schema, data, where);
 }
+
+/** A model's reply, or undefined if it is not the JSON that was asked for. That is an outcome, not an error. */
+export function readReply<Output>(schema: z.ZodType<Output>, reply: string): Output | undefined {
+  try {
+    return schema.parse(JSON.parse(reply));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,27 +1,86 @@
-import { Redis } from "ioredis";
-import { PostbagError, rootCause } from "./errors.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import { PostbagError } from "./errors.ts";
+import type { Logger } from "./log.ts";
 
-export const INDEXING_QUEUE = "indexing";
+const POLL_MS = 100;
+const PATIENCE_MS = 15_000;
 
-const CONNECT_TIMEOUT_MS = 3000;
+export interface Jobs {
+  redis: Redis;
+  /** Keeps installs apart that share a Redis. */
+  prefix: string;
+}
 
-/** Connects or fails at once. After that the connection mends itself, as BullMQ expects. */
-export async function connectRedis(url: string): Promise<Redis> {
-  const redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: null, connectTimeout: CONNECT_TIMEOUT_MS });
-  let lastError: unknown;
-  redis.on("error", (error) => {
-    lastError = error;
-  });
-  const silence = setTimeout(() => redis.disconnect(), CONNECT_TIMEOUT_MS);
-  try {
-    await redis.connect();
-    return redis;
-  } catch (error) {
-    redis.disconnect();
-    const cure = "Run `postbag up`, or check REDIS_URL.";
-    const cause = rootCause(lastError ?? error);
-    throw new PostbagError("unavailable", `The job queue at ${new URL(url).host} does not answer (${cause}). ${cure}`);
-  } finally {
-    clearTimeout(silence);
-  }
+/** A queue, with the types of its jobs. Every job must be safe to repeat, because Redis may be lost at any time. */
+export interface JobKind<Data, Result> {
+  queue: string;
+  /** What to tell someone whose job did not finish. */
+  cure: string;
+  types?: [Data, Result];
+}
+
+export interface JobQueue<Data, Result> {
+  /** Adds a job, unless one that was added this way is still under way. */
+  nudge(data: Data): Promise<void>;
+  /** Adds a job and waits for it. `onPoll` is given the job's own count of its progress. */
+  run(data: Data, onPoll: (done: number) => unknown): Promise<Result>;
+}
+
+// BullMQ takes a while to load, and most commands never need it.
+const bullmq = () => import("bullmq");
+
+export async function openQueue<Data, Result>(
+  kind: JobKind<Data, Result>,
+  { redis, prefix }: Jobs,
+): Promise<JobQueue<Data, Result>> {
+  const defaultJobOptions = { removeOnComplete: 100, removeOnFail: 100 };
+  const queue = new (await bullmq()).Queue(kind.queue, { connection: redis, prefix, defaultJobOptions });
+  // Connection errors surface where a command fails.
+  queue.on("error", () => undefined);
+  const stopped = (cause: string) =>
+    new PostbagError("unavailable", `The ${kind.queue} job stopped. ${cause} ${kind.cure}`);
+
+  /** BullMQ waits for a lost Redis without end, and a person at the terminal should not. */
+  const inTime = <Value>(command: Promise<Value>): Promise<Value> =>
+    new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(stopped("The job queue does not answer.")), PATIENCE_MS);
+      command.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+
+  return {
+    async nudge(data) {
+      await inTime(queue.add("nudge", data, { deduplication: { id: "nudge" } }));
+    },
+    async run(data, onPoll) {
+      const { id = "" } = await inTime(queue.add("run", data));
+      for (let workerSeen = Date.now(); Date.now() - workerSeen < PATIENCE_MS; await sleep(POLL_MS)) {
+        const job = await inTime(queue.getJob(id));
+        if (!job) throw stopped("The job queue lost it.");
+        await onPoll(Number(job.progress));
+        if (job.failedReason) throw stopped(job.failedReason);
+        if (job.finishedOn) return job.returnvalue;
+        if (await inTime(queue.getWorkersCount())) workerSeen = Date.now();
+      }
+      throw stopped("No worker is running.");
+    },
+  };
+}
+
+/** Works on one job at a time, and returns the function that stops it. */
+export async function startWorker<Data, Result>(
+  { queue }: JobKind<Data, Result>,
+  { redis, prefix }: Jobs,
+  log: Logger,
+  work: (data: Data, report: (done: number) => Promise<void>) => Promise<Result>,
+): Promise<() => Promise<void>> {
+  const worker = new (await bullmq()).Worker<Data>(queue, (job) => work(job.data, (done) => job.updateProgress(done)), {
+    connection: redis,
+    prefix,
+  })
+    .on("completed", (job) => log.info({ queue, job: job.id }, "job done"))
+    .on("failed", (job, error) => log.error({ queue, job: job?.id, cause: error.message }, "job failed"))
+    .on("error", (error) => log.error({ queue, cause: error.message }, "job queue failed"));
+  await worker.waitUntilReady();
+  return () => worker.close();
 }

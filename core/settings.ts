@@ -14,6 +14,7 @@ const whole = (min: number, max: number) => {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.coerce.number(error).int(error).min(min, error).max(max, error);
 };
+const share = z.coerce.number("must be a number from 0 to 1").min(0).max(1);
 const folder = (standard: string) =>
   z
     .string()
@@ -46,6 +47,18 @@ export const Settings = z.object({
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a URL that starts with redis:// or rediss://" }).optional(),
   MODEL_URL: httpUrl.optional(),
   MODEL_API_KEY: z.string().optional(),
+  TEACHER_URL: httpUrl.optional(),
+  TEACHER_MODEL: z.string().optional(),
+  TEACHER_API_KEY: z.string().optional(),
+  TEACHER_CONTEXT_TOKENS: whole(1500, 1_000_000).optional(),
+  JUDGE_URL: httpUrl.optional(),
+  JUDGE_MODEL: z.string().optional(),
+  JUDGE_API_KEY: z.string().optional(),
+  JUDGE_ENTAILMENT_MODEL: z.string().default("cross-encoder/nli-MiniLM2-L6-H768"),
+  JUDGE_MIN_DECIDED: share.default(0.8),
+  JUDGE_MIN_AGREEMENT: share.default(0.9),
+  JUDGE_MAX_FALSE_ACCEPTS: share.default(0.05),
+  POSTBAG_MAX_PERSON_SHARE: share.default(0.1),
   HF_ENDPOINT: httpUrl.default("https://huggingface.co"),
   HF_TOKEN: z.string().optional(),
   SLACK_BOT_TOKEN: z.string().startsWith("xoxb-", "must be the bot token, which starts with xoxb-").optional(),

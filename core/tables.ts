@@ -1,5 +1,7 @@
 import type { Generated } from "kysely";
 
+export type Split = "train" | "validation" | "test";
+
 /** The database as the code sees it. Moments are milliseconds since 1970; columns marked JSON hold its text. */
 export interface Tables {
   /** One row. Its id keeps installs apart that share a Meilisearch or a Redis. */
@@ -56,4 +58,43 @@ export interface Tables {
   votes: { episode_id: string; user_id: number; vote: "up" | "down"; correction: string | null; created_at: number };
   /** Chat messages that a bot has taken on or posted, and the episode that each one holds. */
   chat_messages: { key: string; user_id: number; episode_id: string | null; created_at: number };
+
+  /** A mailbox is here once it has been opted in or given a split. `threads` splits it thread by thread. */
+  training_mailboxes: { mailbox_id: number; opted_in: number; split: Split | "threads" | null };
+  /** `record` is the question as JSON, in the format of `golden export`. */
+  golden_questions: { id: string; mailbox_id: number; split: Split; origin: "imported" | "generated"; record: string };
+  /** The mails that a golden question was made from. */
+  golden_messages: { golden_id: string; message_id: string };
+  /** Mails that the teacher has already been shown. */
+  taught_messages: { message_id: string };
+  /** What a vote has become. `message_id` is the mail that supports `answer`. */
+  tasks: {
+    episode_id: string;
+    user_id: number;
+    kind: "golden" | "hard" | "ranked";
+    state: "ready" | "unchecked" | "review";
+    answer: string | null;
+    message_id: string | null;
+  };
+  /** The judge model's replies, by a hash of what it was asked. Holds no text. */
+  judgements: { key: string; holds: number };
+  /** `verdict` and `golden` are JSON: what the judge found, and the golden question that it judged by. */
+  verdicts: { episode_id: string; judge: string; verdict: string; golden: string };
+  rewards: { episode_id: string; term: string; value: number; weight: number };
+  /** The reward stream's source. An event names what changed, and holds no text. */
+  reward_events: {
+    id: Generated<number>;
+    kind: "vote" | "correction" | "unvote" | "verdict";
+    episode_id: string;
+    created_at: number;
+    handled: Generated<number>;
+  };
+  /** `record` is JSON. */
+  calibrations: { judge: string; created_at: number; record: string };
+  /** An admin's choice between two episodes. */
+  choices: { better_id: string; worse_id: string };
+  /** `record` is an imported preference pair as JSON, and `id` its hash. */
+  imported_pairs: { id: string; record: string };
+  /** The newest is in use. `record` is JSON. */
+  preference_models: { id: Generated<number>; created_at: number; record: string };
 }

@@ -14,6 +14,8 @@ export const MailboxSummary = z.object({
   name: z.string(),
   owner: z.string().nullable(),
   messages: z.number(),
+  optedIn: z.boolean(),
+  split: z.string().nullable(),
 });
 export type MailboxSummary = z.output<typeof MailboxSummary>;
 
@@ -40,17 +42,21 @@ export async function mailboxIdOf(db: Database, name: string): Promise<number> {
   throw new PostbagError("not_found", `There is no mailbox named "${name}". ${cure}`);
 }
 
-export function listMailboxes(db: Database): Promise<MailboxSummary[]> {
-  return db
+export async function listMailboxes(db: Database): Promise<MailboxSummary[]> {
+  const rows = await db
     .selectFrom("mailboxes")
     .leftJoin("messages", "messages.mailbox_id", "mailboxes.id")
+    .leftJoin("training_mailboxes", "training_mailboxes.mailbox_id", "mailboxes.id")
     .select(({ fn }) => [
+      "opted_in",
+      "split",
       "mailboxes.id",
       "name",
       fn.coalesce("given_owner", "inferred_owner").as("owner"),
       fn.count<number>("messages.mailbox_id").as("messages"),
     ])
-    .groupBy("mailboxes.id")
+    .groupBy(["mailboxes.id", "opted_in", "split"])
     .orderBy("name")
     .execute();
+  return rows.map(({ opted_in, split, ...row }) => ({ ...row, optedIn: Boolean(opted_in), split }));
 }

@@ -1,4 +1,6 @@
-import type { Desk, ShownMail } from "../desk.ts";
+import type { Message } from "../../indexer/message.ts";
+import { sentencesOf } from "../../indexer/text/sentences.ts";
+import { Desk, type ShownMail } from "../desk.ts";
 import type { Flaw } from "../episode.ts";
 import { type Claim, claimsIn, factsIn, holds } from "./claims.ts";
 
@@ -12,7 +14,7 @@ const CLOSED_QUESTION =
  * What the sources must bear out. That is what the answer adds to the question, or all of it where it only confirms
  * or picks from what was asked. Undefined if the answer merely repeats an open question.
  */
-function claimsToCheck(question: string, answer: string): Claim[] | undefined {
+export function claimsToCheck(question: string, answer: string): Claim[] | undefined {
   const confirms = YES_OR_NO.test(answer) && CLOSED_QUESTION.test(question);
   const claims = claimsIn(confirms ? answer.replace(YES_OR_NO, "") : answer);
   if (confirms && /^\W*yes/i.test(answer))
@@ -35,6 +37,13 @@ function areSupported(claims: Claim[], sources: Set<string>[]): boolean {
 export function isSupported(question: string, answer: string, sources: Set<string>[]): boolean {
   const claims = claimsToCheck(question, answer);
   return claims !== undefined && areSupported(claims, sources);
+}
+
+/** What a whole mail supports, header and all. */
+export function factsOfMessage(message: Message, timeZone = "UTC"): Set<string> {
+  const desk = new Desk(timeZone, []);
+  const text = sentencesOf(message.text).map((sentence) => sentence.text);
+  return factsIn([desk.show({ message, text: "" }).replace(/^\S+/, ""), ...text].join(" "), desk.dayOf(message));
 }
 
 export interface Grounding {

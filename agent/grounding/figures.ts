@@ -17,7 +17,7 @@ const SCALES: Record<string, number[]> = {
 };
 
 const DIGITS = String.raw`\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+`;
-const IN_WORDS = String.raw`\b(?:(?:${TENS.join("|")})(?:[ -](?:${UNITS.slice(1, 10).join("|")}))?|${UNITS.join("|")})\b`;
+const IN_WORDS = String.raw`\b(?:(?:${TENS.join("|")})(?:[ -](?:${UNITS.slice(1, 10).join("|")}))?|${UNITS.join("|")}|a(?= (?:hundred|thousand|million|billion)))\b`;
 const FIGURE = new RegExp(String.raw`(${DIGITS}|${IN_WORDS})(?:\s?(${Object.keys(SCALES).join("|")})\b)?`, "gi");
 
 export interface Figure {
@@ -30,6 +30,7 @@ export interface Figure {
 
 function numberOf(text: string): number {
   if (/\d/.test(text)) return Number(text.replaceAll(",", ""));
+  if (/^a$/i.test(text)) return 1;
   const wordValue = (word: string): number =>
     TENS.includes(word) ? 20 + 10 * TENS.indexOf(word) : UNITS.indexOf(word);
   return text

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { readReply } from "../../core/parse.ts";
 import { answerTool } from "./answer.ts";
 import { readTool } from "./read.ts";
 import { searchTool } from "./search.ts";
@@ -18,15 +19,5 @@ export function schemaOfCalls(tools: Tool[], handles: number[]): Record<string, 
 
 /** Any number passes as a handle here: citing a mail that was never shown is the grounding check's to judge. */
 export function parseCall(tools: Tool[], reply: string): { tool: Tool; call: unknown } | undefined {
-  let json: unknown;
-  try {
-    json = JSON.parse(reply);
-  } catch {
-    return undefined;
-  }
-  for (const tool of tools) {
-    const { success, data } = tool.schema(z.int()).safeParse(json);
-    if (success) return { tool, call: data };
-  }
-  return undefined;
+  return tools.map((tool) => ({ tool, call: readReply(tool.schema(z.int()), reply) })).find(({ call }) => call);
 }

@@ -2,6 +2,8 @@ import { z } from "zod";
 import { parse } from "../../core/parse.ts";
 import { defineTerm, GlossaryEntry, listGlossary, removeTerm } from "../../indexer/directory/glossary.ts";
 import { listMailboxes, MailboxSummary } from "../../indexer/mailboxes.ts";
+import { setConsent } from "../../trainer/consent.ts";
+import { recordChoice } from "../../trainer/preference/pairs.ts";
 import { route } from "../route.ts";
 import { addUser, grant, issueToken, listUsers, NewUser, revoke, revokeTokens, UserSummary } from "../users.ts";
 
@@ -83,5 +85,21 @@ export const ADMIN_ROUTES = [
     summary: "Remove a term",
     access,
     handle: ({ archive: { db }, params }) => removeTerm(db, params.term),
+  }),
+  route({
+    method: "put",
+    path: "/v1/admin/mailboxes/{mailbox}/training",
+    summary: "Opt a mailbox in to training, or out",
+    access,
+    input: z.object({ optedIn: z.boolean() }),
+    handle: ({ archive: { db }, params, input }) => setConsent(db, params.mailbox, input.optedIn),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/preferences",
+    summary: "Choose the better of two answers to one question",
+    access,
+    input: z.object({ better: z.string(), worse: z.string() }),
+    handle: ({ archive: { db }, input }) => recordChoice(db, input.better, input.worse),
   }),
 ];

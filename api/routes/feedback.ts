@@ -1,5 +1,6 @@
 import { isWithin, loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
 import { Feedback } from "../../core/schemas.ts";
+import { castVote, takeVoteBack } from "../../trainer/stream/votes.ts";
 import { route } from "../route.ts";
 
 const PATH = "/v1/answers/{id}/feedback";
@@ -14,12 +15,7 @@ export const FEEDBACK_ROUTES = [
     async handle({ archive: { db }, user, asker, params, input }) {
       const episode = await loadEpisode(db, params.id, user.id);
       if (!isWithin(episode, (await asker()).scope)) throw noSuchAnswer();
-      const vote = { vote: input.vote, correction: input.correction || null, created_at: Date.now() };
-      await db
-        .insertInto("votes")
-        .values({ episode_id: episode.id, user_id: user.id, ...vote })
-        .onConflict((conflict) => conflict.columns(["episode_id", "user_id"]).doUpdateSet(vote))
-        .execute();
+      await castVote(db, { episodeId: episode.id, userId: user.id }, input);
     },
   }),
   route({
@@ -30,8 +26,7 @@ export const FEEDBACK_ROUTES = [
     input: Feedback.pick({ vote: true }).partial(),
     async handle({ archive: { db }, user, params, input }) {
       const episode = await loadEpisode(db, params.id, user.id);
-      const own = db.deleteFrom("votes").where("episode_id", "=", episode.id).where("user_id", "=", user.id);
-      await (input.vote ? own.where("vote", "=", input.vote) : own).execute();
+      await takeVoteBack(db, { episodeId: episode.id, userId: user.id }, input.vote);
     },
   }),
 ];

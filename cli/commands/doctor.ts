@@ -52,6 +52,7 @@ function checksOf(given: Context): Record<string, Check> {
     }),
     model: service("model", "llama-server", async () => `serves ${(await modelOf(context)).name}`),
     worker: service("worker", undefined, async () => "running"),
+    trainer: service("trainer", undefined, async () => "running"),
     api: service("api", undefined, async () => {
       const url = required(context.settings, "POSTBAG_API_URL");
       const response = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });

@@ -9,14 +9,21 @@ import { Settings } from "../../core/settings.ts";
 import { readTextFile } from "../../core/text-file.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
 import { evaluate, type PosedQuestion, pose } from "../../trainer/evaluation/evaluate.ts";
-import { agentPredictor, type Predictor, searchPredictor } from "../../trainer/evaluation/predictions.ts";
+import {
+  agentPredictor,
+  type Prediction,
+  type Predictor,
+  searchPredictor,
+} from "../../trainer/evaluation/predictions.ts";
 import { readQuestions } from "../../trainer/evaluation/questions.ts";
 import { Prices, type Score, score } from "../../trainer/evaluation/score.ts";
 import { scoreTable } from "../../trainer/evaluation/table.ts";
+import { isCorrect, type Judge } from "../../trainer/judge/judge.ts";
 import { type Context, openArchive, openModel, withServices } from "../context.ts";
 import { print } from "../output.ts";
+import { openJudge } from "../trainer-parts.ts";
 
-const Limit = z.coerce.number("must be a number").int().positive().optional();
+export const Limit = z.coerce.number("must be a number").int().positive().optional();
 
 /** The settings that a row of a bench may change. */
 const RowSettings = Settings.pick({
@@ -53,6 +60,22 @@ async function predictorOf(
   });
 }
 
+/** Has the judge grade the answers to questions that have no `must`. It is loaded only if there are any. */
+async function judged(context: Context, questions: PosedQuestion[], predictions: Prediction[]): Promise<Prediction[]> {
+  let judge: Judge | undefined;
+  const graded: Prediction[] = [];
+  for (const [position, prediction] of predictions.entries()) {
+    const { question, answer: golden, must } = questions[position] as PosedQuestion;
+    let right: boolean | undefined;
+    if (golden && !must && prediction.status === "answered") {
+      judge ??= await openJudge(context);
+      right = await isCorrect(judge, question, golden, prediction.answer ?? "");
+    }
+    graded.push(right === undefined ? prediction : { ...prediction, judged: right ? "right" : "wrong" });
+  }
+  return graded;
+}
+
 interface EvalOptions {
   out: string;
   searchOnly?: boolean;
@@ -64,7 +87,11 @@ interface EvalOptions {
 export async function evalCommand(context: Context, path: string, options: EvalOptions): Promise<void> {
   const questions = await questionsIn(context, path, options.limit);
   const predictor = await predictorOf(context, options);
-  const predictions = await evaluate(predictor, questions, options.out, context.progress);
+  const predictions = await judged(
+    context,
+    questions,
+    await evaluate(predictor, questions, options.out, context.progress),
+  );
   print(options, { name: predictor.run, ...score(questions, predictions) }, (summary) => scoreTable([summary]));
 }
 
@@ -131,7 +158,7 @@ export async function bench(context: Context, path: string, options: BenchOption
     const predictions = await withRowModel({ ...context, settings }, row, async (context) =>
       evaluate(await predictorOf(context, row), questions, join(folder, fileNameOf(row)), context.progress),
     );
-    scores.push({ name: row.name, ...score(questions, predictions, row.prices) });
+    scores.push({ name: row.name, ...score(questions, await judged(context, questions, predictions), row.prices) });
   }
   print(options, { rows: scores }, () => scoreTable(scores));
 }

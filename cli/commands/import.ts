@@ -9,23 +9,22 @@ import {
   planImport,
 } from "../../indexer/import.ts";
 import { BATCH_MAILS, countUnindexed } from "../../indexer/indexing.ts";
-import { type Context, withIndexing } from "../context.ts";
+import { type Context, finishIndexing, indexingQueue } from "../context.ts";
 import { print } from "../output.ts";
 
 /** Returns when the mail is searchable. */
-export function importTargets(context: Context, targets: ImportTarget[]): Promise<ImportReport> {
+export async function importTargets(context: Context, targets: ImportTarget[]): Promise<ImportReport> {
   const { db, progress } = context;
-  return withIndexing(context, async (queue) => {
-    const mailboxIds = new Set<number>();
-    async function onStored(mailboxId: number): Promise<void> {
-      mailboxIds.add(mailboxId);
-      if ((await countUnindexed(db)) >= BATCH_MAILS) await queue.nudge();
-    }
-    const report = await importMail(db, targets, { progress, onStored });
-    for (const { name, cause } of report.failures) progress.note(`Skipped ${name}: ${cause}`);
-    await queue.finish(db, [...mailboxIds], progress);
-    return report;
-  });
+  const queue = await indexingQueue(context);
+  const mailboxIds = new Set<number>();
+  async function onStored(mailboxId: number): Promise<void> {
+    mailboxIds.add(mailboxId);
+    if ((await countUnindexed(db)) >= BATCH_MAILS) await queue.nudge({ mailboxIds: [] });
+  }
+  const report = await importMail(db, targets, { progress, onStored });
+  for (const { name, cause } of report.failures) progress.note(`Skipped ${name}: ${cause}`);
+  await finishIndexing(context, queue, [...mailboxIds]);
+  return report;
 }
 
 export const noMailIn = (path: string): PostbagError =>

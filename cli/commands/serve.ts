@@ -2,7 +2,9 @@
 import { once } from "node:events";
 import { PostbagError } from "../../core/errors.ts";
 import { createLogger, type Logger } from "../../core/log.ts";
+import { startWorker } from "../../core/queues.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
+import { INDEXING, runIndexing } from "../../indexer/indexing.ts";
 import { type Context, engineOf, jobsOf, modelOf, required, rerankerOf, slackAccountOf } from "../context.ts";
 
 /** Work that is still going after this long is cut off. Indexing jobs are taken up again. */
@@ -27,15 +29,16 @@ const STARTERS = {
     return () => once(server.close(), "close");
   },
   async worker(context, log) {
-    const { startIndexingWorker } = await import("../../indexer/indexing.ts");
-    const worker = startIndexingWorker({
-      db: context.db,
-      engine: await engineOf(context),
-      jobs: await jobsOf(context),
-      log,
-    });
-    await worker.waitUntilReady();
-    return () => worker.close();
+    const engine = await engineOf(context);
+    return startWorker(INDEXING, await jobsOf(context), log, (job) => runIndexing(context.db, engine, job));
+  },
+  async trainer(context, log) {
+    const [{ startTrainer }, { teacherOf }] = await Promise.all([
+      import("../../trainer/service.ts"),
+      import("../trainer-parts.ts"),
+    ]);
+    const archive = { db: context.db, engine: await engineOf(context) };
+    return startTrainer({ archive, jobs: await jobsOf(context), connectTeacher: () => teacherOf(context), log });
   },
   async slack({ settings }, log) {
     const [{ startSlackBot }, { createConversations }] = await Promise.all([

@@ -4,11 +4,7 @@ import { runningServices, stopStack, withLocalAddresses } from "../../deploy/loc
 import { countUnindexed } from "../../indexer/indexing.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { type Context, catchUp, engineOf, jobsOf, modelOf, rerankerOf, withServices } from "../context.ts";
-import { columns, print } from "../output.ts";
-
-interface Options {
-  json?: boolean;
-}
+import { columns, type JsonOption, print } from "../output.ts";
 
 async function startAll(given: Context): Promise<void> {
   const context = await withServices(given, ["search", "queue", "model"], true);
@@ -17,7 +13,7 @@ async function startAll(given: Context): Promise<void> {
   await modelOf(context);
   // Fetched here, where its progress can be seen, and not inside the API.
   await rerankerOf(context);
-  await withServices(given, ["worker", "api", "slack"], true);
+  await withServices(given, ["worker", "trainer", "api", "slack"], true);
   if (!indexExists || (await countUnindexed(given.db))) await catchUp(given);
 }
 
@@ -37,7 +33,7 @@ export async function bringUp(context: Context): Promise<void> {
   });
 }
 
-export async function status({ settings, db }: Context, options: Options): Promise<void> {
+export async function status({ settings, db }: Context, options: JsonOption): Promise<void> {
   const running = runningServices(settings.POSTBAG_HOME);
   const { POSTBAG_API_URL, POSTBAG_MODEL } = withLocalAddresses(settings);
   const mailboxes = await listMailboxes(db);
@@ -74,12 +70,12 @@ export async function status({ settings, db }: Context, options: Options): Promi
   );
 }
 
-export async function up(context: Context, options: Options): Promise<void> {
+export async function up(context: Context, options: JsonOption): Promise<void> {
   await bringUp(context);
   await status(context, options);
 }
 
-export async function down({ POSTBAG_HOME }: Settings, options: Options): Promise<void> {
+export async function down({ POSTBAG_HOME }: Settings, options: JsonOption): Promise<void> {
   const stopped = await stopStack(POSTBAG_HOME);
   print(options, { stopped }, () => (stopped.length ? `Stopped ${stopped.join(", ")}.` : "Nothing was running."));
 }

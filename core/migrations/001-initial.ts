@@ -1,11 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { type ColumnDefinitionBuilder, type Kysely, sql } from "kysely";
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
-const key = (column: ColumnDefinitionBuilder) => column.primaryKey().notNull();
-const optionalPartOf = (table: string) => (column: ColumnDefinitionBuilder) =>
-  column.references(`${table}.id`).onDelete("cascade");
-const partOf = (table: string) => (column: ColumnDefinitionBuilder) => optionalPartOf(table)(column).notNull();
+import { type Kysely, sql } from "kysely";
+import { key, optionalPartOf, partOf, required } from "./columns.ts";
 
 export async function up(db: Kysely<unknown>): Promise<void> {
   const table = (name: string) => db.schema.createTable(name);

@@ -14,7 +14,7 @@ export const LOOPBACK = "127.0.0.1";
 const CONTEXT_TOKENS = 8192;
 
 /** In the order that they start. */
-export const SERVICE_NAMES = ["search", "queue", "model", "worker", "api", "slack"] as const;
+export const SERVICE_NAMES = ["search", "queue", "model", "worker", "trainer", "api", "slack"] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 export interface Launch {
@@ -123,6 +123,11 @@ export const SERVICES: Record<ServiceName, Service> = {
     isLocal: () => true,
     ready: OWN_READY,
     command: async (launch) => ownService("worker", launch, /^(MEILI|REDIS)_/),
+  },
+  trainer: {
+    isLocal: () => true,
+    ready: OWN_READY,
+    command: async (launch) => ownService("trainer", launch, /^((MEILI|REDIS|MODEL|TEACHER)_|POSTBAG_MODEL)/),
   },
   api: {
     isLocal: ({ POSTBAG_API_URL }) => !POSTBAG_API_URL,

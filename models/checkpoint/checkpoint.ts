@@ -15,6 +15,7 @@ const Config = z.object({
   num_attention_heads: z.number(),
   num_key_value_heads: z.number().optional(),
   max_position_embeddings: z.number(),
+  id2label: z.record(z.string(), z.string()).default({}),
   rms_norm_eps: z.number().default(1e-6),
   layer_norm_eps: z.number().default(1e-12),
   rope_theta: z.number().default(10_000),

@@ -18,14 +18,17 @@ function quantise(weights: Float32Array, outputs: number): { rounded: Int8Array;
   return { rounded, scales };
 }
 
-/** A BERT cross-encoder as a quantised ONNX model: `tokens`, `segments` and `positions` in, one relevance logit out. */
+/** A BERT or RoBERTa classifier as a quantised ONNX model: `tokens`, `segments` and `positions` in, logits out. */
 export async function crossEncoderToOnnx({ config, tensors }: Checkpoint): Promise<Uint8Array> {
   const graph = new OnnxGraph();
+  const body = config.model_type;
+  const [pooler, head] =
+    body === "bert" ? ["bert.pooler.dense", "classifier"] : ["classifier.dense", "classifier.out_proj"];
 
   async function read(name: string): Promise<[Float32Array, number[]]> {
     const tensor = tensors.get(name);
     if (tensor) return [await tensor.read(), tensor.shape];
-    throw new PostbagError("invalid", `The reranker has no ${name}. Set POSTBAG_RERANKER to a BERT cross-encoder.`);
+    throw new PostbagError("invalid", `This model has no ${name}. Name a BERT or RoBERTa cross-encoder instead.`);
   }
   const constant = async (name: string): Promise<string> => graph.constant(...(await read(name)));
   const parameters = async (name: string): Promise<string[]> => [
@@ -45,7 +48,7 @@ export async function crossEncoderToOnnx({ config, tensors }: Checkpoint): Promi
   }
   async function embed(name: string, input: string): Promise<string> {
     return graph.apply("Gather", [
-      await constant(`bert.embeddings.${name}_embeddings.weight`),
+      await constant(`${body}.embeddings.${name}_embeddings.weight`),
       graph.integerInput(input),
     ]);
   }
@@ -57,9 +60,9 @@ export async function crossEncoderToOnnx({ config, tensors }: Checkpoint): Promi
     await embed("token_type", "segments"),
     await embed("position", "positions"),
   ];
-  let hidden = await normalisedSum("bert.embeddings.LayerNorm", ...embedded);
+  let hidden = await normalisedSum(`${body}.embeddings.LayerNorm`, ...embedded);
   for (let number = 0; number < config.num_hidden_layers; number++) {
-    const layer = `bert.encoder.layer.${number}`;
+    const layer = `${body}.encoder.layer.${number}`;
     const context = [
       await linear(`${layer}.attention.self.key`, hidden),
       await linear(`${layer}.attention.self.value`, hidden),
@@ -75,6 +78,6 @@ export async function crossEncoderToOnnx({ config, tensors }: Checkpoint): Promi
     const widened = graph.apply("runtime.Gelu", [await linear(`${layer}.intermediate.dense`, hidden)]);
     hidden = await normalisedSum(`${layer}.output.LayerNorm`, hidden, await linear(`${layer}.output.dense`, widened));
   }
-  const pooled = graph.apply("Tanh", [await linear("bert.pooler.dense", hidden)]);
-  return graph.encode(await linear("classifier", pooled));
+  const pooled = graph.apply("Tanh", [await linear(pooler, hidden)]);
+  return graph.encode(await linear(head, pooled));
 }

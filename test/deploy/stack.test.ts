@@ -68,7 +68,7 @@ test("up leaves running services alone, restarts a dead one, and applies a chang
 });
 
 test("down leaves no process behind", async () => {
-  expect(alive(cli.home)).toEqual(["search", "queue", "model", "worker", "api", "slack"]);
+  expect(alive(cli.home)).toEqual(["search", "queue", "model", "worker", "trainer", "api", "slack"]);
   await cli.json(["down"]);
   for (const { port } of Object.values(services())) await expect(fetch(`http://127.0.0.1:${port}`)).rejects.toThrow();
   expect(alive(cli.home)).toEqual([]);

@@ -58,5 +58,5 @@ export async function startApi(given = {}) {
     server.close();
     model.stop();
   }
-  return { url, db, model, tokens, call, stop };
+  return { url, archive, db, settings, model, tokens, call, stop };
 }

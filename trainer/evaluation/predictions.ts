@@ -1,16 +1,13 @@
 import { z } from "zod";
-import { Desk } from "../../agent/desk.ts";
 import type { Episode } from "../../agent/episode.ts";
 import { saveEpisode } from "../../agent/episodes.ts";
-import { isSupported } from "../../agent/grounding/check.ts";
-import { factsIn } from "../../agent/grounding/claims.ts";
+import { factsOfMessage, isSupported } from "../../agent/grounding/check.ts";
 import { type Agent, RETRIEVED_MAILS, runEpisode } from "../../agent/loop.ts";
 import { PROMPT_VERSION } from "../../agent/prompt.ts";
 import type { Database } from "../../core/database.ts";
 import type { Asker } from "../../core/scope.ts";
 import { loadMessages } from "../../indexer/message.ts";
 import { type Archive, search } from "../../indexer/search/search.ts";
-import { sentencesOf } from "../../indexer/text/sentences.ts";
 
 const MAX_COHERENT_WORDS = 60;
 
@@ -25,6 +22,7 @@ export const Outcome = z.object({
   turns: z.number().optional(),
   said: z.string().nullable().optional(),
   fabricated: z.object({ said: z.boolean(), delivered: z.boolean() }).optional(),
+  judged: z.enum(["right", "wrong"]).optional(),
   coherent: z.boolean().optional(),
   tokens: z.object({ prompt: z.number(), cached: z.number(), completion: z.number() }).optional(),
 });
@@ -55,7 +53,7 @@ export const searchPredictor = (archive: Archive): Predictor => ({
 });
 
 /** Every call was valid, and the answer is short and does not go round in circles. */
-function isCoherent({ turns, said }: Episode): boolean {
+export function isCoherent({ turns, said }: Episode): boolean {
   const words = said?.text?.toLowerCase().split(/\s+/) ?? [];
   const triples = words.slice(2).map((_, start) => words.slice(start, start + 3).join(" "));
   const loops = new Set(triples).size < 0.8 * triples.length;
@@ -65,22 +63,18 @@ function isCoherent({ turns, said }: Episode): boolean {
 }
 
 /** Checks the delivered sources afresh against the stored mail, without trusting the episode's own verdict. */
-async function deliversFabrication(db: Database, episode: Episode, desk: Desk): Promise<boolean> {
+async function deliversFabrication(db: Database, episode: Episode): Promise<boolean> {
   const { delivered, shown, scope, question, said } = episode;
   if (delivered.status !== "answered") return false;
   const ids = delivered.sources.map(({ id }) => id);
   const messages = await loadMessages(db, scope, ids);
   if (messages.length < ids.length || !ids.every((id) => shown.some((mail) => mail.id === id))) return true;
-  const facts = messages.map((message) =>
-    factsIn(`${desk.show({ message, text: "" })} ${plainText(message.text)}`, desk.dayOf(message)),
+  return !isSupported(
+    question,
+    said?.text ?? "",
+    messages.map((message) => factsOfMessage(message, episode.timeZone)),
   );
-  return !isSupported(question, said?.text ?? "", facts);
 }
-
-const plainText = (text: string): string =>
-  sentencesOf(text)
-    .map((sentence) => sentence.text)
-    .join(" ");
 
 export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome> {
   const { delivered, retrieved, shown, turns, said, flaw, ms } = episode;
@@ -98,7 +92,7 @@ export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome
     said: said?.text ?? null,
     fabricated: {
       said: flaw !== null && flaw !== "empty",
-      delivered: await deliversFabrication(db, episode, new Desk(episode.timeZone, [])),
+      delivered: await deliversFabrication(db, episode),
     },
     coherent: isCoherent(episode),
     tokens: { prompt: total("promptTokens"), cached: total("cachedTokens"), completion: total("completionTokens") },

@@ -9,6 +9,7 @@ import { IsoDate } from "../../core/time.ts";
 export const GoldenQuestion = z.object({
   id: z.union([z.string().min(1), z.number()]),
   mailbox: z.string(),
+  kind: z.string().optional(),
   question: Question,
   query_date: IsoDate.nullish(),
   answer: z.string().nullish(),

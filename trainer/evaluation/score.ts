@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { interval, mean } from "../statistics.ts";
 import type { Prediction } from "./predictions.ts";
 import type { GoldenQuestion } from "./questions.ts";
 
 const MAX_ANSWER_WORDS = 30;
-const Z_95 = 1.96;
 const HOUR_MS = 3_600_000;
 
 const dollars = z.number().nonnegative().optional();
@@ -20,6 +20,8 @@ export type Prices = z.output<typeof Prices>;
 /** Shares are from 0 to 1. A figure is null where no question or prediction has what it needs. */
 export interface Score {
   questions: number;
+  /** Those that accuracy is a share of. The judge may leave some undecided. */
+  graded: number;
   accuracy: number | null;
   accuracy95: [number, number] | null;
   wrong: number | null;
@@ -44,29 +46,18 @@ const asWords = (text: string): string =>
     .join(" ")
     .trim()} `;
 
-/** Undefined if the question has no `must` to grade an answer by. */
+/** By `must` where the question has it, else by the judge. Undefined without either. */
 export function grade(
   { must, sources, answer: golden }: GoldenQuestion,
-  { status, answer = "" }: Prediction,
+  { status, answer = "", judged }: Prediction,
 ): "right" | "wrong" | "unknown" | undefined {
   if (!status) return undefined;
   if (golden === null || sources?.length === 0) return status === "unknown" ? "right" : "wrong";
-  if (!must) return undefined;
+  if (!must && golden === undefined) return undefined;
   if (status === "unknown") return "unknown";
+  if (!must) return judged;
   const holdsAll = must.every((spellings) => spellings.some((phrase) => asWords(answer).includes(asWords(phrase))));
   return holdsAll && answer.trim().split(/\s+/).length <= MAX_ANSWER_WORDS ? "right" : "wrong";
-}
-
-function mean(values: (number | boolean | undefined)[]): number | null {
-  const known = values.filter((value) => value !== undefined);
-  return known.length ? known.reduce<number>((sum, value) => sum + Number(value), 0) / known.length : null;
-}
-
-/** Wilson's interval, which holds up for few questions and shares near 0 or 1. */
-function interval(share: number, count: number): [number, number] {
-  const pull = Z_95 ** 2 / count;
-  const reach = Z_95 * Math.sqrt((share * (1 - share) + pull / 4) / count);
-  return [(share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)];
 }
 
 function costOf(
@@ -98,6 +89,7 @@ export function score(questions: GoldenQuestion[], predictions: Prediction[], pr
   const accuracy = shareOf("right");
   return {
     questions: predictions.length,
+    graded: grades.length,
     accuracy,
     accuracy95: accuracy === null ? null : interval(accuracy, grades.length),
     wrong: shareOf("wrong"),

@@ -6,7 +6,10 @@ const share = (value: number | null): string => fixed(value, 2);
 const seconds = (ms: number | null): string => fixed(ms === null ? null : ms / 1000, 2, " s");
 
 const MEASURES: [string, (score: Score) => string][] = [
-  ["Questions", ({ questions }) => `${questions}`],
+  [
+    "Questions",
+    ({ questions, graded }) => (graded && graded < questions ? `${questions} (${graded} graded)` : `${questions}`),
+  ],
   [
     "Accuracy (95% interval)",
     ({ accuracy, accuracy95 }) => share(accuracy) + (accuracy95 ? ` (${accuracy95.map(share).join("–")})` : ""),

@@ -1,0 +1,72 @@
+import { writeFileSync } from "node:fs";
+import { z } from "zod";
+import { parse } from "../../core/parse.ts";
+import { openQueue } from "../../core/queues.ts";
+import type { Split } from "../../core/tables.ts";
+import { setConsent } from "../../trainer/consent.ts";
+import { readQuestions } from "../../trainer/evaluation/questions.ts";
+import { GENERATION, optedInMailboxes } from "../../trainer/golden/generate.ts";
+import { importGolden, listGolden } from "../../trainer/golden/store.ts";
+import { type Context, jobsOf, openArchive, withServices } from "../context.ts";
+import { columns, done, type JsonOption, print } from "../output.ts";
+import { teacherOf } from "../trainer-parts.ts";
+
+const count = (standard: number) => z.coerce.number("must be a number").int().positive().default(standard);
+const Budget = z.object({ questions: count(100), tokens: count(500_000) });
+
+export async function optIn({ db }: Context, mailbox: string, options: JsonOption): Promise<void> {
+  await setConsent(db, mailbox, true);
+  done(options, `${mailbox} may be used for training.`);
+}
+
+export async function optOut({ db }: Context, mailbox: string, options: JsonOption): Promise<void> {
+  await setConsent(db, mailbox, false);
+  done(options, `${mailbox} is not used for training.`);
+}
+
+export async function importCommand({ db }: Context, path: string, options: JsonOption): Promise<void> {
+  const report = await importGolden(db, readQuestions(path));
+  print(options, report, ({ imported, updated }) => `New golden questions: ${imported}. Already there: ${updated}.`);
+}
+
+export async function exportCommand(
+  { db }: Context,
+  path: string | undefined,
+  options: JsonOption & { split?: Split },
+): Promise<void> {
+  const questions = await listGolden(db, { split: options.split });
+  const lines = questions.map((question) => `${JSON.stringify(question)}\n`).join("");
+  if (path) writeFileSync(path, lines, { mode: 0o600 });
+  if (path)
+    print(
+      options,
+      { exported: questions.length },
+      ({ exported }) => `Golden questions written to ${path}: ${exported}.`,
+    );
+  else print(options, { questions }, () => lines.trimEnd());
+}
+
+export async function generate(given: Context, options: JsonOption): Promise<void> {
+  const budget = parse(Budget, options);
+  await optedInMailboxes(given.db);
+  await openArchive({ ...given, settings: { ...given.settings, POSTBAG_RERANKER: "off" } });
+  const context = await withServices(given, given.settings.TEACHER_URL ? ["queue"] : ["queue", "model"]);
+  given.progress.note(`The teacher is ${(await teacherOf(context)).model.name}.`);
+  const queue = await openQueue(GENERATION, await jobsOf(context));
+  // Restarted if need be, because mail must go to the teacher that is set now and not to an earlier one.
+  await withServices(given, ["trainer"], true);
+
+  const bar = given.progress.start("Golden questions", budget.questions);
+  print(options, await queue.run(budget, bar.update).finally(bar.stop), (report) =>
+    columns([
+      ["Mails shown", `${report.mails}`],
+      ["Tokens", `${report.tokens}`],
+      ["Unreadable replies", `${report.unreadableReplies}`],
+      ["Questions drafted", `${report.drafted}`],
+      ...Object.entries(report.dropped).map(([filter, dropped]) => [`  dropped: ${filter}`, `${dropped}`]),
+      ["Kept", `${report.kept}`],
+      ["Unanswerable ones added", `${report.unanswerable}`],
+      ["Stopped by", report.stoppedBy],
+    ]),
+  );
+}

@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { findEpisode, saveEpisode } from "../../agent/episodes.ts";
+import { limitsOf, runEpisode } from "../../agent/loop.ts";
+import { PostbagError } from "../../core/errors.ts";
+import { packagePath } from "../../core/package.ts";
+import { parse } from "../../core/parse.ts";
+import type { Split } from "../../core/tables.ts";
+import { readTextFile } from "../../core/text-file.ts";
+import { parseJsonLines, readQuestions } from "../../trainer/evaluation/questions.ts";
+import { listGolden } from "../../trainer/golden/store.ts";
+import { calibrate, objectionsTo, readPairs, requireCalibrated } from "../../trainer/judge/calibration.ts";
+import { fitPreferences, savePreferenceModel } from "../../trainer/preference/model.ts";
+import { allPairs, ImportedPair, importPairs, recordChoice } from "../../trainer/preference/pairs.ts";
+import { recordVerdict, rewardFor } from "../../trainer/rewards/store.ts";
+import { type ScoredTerm, totalOf } from "../../trainer/rewards/terms.ts";
+import { mean } from "../../trainer/statistics.ts";
+import { eventsOf, streamKey } from "../../trainer/stream/events.ts";
+import { exercisesOf } from "../../trainer/training-set.ts";
+import { type Context, jobsOf, openArchive, openModel, withServices } from "../context.ts";
+import { columns, done, type JsonOption, print } from "../output.ts";
+import { openJudge } from "../trainer-parts.ts";
+import { Limit } from "./evaluate.ts";
+
+const TAIL_EVENTS = 20;
+const TAIL_POLL_MS = 200;
+
+const figure = (value: number | null): string => value?.toFixed(3) ?? "–";
+const withTrainer = (context: Context): Promise<Context> => withServices(context, ["search", "queue", "trainer"]);
+
+export async function calibrateCommand(
+  context: Context,
+  path: string | undefined,
+  options: JsonOption & { questions?: string },
+): Promise<void> {
+  const { db, settings, progress } = context;
+  const pairs = readPairs(
+    path ?? packagePath("sample/judge-pairs.jsonl"),
+    options.questions ? readQuestions(options.questions) : await listGolden(db),
+  );
+  const judge = await openJudge(context);
+  const calibration = await calibrate(judge, pairs, progress);
+  const objections = await objectionsTo(db, judge.reader.name, settings);
+  print(options, { ...calibration, objections }, () =>
+    columns([
+      ["Judge", calibration.judge],
+      ["Pairs", `${calibration.right} right, ${calibration.wrong} wrong`],
+      ["Decided", `${figure(calibration.decided)} (by code alone: ${figure(calibration.decidedByCode)})`],
+      ["Agreement", figure(calibration.agreement)],
+      ["False accepts", figure(calibration.falseAccepts)],
+      ["False rejects", figure(calibration.falseRejects)],
+      ["May give rewards", objections.length ? `no: ${objections.join("; ")}` : "yes"],
+    ]),
+  );
+}
+
+/** With --json there is one value to print, so it does not follow the stream. */
+export async function tail(given: Context, options: JsonOption & { follow: boolean }): Promise<void> {
+  const jobs = await jobsOf(await withTrainer(given));
+  let events = eventsOf(await jobs.redis.xrevrange(streamKey(jobs), "+", "-", "COUNT", TAIL_EVENTS)).reverse();
+  if (options.json) return print(options, { events }, String);
+  for (let last = 0; ; await sleep(TAIL_POLL_MS)) {
+    for (const { id, at, kind, episode } of events) {
+      print(options, `${at}  ${kind.padEnd(10)}  answer ${episode}`, String);
+      last = id;
+    }
+    if (!options.follow) return;
+    events = eventsOf(await jobs.redis.xrange(streamKey(jobs), `(${last}-0`, "+"));
+  }
+}
+
+/** Counts only: an admin sees figures, not people's questions. */
+export async function status({ db, settings }: Context, options: JsonOption): Promise<void> {
+  const count = db.fn.countAll<number>().as("count");
+  const report = {
+    golden: await db.selectFrom("golden_questions").select(["split", count]).groupBy("split").execute(),
+    tasks: await db.selectFrom("tasks").select(["kind", "state", count]).groupBy(["kind", "state"]).execute(),
+    waitingEvents: (
+      await db.selectFrom("reward_events").select(count).where("handled", "=", 0).executeTakeFirstOrThrow()
+    ).count,
+    trainable: (await exercisesOf(db, "train", settings.POSTBAG_MAX_PERSON_SHARE)).length,
+  };
+  print(options, report, ({ golden, tasks, waitingEvents, trainable }) =>
+    columns([
+      ...golden.map(({ split, count }) => [`Golden questions, ${split}`, `${count}`]),
+      ...tasks.map(({ kind, state, count }) => [`Tasks, ${kind}, ${state}`, `${count}`]),
+      ["Events not handled yet", `${waitingEvents}`],
+      ["Questions to train on", `${trainable}`],
+    ]),
+  );
+}
+
+/** Runs the model on a split, judges each episode, and prints the mean of each reward term. */
+export async function scoreCommand(
+  context: Context,
+  options: JsonOption & { split: Split; limit?: string },
+): Promise<void> {
+  const { db, settings, progress } = context;
+  const all = await exercisesOf(db, options.split, settings.POSTBAG_MAX_PERSON_SHARE);
+  const exercises = all
+    .flatMap(({ expected, ...rest }) => (expected ? [{ expected, ...rest }] : []))
+    .slice(0, parse(Limit, options.limit, "--limit"));
+  if (!exercises.length)
+    throw new PostbagError(
+      "invalid",
+      `The ${options.split} split has no questions from opted-in mailboxes. See \`postbag rewards status\`.`,
+    );
+  const judge = await openJudge(context);
+  await requireCalibrated(judge, settings);
+  const agent = { model: await openModel(context), archive: await openArchive(context), limits: limitsOf(settings) };
+  await withTrainer(context);
+
+  const rewards: ScoredTerm[][] = [];
+  const bar = progress.start("Episodes", exercises.length);
+  for (const [position, { question, asker, expected, vote }] of exercises.entries()) {
+    const previous = vote?.follows ? (await findEpisode(db, vote.follows))?.episode : undefined;
+    const episode = await runEpisode(agent, { question, asker, previous });
+    await saveEpisode(db, episode, null);
+    const verdict = await recordVerdict(judge, episode, expected);
+    if (verdict) rewards.push(await rewardFor(db, episode, verdict, expected));
+    bar.update(position + 1);
+  }
+  bar.stop();
+  const terms = Object.fromEntries(
+    (rewards[0] ?? []).map(({ term }, at) => [term, mean(rewards.map((each) => totalOf(each.slice(at, at + 1))))]),
+  );
+  const report = {
+    episodes: rewards.length,
+    leftOut: exercises.length - rewards.length,
+    reward: mean(rewards.map(totalOf)),
+    terms,
+  };
+  print(options, report, ({ episodes, leftOut, reward }) =>
+    columns([
+      ["Episodes", `${episodes}, and ${leftOut} left out without a verdict`],
+      ["Mean reward", figure(reward)],
+      ...Object.entries(terms).map(([term, value]) => [`  ${term}`, figure(value)]),
+    ]),
+  );
+}
+
+export async function importPreferences({ db }: Context, path: string, options: JsonOption): Promise<void> {
+  const imported = await importPairs(db, parseJsonLines(ImportedPair, readTextFile(path), path));
+  print(options, { imported }, () => `New pairs: ${imported}.`);
+}
+
+export async function choose({ db }: Context, better: string, worse: string, options: JsonOption): Promise<void> {
+  await recordChoice(db, better, worse);
+  done(options, "The choice is stored. `postbag preferences fit` learns from it.");
+}
+
+export async function fit({ db }: Context, options: JsonOption): Promise<void> {
+  const model = fitPreferences(await allPairs(db));
+  await savePreferenceModel(db, model);
+  print(options, model, ({ trainedOn, heldOut, accuracy, accuracy95, beatsChance }) =>
+    columns([
+      ["Pairs", `${trainedOn} learned from, ${heldOut} held out`],
+      ["Held-out accuracy", `${figure(accuracy)} (95% interval ${accuracy95.map(figure).join("–")})`],
+      ["Part of the reward", beatsChance ? "yes" : "no: it may be no better than chance"],
+    ]),
+  );
+}

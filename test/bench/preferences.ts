@@ -1,0 +1,50 @@
+// Builds synthetic preference pairs from golden questions, and reports the preference model's held-out accuracy.
+// Usage: npm run bench:preferences -- QUESTIONS
+import { claimsIn, factsIn, holds } from "../../agent/grounding/claims.ts";
+import { openContext } from "../../cli/context.ts";
+import { terminalProgress } from "../../cli/output.ts";
+import { readSettings } from "../../core/settings.ts";
+import { pose } from "../../trainer/evaluation/evaluate.ts";
+import { readQuestions } from "../../trainer/evaluation/questions.ts";
+import { sourcesOf } from "../../trainer/golden/store.ts";
+import { fitPreferences } from "../../trainer/preference/model.ts";
+import { citing } from "../../trainer/preference/pairs.ts";
+import { lotOf } from "../../trainer/statistics.ts";
+
+const { db } = await openContext(readSettings(process.env, process.cwd()), terminalProgress);
+const answerable = (await pose(db, readQuestions(process.argv[2]))).filter(({ answer }) => answer);
+const cases = [];
+for (const golden of answerable) {
+  const { question, answer, asker } = golden;
+  const ids = (await sourcesOf(db, asker.scope.mailboxIds[0], golden)).flatMap((copies) => copies[0]?.id ?? []);
+  cases.push({ question, better: await citing(db, { question, scope: asker.scope }, answer, ids) });
+}
+
+/** Another figure, date or name from the same passage, of the kind that the right answer leads with. */
+function rivalIn({ question, better: { answer, passages } }) {
+  const [known, lead] = [factsIn(`${question} ${answer}`), claimsIn(answer).find(({ kind }) => kind !== "word")];
+  const rivals = claimsIn(passages.join(" ")).filter((claim) => claim.kind === lead?.kind && !holds(known, claim));
+  return rivals[Math.floor(lotOf(question) * rivals.length)]?.text;
+}
+
+const FLAWS = {
+  "another fact from the same mail": (own) => rivalIn(own) && { ...own.better, answer: rivalIn(own) },
+  "hedging between the two": (own) =>
+    rivalIn(own) && { ...own.better, answer: `${own.better.answer} or ${rivalIn(own)}` },
+  "another question's answer": ({ better }, other) => ({ ...better, answer: other.better.answer }),
+  "the wrong mail cited": ({ better }, other) => ({ ...better, passages: other.better.passages }),
+};
+const pairsWith = (spoil) =>
+  cases.flatMap((own, place) => {
+    const worse = spoil(own, cases[(place + 1) % cases.length]);
+    return worse ? [{ ...own, worse }] : [];
+  });
+
+function report(name, pairs) {
+  const { trainedOn, heldOut, accuracy, accuracy95 } = fitPreferences(pairs);
+  console.log(
+    `${name}: ${accuracy.toFixed(3)} (${accuracy95.map((end) => end.toFixed(2)).join("–")}), ${trainedOn} + ${heldOut} pairs`,
+  );
+}
+report("all", Object.values(FLAWS).flatMap(pairsWith));
+for (const [name, spoil] of Object.entries(FLAWS)) report(`only ${name}`, pairsWith(spoil));

@@ -1,0 +1,147 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { listMailboxes } from "../../indexer/mailboxes.ts";
+import { connectModel } from "../../models/client.ts";
+import { setConsent } from "../../trainer/consent.ts";
+import { generateGolden } from "../../trainer/golden/generate.ts";
+import { importGolden, listGolden } from "../../trainer/golden/store.ts";
+import { exercisesOf } from "../../trainer/training-set.ts";
+import { startScriptedModel } from "../stand-ins/model.ts";
+import { archiveWith } from "../support/archive.ts";
+
+const OVEN = {
+  id: "<oven>",
+  subject: "Oven",
+  text: "The deposit for the deck oven is $4,200, and Colm Whitaker signed the purchase order.",
+};
+const filler = (count) =>
+  Array.from({ length: count }, (_, at) => ({
+    id: `<f${at}>`,
+    subject: `Topic ${at}`,
+    text: `${OVEN.text} Copy ${at}.`,
+  }));
+const NO_LIMIT = { questions: 1000, tokens: 1e9 };
+const golden = (mailbox, source, id = `${mailbox}${source}`) => ({
+  id,
+  mailbox,
+  question: `What of ${id}?`,
+  answer: "x",
+  sources: [[source]],
+});
+
+let model;
+beforeAll(async () => {
+  model = await startScriptedModel();
+});
+afterAll(() => model.stop());
+
+const generate = async ({ archive }, budget = NO_LIMIT, contextTokens = 16_000) =>
+  generateGolden(archive, { model: await connectModel({ url: model.url }), contextTokens }, budget, async () => {});
+
+test("the teacher sees only opted-in mail, and each filter counts what it drops", async () => {
+  const box = await archiveWith({ ours: [OVEN], theirs: [{ text: `${OVEN.text} This is confidential.` }] });
+  await expect(generate(box)).rejects.toThrow(/opt-in/);
+  await setConsent(box.db, "ours", true);
+  const drafts = [
+    ["How much did Ann tell me the deck oven deposit is?", "$4,200"],
+    ["How much did Ann say the deposit on the deck oven is?", "$4,200"],
+    ["Who is the sender of this email about the deck oven?", "Ann Lee"],
+    ["Oven?", "$4,200"],
+    ["Who signed the purchase order, was it Colm Whitaker?", "Colm Whitaker"],
+    ["Who signed the deck oven purchase order?", "Dana Fox"],
+    ["How much did Yusuf say the deck oven deposit is?", "$4,200"],
+    ["Who signed the deck oven purchase order?", "$4,200"],
+  ];
+  model.script({ questions: drafts.map(([question, answer]) => ({ source: 1, question, answer })) });
+  expect(await generate(box)).toMatchObject({
+    mails: 1,
+    drafted: 8,
+    kept: 1,
+    dropped: { unnatural: 2, givenAway: 1, unsupported: 3, duplicate: 1 },
+  });
+  expect(JSON.stringify(model.requests)).not.toContain("confidential");
+  const [kept] = await listGolden(box.db);
+  expect(kept).toMatchObject({ mailbox: "ours", question: drafts[0][0], answer: "$4,200", sources: [["<oven>"]] });
+  expect(kept.query_date > "2024-03-05").toBe(true);
+});
+
+test.each([
+  ["is made where no earlier mail knows the answer", [], 1],
+  ["is not made where one does", [{ subject: "Early", date: "2024-01-01", text: "Oven deposit: $4,200." }], 0],
+])("a question dated before its source %s", async (_, earlier, unanswerable) => {
+  const box = await archiveWith({ ours: [OVEN, ...earlier] });
+  await setConsent(box.db, "ours", true);
+  // One question in five gets an early twin, by a hash of its words. This is such a one.
+  model.script({ questions: [{ source: 1, question: "How much is the deck oven deposit?", answer: "$4,200" }] });
+  expect(await generate(box)).toMatchObject({ kept: 1, unanswerable });
+  expect((await listGolden(box.db)).filter(({ answer }) => !answer)).toMatchObject(
+    Array(unanswerable).fill({ query_date: "2024-03-05", sources: [] }),
+  );
+});
+
+test("batches hold 20 mails or what the context allows, and a run stops at its budget and goes on from there", async () => {
+  const box = await archiveWith({ ours: filler(30) });
+  await setConsent(box.db, "ours", true);
+  model.script("cut off");
+  expect(await generate(box, { ...NO_LIMIT, tokens: 1 })).toMatchObject({
+    mails: 20,
+    unreadableReplies: 1,
+    stoppedBy: "tokens",
+  });
+  expect(await generate(box, NO_LIMIT, 1500)).toMatchObject({ mails: 10, stoppedBy: "no more mail" });
+  const shown = model.requests.map(({ messages }) => messages.at(-1).content.match(/Copy \d+/g));
+  expect(shown.map(({ length }) => length)).toEqual([20, 3, 3, 3, 1]);
+  expect(new Set(shown.flat()).size).toBe(30);
+});
+
+test("questions come back out as they went in, and a bad file imports nothing", async () => {
+  const { db } = await archiveWith({ ours: [OVEN] });
+  const questions = [
+    { ...golden("ours", "<oven>", "a"), kind: "lookup", query_date: "2024-04-01", must: [["x"]] },
+    { id: "b", mailbox: "ours", question: "Why?", answer: null, sources: [] },
+  ];
+  await expect(importGolden(db, [...questions, golden("ours", "<absent>")])).rejects.toThrow(
+    /cites a mail that is not in ours/,
+  );
+  expect(await listGolden(db)).toEqual([]);
+  expect(await importGolden(db, questions)).toEqual({ imported: 2, updated: 0 });
+  expect(await importGolden(db, questions)).toEqual({ imported: 0, updated: 2 });
+  expect(await listGolden(db)).toEqual(questions);
+});
+
+test("enough mailboxes are split whole, for good, and only opted-in ones are trained on", async () => {
+  const names = [..."abcdefg"];
+  const { db } = await archiveWith(Object.fromEntries(names.map((name) => [name, [OVEN]])));
+  const splits = async () => (await listMailboxes(db)).map(({ split }) => split);
+  await importGolden(
+    db,
+    names.slice(0, 6).map((name) => golden(name, "<oven>")),
+  );
+  const first = (await splits()).slice(0, 6);
+  expect(first.toSorted()).toEqual(["test", "train", "train", "train", "train", "validation"]);
+  expect(await exercisesOf(db, "train", 0.1)).toEqual([]);
+
+  for (const optedIn of [true, false, true]) for (const name of names) await setConsent(db, name, optedIn);
+  await importGolden(db, [golden("g", "<oven>")]);
+  expect(await splits()).toEqual([...first, "train"]);
+  expect(await exercisesOf(db, "train", 0.1)).toHaveLength(5);
+});
+
+test("a lone mailbox is split by thread", async () => {
+  const mails = filler(30);
+  const replies = mails.map(({ id }, at) => ({
+    id: `<r${at}>`,
+    subject: `Renamed ${at}`,
+    date: "2024-03-06",
+    References: id,
+  }));
+  const { db } = await archiveWith({ ours: [...mails, ...replies] });
+  await importGolden(
+    db,
+    [...replies, ...mails].map(({ id }) => golden("ours", id)),
+  );
+  const splits = new Map(
+    (await db.selectFrom("golden_questions").selectAll().execute()).map(({ id, split }) => [id, split]),
+  );
+  expect(new Set(splits.values())).toEqual(new Set(["train", "validation", "test"]));
+  for (const at of mails.keys()) expect(splits.get(`ours<r${at}>`)).toBe(splits.get(`ours<f${at}>`));
+});

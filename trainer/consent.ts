@@ -1,0 +1,19 @@
+import { type Database, transact } from "../core/database.ts";
+import { mailboxIdOf } from "../indexer/mailboxes.ts";
+import { deriveTask } from "./stream/tasks.ts";
+
+/** Opting out takes the mailbox's tasks away at once, and opting in makes tasks of the votes already cast. */
+export async function setConsent(db: Database, mailbox: string, optedIn: boolean): Promise<void> {
+  const row = { mailbox_id: await mailboxIdOf(db, mailbox), opted_in: Number(optedIn) };
+  await transact(db, async (db) => {
+    await db
+      .insertInto("training_mailboxes")
+      .values(row)
+      .onConflict((conflict) => conflict.column("mailbox_id").doUpdateSet(row))
+      .execute();
+    for (const { episode_id } of await db.selectFrom("votes").select("episode_id").execute())
+      await deriveTask(db, episode_id);
+    // It may have learned from this mailbox's votes.
+    if (!optedIn) await db.deleteFrom("preference_models").execute();
+  });
+}

@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import type { Episode } from "../../agent/episode.ts";
+import { claimsToCheck, factsOfMessage, isSupported } from "../../agent/grounding/check.ts";
+import { holds } from "../../agent/grounding/claims.ts";
+import type { Database } from "../../core/database.ts";
+import { loadMessages, type Message } from "../../indexer/message.ts";
+import { bestPassageOf } from "../../indexer/search/passages.ts";
+import { termsOf } from "../../indexer/text/terms.ts";
+import { compareAnswers } from "./compare.ts";
+import type { Case, Reader } from "./readers.ts";
+
+/** Raise this when the code's rules or a reader's prompt change. Cached judgements and calibrations then lapse. */
+const VERSION = 1;
+
+export interface Judge {
+  db: Database;
+  reader: Reader;
+}
+
+/** About what the model said, not what was delivered. Both are false for "I don't know" and for no answer at all. */
+export interface Verdict {
+  correct: boolean;
+  supported: boolean;
+}
+
+export const judgeName = (readerName: string): string => `${readerName}, rules ${VERSION}`;
+
+/** A reader that fails gives no judgement, like one that is unsure. Neither is cached, so both are asked again. */
+async function read({ db, reader }: Judge, judged: Case): Promise<boolean | undefined> {
+  const key = createHash("sha256")
+    .update(JSON.stringify([judgeName(reader.name), judged]))
+    .digest("hex");
+  const cached = await db.selectFrom("judgements").select("holds").where("key", "=", key).executeTakeFirst();
+  if (cached) return Boolean(cached.holds);
+  const agrees = await reader.agrees(judged).catch(() => undefined);
+  if (agrees === undefined) return undefined;
+  await db
+    .insertInto("judgements")
+    .values({ key, holds: Number(agrees) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return agrees;
+}
+
+export async function isCorrect(
+  judge: Judge,
+  question: string,
+  golden: string,
+  answer: string,
+): Promise<boolean | undefined> {
+  return (
+    compareAnswers(question, golden, answer) ??
+    read(judge, { question, truth: golden, answer, truthIs: "golden answer" })
+  );
+}
+
+/** Figures, dates and names must be in the mails. An answer in other words than theirs goes to the reader. */
+export async function isSupportedBy(
+  judge: Judge,
+  question: string,
+  answer: string,
+  mails: Message[],
+  timeZone: string,
+): Promise<boolean | undefined> {
+  const facts = mails.map((message) => factsOfMessage(message, timeZone));
+  if (isSupported(question, answer, facts)) return true;
+  const missing = claimsToCheck(question, answer)?.filter((claim) => !facts.some((each) => holds(each, claim)));
+  if (!mails.length || !missing || missing.some(({ kind }) => kind !== "word")) return false;
+  const weights = new Map(termsOf(`${question} ${answer}`).map((term) => [term, 1]));
+  return read(judge, {
+    question,
+    truth: mails.map(({ text }) => bestPassageOf(text, weights)).join("\n"),
+    answer,
+    truthIs: "mail",
+  });
+}
+
+/** `golden` is null for an unanswerable question. Without a verdict, the episode is to be left out. */
+export async function judgeEpisode(
+  judge: Judge,
+  episode: Episode,
+  golden: string | null,
+): Promise<Verdict | undefined> {
+  const { question, said, shown, scope, timeZone, timedOut } = episode;
+  // A slow model server is not the model's fault.
+  if (timedOut) return undefined;
+  if (!said?.text) return { correct: false, supported: false };
+  const ids = said.handles.flatMap((handle) => shown[handle - 1]?.id ?? []);
+  const cited = ids.length === said.handles.length ? await loadMessages(judge.db, scope, ids) : [];
+  const correct = golden === null ? false : await isCorrect(judge, question, golden, said.text);
+  const supported = await isSupportedBy(judge, question, said.text, cited, timeZone);
+  return correct === undefined || supported === undefined ? undefined : { correct, supported };
+}

@@ -1,0 +1,77 @@
+import type { Database } from "../core/database.ts";
+import type { Split } from "../core/tables.ts";
+import { type Message, topicOf } from "../indexer/message.ts";
+import { threadOf } from "../indexer/reading/threads.ts";
+import { lotOf } from "./statistics.ts";
+
+/** With fewer, holding whole mailboxes out would leave too little to train on. */
+const MIN_MAILBOXES = 5;
+const HELD_OUT_SHARE = 0.15;
+
+/**
+ * Gives a split to these mailboxes and to all that are opted in, unless they have one: a split never changes.
+ * This waits until a split is needed, because mailboxes are opted in one by one and their number decides.
+ */
+export async function assignSplits(db: Database, mailboxIds: readonly number[]): Promise<void> {
+  for (const mailbox_id of mailboxIds) {
+    await db
+      .insertInto("training_mailboxes")
+      .values({ mailbox_id, opted_in: 0 })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  const rows = await db.selectFrom("training_mailboxes").selectAll().execute();
+  const waiting = rows.filter(
+    ({ split, opted_in, mailbox_id }) => !split && (opted_in || mailboxIds.includes(mailbox_id)),
+  );
+  const splits = rows.flatMap(({ split }) => split ?? []);
+  const total = splits.length + waiting.length;
+  const isShort = (held: Split): boolean =>
+    splits.filter((split) => split === held).length < Math.round(HELD_OUT_SHARE * total);
+
+  for (const { mailbox_id } of waiting.sort((a, b) => lotOf(`${a.mailbox_id}`) - lotOf(`${b.mailbox_id}`))) {
+    const split = total < MIN_MAILBOXES ? "threads" : ((["test", "validation"] as const).find(isShort) ?? "train");
+    splits.push(split);
+    await db
+      .updateTable("training_mailboxes")
+      .set({ split })
+      .where("mailbox_id", "=", mailbox_id)
+      .where("split", "is", null)
+      .execute();
+  }
+}
+
+function splitByLot(key: string): Split {
+  const lot = lotOf(key);
+  return lot < HELD_OUT_SHARE ? "test" : lot < 2 * HELD_OUT_SHARE ? "validation" : "train";
+}
+
+/** The split of a question. One without a source goes by its own words. */
+export async function splitOf(
+  db: Database,
+  mailboxId: number,
+  source: Message | undefined,
+  question: string,
+): Promise<Split> {
+  const read = () =>
+    db.selectFrom("training_mailboxes").select("split").where("mailbox_id", "=", mailboxId).executeTakeFirst();
+  let split = (await read())?.split;
+  if (!split) split = await assignSplits(db, [mailboxId]).then(async () => (await read())?.split);
+  if (split && split !== "threads") return split;
+  if (!source) return splitByLot(question);
+
+  // Later imports can give a thread a new first mail, so a question that it already has decides.
+  const thread = await threadOf(db, { mailboxIds: [mailboxId] }, source);
+  const sibling = await db
+    .selectFrom("golden_messages")
+    .innerJoin("golden_questions", "id", "golden_id")
+    .select("split")
+    .where(
+      "message_id",
+      "in",
+      thread.map(({ id }) => id),
+    )
+    .executeTakeFirst();
+  const [first = source] = thread;
+  return sibling?.split ?? splitByLot(topicOf(first.subject) || first.id);
+}
