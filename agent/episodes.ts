@@ -22,9 +22,9 @@ export function saveEpisode(db: Database, episode: Episode, userId: number | nul
 }
 
 /** Whether a scope covers all the mail that an episode could draw on. */
-export const isWithin = ({ scope: own }: Episode, { mailboxIds, before }: Scope): boolean =>
+export const isWithin = ({ scope: own, askedAt }: Episode, { mailboxIds, before }: Scope): boolean =>
   own.mailboxIds.every((id) => mailboxIds.includes(id)) &&
-  (before === undefined || (own.before !== undefined && own.before <= before));
+  (before === undefined || (own.before ?? Date.parse(askedAt)) <= before);
 
 export const noSuchAnswer = (): PostbagError => new PostbagError("not_found", "You have no answer with this id.");
 

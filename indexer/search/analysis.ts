@@ -5,6 +5,8 @@ import { termsOf } from "../text/terms.ts";
 
 /** Past this many recipients, their names say nothing about a mail. The recipient filter still covers them all. */
 const MAX_NAMED_RECIPIENTS = 10;
+/** Keeps one enormous mail from slowing every search that it matches. The index and `read` still have all of it. */
+const MAX_RANKED_CHARACTERS = 500_000;
 const CACHED_CHARACTERS = 8_000_000;
 
 /** A message cut into the terms that ranking counts. */
@@ -33,8 +35,9 @@ const cache = new LRUCache<string, Analysis>({ maxSize: CACHED_CHARACTERS });
 export function analyse(message: Message): Analysis {
   const cached = cache.get(message.id);
   if (cached) return cached;
+  const text = message.text.slice(0, MAX_RANKED_CHARACTERS);
   const header = [...new Set(termsOf(headerText(message)))];
-  const analysis = { subject: termsOf(message.subject), header, sentences: analyseText(message.text) };
-  cache.set(message.id, analysis, { size: message.text.length + 500 });
+  const analysis = { subject: termsOf(message.subject), header, sentences: analyseText(text) };
+  cache.set(message.id, analysis, { size: text.length + 500 });
   return analysis;
 }

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readSettings } from "../../core/settings.ts";
+import { packagePath } from "../../core/package.ts";
+import { readSettings, Settings } from "../../core/settings.ts";
 import { folderWith } from "../support/files.ts";
 
 const read = (environment, files = {}) => readSettings({ POSTBAG_HOME: "home", ...environment }, folderWith(files));
@@ -23,6 +25,11 @@ test.each([
 
 test("a .env in UTF-16, as PowerShell writes it, is refused by name", () => {
   expect(() => read({}, { ".env": Buffer.from("\ufeffPOSTBAG_PORT=8001", "utf16le") })).toThrow(/\.env is not UTF-8/);
+});
+
+test("the docs name every setting", () => {
+  const page = readFileSync(packagePath("docs/settings.md"), "utf8");
+  expect(Object.keys(Settings.shape).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
 
 test("a relative home is resolved against the working folder", () => {
