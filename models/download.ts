@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -50,11 +50,14 @@ export async function listRepository(hub: Hub, repo: string): Promise<HubFile[]>
 /** Makes a file under another name and then moves it, so that a file that exists is always whole. */
 export async function makeOnce(path: string, make: (partial: string) => Promise<void>): Promise<string> {
   if (existsSync(path)) return path;
-  const partial = `${path}.${process.pid}.partial`;
+  const partial = `${path}.${randomUUID()}.partial`;
   await mkdir(dirname(path), { recursive: true });
   try {
     await make(partial);
-    await rename(partial, path);
+    // Another home may have made it meanwhile.
+    await rename(partial, path).catch((error) => {
+      if (!existsSync(path)) throw error;
+    });
     return path;
   } finally {
     await rm(partial, { force: true, recursive: true });

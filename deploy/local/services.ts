@@ -1,7 +1,7 @@
 // How each part of the local stack is started, and how to tell that it is ready.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Progress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import type { Settings } from "../../core/settings.ts";
@@ -46,6 +46,9 @@ function ownService(name: string, { settings }: Launch, uses: RegExp, overrides:
   const env = Object.fromEntries(used.sort().map(([key, value]) => [key, String(value ?? "")]));
   return { program: process.execPath, args: [packagePath("dist/cli/main.js"), "serve", name], env };
 }
+
+/** Services run in the home, where a relative folder would be another one. */
+const absolute = (model: string): string => (existsSync(model) ? resolve(model) : model);
 
 /** What Postbag's own services print once they work. */
 export const READY_LINE = "Ready.";
@@ -138,7 +141,12 @@ export const SERVICES: Record<ServiceName, Service> = {
     ready: OWN_READY,
     async command(launch) {
       const token = launch.settings.POSTBAG_SERVICE_TOKEN ?? launch.keys.bots;
-      const overrides = { POSTBAG_PORT: launch.port, POSTBAG_SERVICE_TOKEN: token, POSTBAG_API_URL: undefined };
+      const overrides = {
+        POSTBAG_PORT: launch.port,
+        POSTBAG_SERVICE_TOKEN: token,
+        POSTBAG_API_URL: undefined,
+        POSTBAG_RERANKER: absolute(launch.settings.POSTBAG_RERANKER),
+      };
       return ownService("api", launch, /^(POSTBAG|MEILI|MODEL|HF)_/, overrides);
     },
   },

@@ -9,6 +9,7 @@ const LEADING_TERMS = 6;
 const HITS_PER_TERM = 20;
 const PAIRED_TERMS = 8;
 const HITS_PER_PAIR = 6;
+const HITS_PER_LISTING = 100;
 const HITS_PER_HINT = 12;
 const RELATED_TERM_WEIGHT = 0.5;
 const MAX_TYPOS = 4;
@@ -75,25 +76,36 @@ async function weighTerms(lookup: Lookup, query: Query): Promise<TermWeights> {
  * Meilisearch drops a query's words from the end. So each rare term leads a query of its own, followed by the
  * commoner ones, and between them the queries cover mails that lack any few of the terms.
  */
-function candidateQueries(query: Query, weights: TermWeights, restriction: Restriction): CandidateQuery[] {
-  const rarestFirst = [...weights].sort((a, b) => b[1] - a[1]).map(([term]) => term);
-  const cascade = (narrowed: Restriction, leaders: number, limit: number): CandidateQuery[] =>
-    rarestFirst.slice(0, leaders).map((_, start) => ({ ...narrowed, terms: rarestFirst.slice(start), limit }));
+const runs = (rarestFirst: string[], restriction: Restriction, limit: number): CandidateQuery[] =>
+  rarestFirst.slice(0, LEADING_TERMS).map((_, start) => ({ ...restriction, terms: rarestFirst.slice(start), limit }));
 
-  const queries = cascade(restriction, LEADING_TERMS, HITS_PER_TERM);
-  // The rarest words of a paraphrase are often the asker's own, and would break every run.
+/** The rarest words of a paraphrase are often the asker's own, and would break every run. */
+function pairs(rarestFirst: string[], restriction: Restriction): CandidateQuery[] {
   const leaders = rarestFirst.slice(0, PAIRED_TERMS);
-  for (const [start, leader] of leaders.entries()) {
-    for (const partner of leaders.slice(start + 2))
-      queries.push({ ...restriction, terms: [leader, partner], limit: HITS_PER_PAIR, requireAll: true });
-  }
+  const partnered = leaders.flatMap((leader, start) => leaders.slice(start + 2).map((partner) => [leader, partner]));
+  return partnered.map((terms) => ({ ...restriction, terms, limit: HITS_PER_PAIR, requireAll: true }));
+}
+
+/** Someone who types a word or two, or only a filter, wants a long list of exact matches to page through. */
+const listing = (terms: string[], restriction: Restriction): CandidateQuery[] =>
+  [terms, ...(terms.length > 1 ? terms.map((term) => [term]) : [])].map((terms) => ({
+    ...restriction,
+    terms,
+    limit: HITS_PER_LISTING,
+    requireAll: true,
+  }));
+
+function candidateQueries(query: Query, weights: TermWeights, restriction: Restriction): CandidateQuery[] {
   const { from, to, period } = restriction;
-  if (!query.terms.length && (from || to || period || query.when || query.wantsLatest)) {
-    queries.push({ ...restriction, period: period ?? query.when, terms: [], limit: LEADING_TERMS * HITS_PER_TERM });
+  const rarestFirst = [...weights].sort((a, b) => b[1] - a[1]).map(([term]) => term);
+  if (!rarestFirst.length) {
+    const hasOnlyFilters = !query.terms.length && (from || to || period || query.when || query.wantsLatest);
+    return hasOnlyFilters ? listing([], { ...restriction, period: period ?? query.when }) : [];
   }
-  if (query.when && !period)
-    queries.push(...cascade({ ...restriction, period: query.when }, LEADING_TERMS, HITS_PER_HINT));
-  return queries;
+  const atThatTime =
+    query.when && !period ? runs(rarestFirst, { ...restriction, period: query.when }, HITS_PER_HINT) : [];
+  if (rarestFirst.length <= 2) return [...listing(rarestFirst, restriction), ...atThatTime];
+  return [...runs(rarestFirst, restriction, HITS_PER_TERM), ...pairs(rarestFirst, restriction), ...atThatTime];
 }
 
 /** About a hundred mails that may answer the query. The database checks the scope again, whatever the index says. */

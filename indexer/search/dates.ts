@@ -111,15 +111,11 @@ const RULES: Rule[] = [
 export function findDatePhrase(question: string, now: DateTime): DatePhrase | undefined {
   for (const { pattern, relative, span } of RULES) {
     const match = question.match(pattern);
-    const found =
-      match &&
-      span(
-        match.slice(1).map((group) => group?.toLowerCase() ?? ""),
-        now,
-      );
-    if (!found) continue;
-    const [first, unit, last = first] = found;
-    const isOpen = /\bsince /i.test(question.slice(Math.max(0, (match.index ?? 0) - 6), (match.index ?? 0) + 6));
+    if (!match) continue;
+    const groups = match.slice(1).map((group) => group?.toLowerCase() ?? "");
+    const [first, unit, last = first] = span(groups, now) ?? [];
+    if (!first || !unit || !last) continue;
+    const isOpen = /^since /i.test(match[0]) || /\bsince $/i.test(question.slice(0, match.index));
     const end = isOpen ? now.endOf("day") : last.endOf(unit);
     return { phrase: match[0], relative, start: first.startOf(unit).toMillis(), end: end.toMillis() + 1 };
   }

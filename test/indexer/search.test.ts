@@ -181,6 +181,12 @@ describe("terms", () => {
   });
 });
 
+test("a single word lists all its exact matches", async () => {
+  const mails = Array.from({ length: 45 }, (_, at) => ({ subject: `Lease ${at}` }));
+  const { subjects } = await archiveWith({ box: [...mails, { subject: "At least" }] });
+  expect((await subjects("lease")).sort()).toEqual(mails.map(({ subject }) => subject).sort());
+});
+
 test("a lost index is rebuilt from the database", async () => {
   const { db, settings, index, subjects } = await archiveWith({ box: [{ subject: "Kept", text: "marmalade" }] });
   const meilisearch = new Meilisearch({ host: settings.MEILI_URL, apiKey: settings.MEILI_KEY });

@@ -51,6 +51,12 @@ test("without the default, Postbag says so and goes on with the smallest model",
   await expect(obtainModel(store, DEFAULT_MODEL)).rejects.toThrow(/Cannot download/);
 });
 
+test("two homes can download one model at once", async () => {
+  const { store } = await storeWith({ "a/b": { "m.gguf": "right" } });
+  const [first, second] = await Promise.all([obtainModel(store, "a/b"), obtainModel(store, "a/b")]);
+  expect([second, readFileSync(first.path, "utf8")]).toEqual([first, "right"]);
+});
+
 test("a damaged download is refused and not kept", async () => {
   let damaged = true;
   const { store } = await storeWith({ "a/b": { "m.gguf": "right" } }, (content) => (damaged ? "wrong" : content));
