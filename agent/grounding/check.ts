@@ -1,5 +1,5 @@
 import type { Message } from "../../indexer/message.ts";
-import { sentencesOf } from "../../indexer/text/sentences.ts";
+import { sentencesOf, textOf } from "../../indexer/text/sentences.ts";
 import { Desk, type ShownMail } from "../desk.ts";
 import type { Flaw } from "../episode.ts";
 import { type Claim, claimsIn, factsIn, holds } from "./claims.ts";
@@ -42,8 +42,8 @@ export function isSupported(question: string, answer: string, sources: Set<strin
 /** What a whole mail supports, header and all. */
 export function factsOfMessage(message: Message, timeZone = "UTC"): Set<string> {
   const desk = new Desk(timeZone, []);
-  const text = sentencesOf(message.text).map((sentence) => sentence.text);
-  return factsIn([desk.show({ message, text: "" }).replace(/^\S+/, ""), ...text].join(" "), desk.dayOf(message));
+  const text = textOf(sentencesOf(message.text));
+  return factsIn([desk.show({ message, text: "" }).replace(/^\S+/, ""), text].join(" "), desk.dayOf(message));
 }
 
 export interface Grounding {

@@ -48,7 +48,7 @@ function initialsIn(words: string[]): string[] {
   return major.flatMap((_, start) => [2, 3, 4, 5].map((length) => major.slice(start, start + length).join("")));
 }
 
-/** The definitions whose term or meaning a question uses. The glossary overrules the mail, and the commonest meaning wins. */
+/** Those whose term or meaning a question uses. The glossary overrules the mail, where the commonest meaning wins. */
 export async function definitionsFor(db: Database, scope: Scope, question: string): Promise<Definition[]> {
   const phrase = phraseOf(question);
   const words = phrase.trim().split(" ");

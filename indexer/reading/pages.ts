@@ -1,5 +1,5 @@
 import type { Message } from "../message.ts";
-import { type Sentence, sentencesOf } from "../text/sentences.ts";
+import { openingOf, type Sentence, sentencesOf } from "../text/sentences.ts";
 
 const PAGE_WORDS = 220;
 /** What a mail's header line costs on a page. */
@@ -17,7 +17,6 @@ export interface Excerpt {
 }
 
 const keyOf = ({ text }: Sentence): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-const joined = (sentences: Sentence[]): string => sentences.map(({ text }) => text).join(" ");
 
 /** Each mail's sentences, less those that a mail before it in the list already has. */
 function withoutRepeats(messages: Message[]): { message: Message; sentences: Sentence[] }[] {
@@ -62,13 +61,6 @@ export function pagesOf(thread: Message[], message: Message): Excerpt[][] {
 export function laterCorrection(thread: Message[], message: Message): Excerpt | undefined {
   return withoutRepeats([message, ...after(thread, message)])
     .slice(1)
-    .map(({ message, sentences }) => {
-      let words = 0;
-      const opening = sentences.filter((sentence) => {
-        words += sentence.words;
-        return words <= CORRECTION_WORDS;
-      });
-      return { message, text: joined(opening) };
-    })
+    .map(({ message, sentences }) => ({ message, text: openingOf(sentences, CORRECTION_WORDS) }))
     .findLast(({ text }) => CORRECTING.test(text));
 }

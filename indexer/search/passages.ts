@@ -1,9 +1,12 @@
+import { textOf } from "../text/sentences.ts";
 import { type Analysis, analyseText } from "./analysis.ts";
 import type { TermWeights } from "./candidates.ts";
 
 const PASSAGE_WORDS = 70;
 /** A term that the subject or the people already supply says little about where in the text to look. */
 const ALREADY_IN_HEADER = 0.3;
+/** Of two passages with the same terms, the one that has them in its middle sentence is better. */
+const AT_THE_CENTRE = 0.2;
 
 export interface Passage {
   text: string;
@@ -27,7 +30,7 @@ function around(sentences: Sentences, centre: number, length = PASSAGE_WORDS): [
   return [start, end];
 }
 
-/** A mail's best passages for a query, best first and without overlap. There is always one, if only an empty one. */
+/** A mail's best passages for a query, best first. There is always one, if only an empty one. */
 export function bestPassages(
   { subject, header, sentences }: Analysis,
   weights: TermWeights,
@@ -43,7 +46,7 @@ export function bestPassages(
     .map((centre) => {
       const [start, end] = around(sentences, centre);
       const terms = new Set(matches.slice(start, end).flat());
-      const score = sum(terms, ALREADY_IN_HEADER) + 0.2 * sum(new Set(matches[centre]), ALREADY_IN_HEADER);
+      const score = sum(terms, ALREADY_IN_HEADER) + AT_THE_CENTRE * sum(new Set(matches[centre]), ALREADY_IN_HEADER);
       return { start, end, score, coverage: sum(terms, 0) + sum(inHeader, 1) };
     })
     .sort((a, b) => b.score - a.score);
@@ -51,16 +54,9 @@ export function bestPassages(
   const chosen: Passage[] = [];
   for (const { start, end, coverage } of windows) {
     if (chosen.length === count) break;
-    if (
-      chosen.some((other) => start < other.end - 1 && other.start < end - 1) ||
-      chosen.some((other) => other.start === start)
-    )
-      continue;
-    const text = sentences
-      .slice(start, end)
-      .map(({ text }) => text)
-      .join(" ");
-    chosen.push({ text, start, end, coverage });
+    // Two passages may share one sentence.
+    if (chosen.some((other) => other.start === start || (start < other.end - 1 && other.start < end - 1))) continue;
+    chosen.push({ text: textOf(sentences.slice(start, end)), start, end, coverage });
   }
   const [best = { text: "", start: 0, end: 0, coverage: sum(inHeader, 1) }, ...rest] = chosen;
   return [best, ...rest];

@@ -28,6 +28,18 @@ function cutToLength(text: string): Sentence[] {
   });
 }
 
+export const textOf = (sentences: Sentence[]): string => sentences.map(({ text }) => text).join(" ");
+
+/** As many whole sentences from the start as fit. */
+export function openingOf(sentences: Sentence[], maxWords: number): string {
+  let words = 0;
+  const end = sentences.findIndex((sentence) => {
+    words += sentence.words;
+    return words > maxWords;
+  });
+  return textOf(end < 0 ? sentences : sentences.slice(0, end));
+}
+
 /** A mail's text as short sentences, without quote marks, rules and the recipient lists of quoted mail. */
 export function sentencesOf(text: string): Sentence[] {
   return text

@@ -103,7 +103,7 @@ async function questionsFrom(
   return knownEarlier ? [answerable] : [answerable, early];
 }
 
-/** A batch's questions are stored together with the note that its mails are done, so a killed run loses one batch at most. */
+/** Questions are stored with the note that their mails are done, so a killed run loses one batch at most. */
 async function teachBatch(
   archive: Archive,
   teacher: Teacher,

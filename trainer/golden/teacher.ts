@@ -3,11 +3,11 @@ import { Desk } from "../../agent/desk.ts";
 import { readReply } from "../../core/parse.ts";
 import type { Person } from "../../indexer/directory/people.ts";
 import type { Message } from "../../indexer/message.ts";
-import { sentencesOf } from "../../indexer/text/sentences.ts";
+import { openingOf, sentencesOf } from "../../indexer/text/sentences.ts";
 import type { ChatMessage, ChatModel } from "../../models/client.ts";
 
 const MAX_BATCH_MAILS = 20;
-const MAX_MAIL_CHARACTERS = 700;
+const MAX_MAIL_WORDS = 110;
 /** For each mail: its header and text, and the question written about it. */
 const TOKENS_PER_MAIL = 330;
 const REPLY_TOKENS_PER_MAIL = 80;
@@ -66,17 +66,6 @@ const replyOf = (handle: z.ZodType<number>, mails: number) =>
 export const batchSizeFor = ({ contextTokens }: Teacher): number =>
   Math.min(MAX_BATCH_MAILS, Math.floor((contextTokens - PREFIX_TOKENS) / TOKENS_PER_MAIL));
 
-function openingOf({ text }: Message): string {
-  let characters = 0;
-  const sentences = sentencesOf(text).map((sentence) => sentence.text);
-  return sentences
-    .filter(({ length }) => {
-      characters += length + 1;
-      return characters <= MAX_MAIL_CHARACTERS;
-    })
-    .join(" ");
-}
-
 /** `drafts` is undefined if the reply could not be read. */
 export async function draftQuestions(
   { model }: Teacher,
@@ -84,7 +73,9 @@ export async function draftQuestions(
   owners: Person[],
 ): Promise<{ drafts?: Draft[]; tokens: number }> {
   const desk = new Desk("UTC", owners);
-  const content = mails.map((message) => desk.show({ message, text: openingOf(message) })).join("\n\n");
+  const content = mails
+    .map((message) => desk.show({ message, text: openingOf(sentencesOf(message.text), MAX_MAIL_WORDS) }))
+    .join("\n\n");
   const { text, promptTokens, completionTokens } = await model.complete({
     messages: [...PREFIX, { role: "user", content }],
     schema: z.toJSONSchema(replyOf(z.literal(desk.handles), mails.length)),

@@ -6,8 +6,8 @@ import type { Settings } from "../../core/settings.ts";
 import { readTextFile } from "../../core/text-file.ts";
 import { type GoldenQuestion, parseJsonLines } from "../evaluation/questions.ts";
 import { mean } from "../statistics.ts";
-import { compareAnswers } from "./compare.ts";
 import { isCorrect, type Judge, judgeName } from "./judge.ts";
+import { compareAnswers } from "./rules.ts";
 
 const MIN_PAIRS_OF_EACH_LABEL = 20;
 

@@ -6,8 +6,8 @@ import type { Database } from "../../core/database.ts";
 import { loadMessages, type Message } from "../../indexer/message.ts";
 import { bestPassageOf } from "../../indexer/search/passages.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
-import { compareAnswers } from "./compare.ts";
 import type { Case, Reader } from "./readers.ts";
+import { compareAnswers } from "./rules.ts";
 
 /** Raise this when the code's rules or a reader's prompt change. Cached judgements and calibrations then lapse. */
 const VERSION = 1;
