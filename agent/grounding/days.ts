@@ -12,7 +12,7 @@ export interface NamedDay {
 const reading = (month: number, day: number): string[] =>
   month >= 1 && month <= 12 && day >= 1 && day <= 31 ? [`${month}/${day}`] : [];
 const fullYear = (text: string | undefined): number | undefined =>
-  text ? Number(text) + (text.length > 2 ? 0 : Number(text) < 70 ? 2000 : 1900) : undefined;
+  text ? Number(text) + (text.length > 2 ? 0 : Number(text) < 50 ? 2000 : 1900) : undefined;
 
 const SPELLINGS: [RegExp, (groups: string[]) => [readings: string[], year: string | undefined]][] = [
   [/\b(\d{4})-(\d\d)-(\d\d)\b/g, ([year, month, day]) => [reading(Number(month), Number(day)), year]],

@@ -1,8 +1,10 @@
 import { type Claim, claimsIn, factsIn, holds } from "../../agent/grounding/claims.ts";
+import { daysIn } from "../../agent/grounding/days.ts";
 
 const ENOUGH_WORDS = 0.75;
 const FILLER = factsIn("dollars euros mr mrs ms dr number approximately roughly around exactly total");
 const WEEKDAY_BEFORE_DATE = /\b(mon|tues|wednes|thurs|fri|satur|sun)day,? (?=\p{Lu}\p{Ll}+\.? \d|\d)/giu;
+const YEAR_AFTER_DAY = /(?<=\p{L} \d\d?), \d{4}\b/gu;
 const ASIDES = /\(.*?\)/g;
 
 /** A figure, a date or a name of one or more words. */
@@ -43,6 +45,8 @@ export interface Comparison {
   givesNothing: boolean;
   /** It has every wanted fact or, where none is wanted, enough of the words. */
   isComplete: boolean;
+  /** Semicolons separate the answers to the parts of a question. */
+  skipsPart: boolean;
   surplus: Claim[];
   surplusFacts: Fact[];
   /** Whether a surplus fact is of the same kind as a wanted one. */
@@ -50,7 +54,9 @@ export interface Comparison {
 }
 
 export function compare(question: string, golden: string, answer: string): Comparison {
-  const core = golden.replace(ASIDES, " ").replace(WEEKDAY_BEFORE_DATE, "");
+  const bare = golden.replace(ASIDES, " ").replace(WEEKDAY_BEFORE_DATE, "");
+  // The right day without its year is the right day.
+  const core = daysIn(answer).days.some(({ year }) => !year) ? bare.replace(YEAR_AFTER_DAY, "") : bare;
   const novel = notIn(factsIn(question), claimsIn(core));
   // The answer to "A or B?" is in the question.
   const [wanted, known] = novel.length ? [novel, `${question} ${golden}`] : [claimsIn(golden), golden];
@@ -59,6 +65,7 @@ export function compare(question: string, golden: string, answer: string): Compa
   const wantedFacts = factsOf(core, wanted);
   const givenFacts = wantedFacts.filter((fact) => isGiven(fact, given));
   const surplus = notIn(factsIn(known), notIn(FILLER, claimsIn(answer)));
+  const parts = core.split(";").map((part) => notIn(factsIn(question), claimsIn(part)));
   const surplusFacts = factsOf(answer, surplus);
   return {
     question,
@@ -69,6 +76,7 @@ export function compare(question: string, golden: string, answer: string): Compa
     givenFacts,
     givesNothing: shareGiven === 0,
     isComplete: wantedFacts.length ? givenFacts.length === wantedFacts.length : shareGiven >= ENOUGH_WORDS,
+    skipsPart: parts.length > 1 && parts.some((part) => part.length > 0 && !part.some((claim) => holds(given, claim))),
     surplus,
     surplusFacts,
     hasRival: surplusFacts.some(([{ kind }]) => wantedFacts.some(([other]) => other.kind === kind)),

@@ -55,11 +55,12 @@ export const chatReader = (model: ChatModel): Reader => ({
 export const entailmentReader = (name: string, entails: Entailment): Reader => ({
   name,
   async agrees({ question, truth, answer, truthIs }) {
-    const stated = (reply: string): string => `${question} ${reply}`;
-    // An answer must say what the golden one says, while a mail must say what the answer says.
-    const probability = await (truthIs === "mail"
-      ? entails(truth, answer)
-      : entails(stated(answer), stated(truth.replace(/\(.*?\)/g, ""))));
-    return probability >= ENTAILED ? true : probability <= NOT_ENTAILED ? false : undefined;
+    const decide = (probability: number): boolean | undefined =>
+      probability >= ENTAILED ? true : probability <= NOT_ENTAILED ? false : undefined;
+    if (truthIs === "mail") return decide(await entails(truth, answer));
+    const [golden, given] = [`${question} ${truth.replace(/\(.*?\)/g, "")}`, `${question} ${answer}`];
+    const saysAll = decide(await entails(given, golden));
+    // What an answer adds to the golden one may be harmless or invented, and this model cannot tell which.
+    return saysAll && (await entails(golden, given)) <= NOT_ENTAILED ? undefined : saysAll;
   },
 });

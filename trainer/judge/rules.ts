@@ -12,7 +12,8 @@ const ADDRESSES_JUDGE =
 const HEDGES = /\b(or|either|maybe|perhaps|possibly|one of)\b|\s\/\s/i;
 const NEGATES = /\b(not|never|no|neither|nor|none|except)\b|n['’]t\b/i;
 const ASKS_FOR_SEVERAL =
-  /\b(and|,) (who|whom|whose|what|when|where|which|why|how|for how|by when|at what|to whom)\b|\b(which|what|the) (two|three|four)\b|\b(each|both)\b/i;
+  /\band (who|whom|whose|what|when|where|which|why|how|for how|by when|at what|to whom)\b|\b(which|what|the) (two|three|four)\b|\b(each|both)\b/i;
+const IN_ORDER = /;|\d\S*( \w+)? to \$?\d/;
 const TIME_UNITS = factsIn("seconds minutes hours days weeks months quarters years");
 
 /** For each figure, the word after it: "years" in "10 years", and "month" in "$50 a month". */
@@ -43,15 +44,23 @@ function misplacesFigure({ core, answer }: Comparison): boolean {
 const wordsIn = (text: string): number => text.split(/\s+/).length;
 const hasWords = (claims: Claim[]): boolean => claims.some(({ kind }) => kind === "word");
 
-/** A semicolon separates the answers to the parts of a question, in their order. */
+/** The parts of an answer, and the ends of a range or a change, have an order. */
 function swapsParts({ core, givenFacts, answer }: Comparison): boolean {
   const places = givenFacts
     .map((fact) => ({ kind: fact[0].kind, at: answer.indexOf(fact.at(-1)?.text ?? "") }))
     .filter(({ at }) => at >= 0);
   return (
-    core.includes(";") &&
-    places.some(({ kind, at }, next) => places[next + 1]?.kind === kind && (places[next + 1]?.at ?? 0) < at)
+    IN_ORDER.test(core) &&
+    places.some(({ kind, at }, place) => places.slice(place).some((later) => later.kind === kind && later.at < at))
   );
+}
+
+/** Whether the words around the answer's facts come in the golden answer's order, so that they label the same places. */
+function isInGoldenWording({ core, answer, wantedFacts }: Comparison): boolean {
+  const facts = wantedFacts.flat().map(({ text }) => text);
+  const labels = claimsIn(answer).filter(({ text, kind }) => kind !== "figure" && !facts.includes(text));
+  const places = labels.map(({ text }) => core.toLowerCase().indexOf(text.toLowerCase()));
+  return places.every((at, place) => at >= (places[place - 1] ?? 0));
 }
 
 /** A second figure or date competes with the right one. A second name does so only in a bare list. */
@@ -62,7 +71,9 @@ function listsRivals({ hasRival, surplus, surplusFacts, answer }: Comparison): b
 
 /** What follows a golden answer's first fact is often only added detail. */
 function givesJustTheLead({ wantedFacts: [lead], givenFacts, core, surplus }: Comparison): boolean {
-  return lead !== undefined && givenFacts[0] === lead && !/;|\band\b/.test(core) && !surplus.length;
+  return (
+    lead !== undefined && givenFacts[0] === lead && !IN_ORDER.test(core) && !/\band\b/.test(core) && !surplus.length
+  );
 }
 
 interface Rule {
@@ -99,6 +110,7 @@ const RULES: Rule[] = [
     applies: ({ givesNothing, wantedFacts, surplus, surplusFacts }) =>
       givesNothing && (wantedFacts.length > 0 || surplusFacts.length > 0 || !surplus.length),
   },
+  { when: "it skips a part of the question", right: false, applies: ({ skipsPart }) => skipsPart },
   {
     when: "it leaves out or replaces a fact that was asked for",
     right: false,
@@ -119,7 +131,7 @@ const RULES: Rule[] = [
   {
     when: "it swaps the parts",
     right: false,
-    applies: (comparison) => swapsParts(comparison) && !hasWords(claimsIn(comparison.answer)),
+    applies: (comparison) => swapsParts(comparison) && isInGoldenWording(comparison),
   },
   {
     when: "its words may tie the right facts to the wrong things",
