@@ -67,3 +67,7 @@ export const answerOf = ({ id, delivered, turns, ms, model }: Episode): Answer =
   ms,
   model,
 });
+
+/** The ids of the mails behind these handles. A handle that was never shown has none. */
+export const idsOf = ({ shown }: Episode, handles: number[]): string[] =>
+  handles.flatMap((handle) => shown[handle - 1]?.id ?? []);

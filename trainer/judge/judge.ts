@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Episode } from "../../agent/episode.ts";
+import { type Episode, idsOf } from "../../agent/episode.ts";
 import { claimsToCheck, factsOfMessage, isSupported } from "../../agent/grounding/check.ts";
 import { holds } from "../../agent/grounding/claims.ts";
 import type { Database } from "../../core/database.ts";
@@ -81,11 +81,11 @@ export async function judgeEpisode(
   episode: Episode,
   golden: string | null,
 ): Promise<Verdict | undefined> {
-  const { question, said, shown, scope, timeZone, timedOut } = episode;
+  const { question, said, scope, timeZone, timedOut } = episode;
   // A slow model server is not the model's fault.
   if (timedOut) return undefined;
   if (!said?.text) return { correct: false, supported: false };
-  const ids = said.handles.flatMap((handle) => shown[handle - 1]?.id ?? []);
+  const ids = idsOf(episode, said.handles);
   const cited = ids.length === said.handles.length ? await loadMessages(judge.db, scope, ids) : [];
   const correct = golden === null ? false : await isCorrect(judge, question, golden, said.text);
   const supported = await isSupportedBy(judge, question, said.text, cited, timeZone);

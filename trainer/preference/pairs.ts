@@ -1,7 +1,7 @@
 // Where preference pairs come from. Those from votes are made afresh each time, so a vote taken back leaves none.
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { Episode } from "../../agent/episode.ts";
+import { type Episode, idsOf } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
@@ -32,12 +32,7 @@ export async function citing(
 
 /** What the model said, which is what a reward is for. */
 export const candidateOf = (db: Database, episode: Episode): Promise<Candidate> =>
-  citing(
-    db,
-    episode,
-    episode.said?.text ?? null,
-    episode.said?.handles.flatMap((handle) => episode.shown[handle - 1]?.id ?? []) ?? [],
-  );
+  citing(db, episode, episode.said?.text ?? null, idsOf(episode, episode.said?.handles ?? []));
 
 /** What the asker saw, which is what a vote is about. */
 const deliveredOf = (db: Database, episode: Episode): Promise<Candidate> => {

@@ -1,4 +1,4 @@
-import type { Episode } from "../../agent/episode.ts";
+import { type Episode, idsOf } from "../../agent/episode.ts";
 import { isCoherent } from "../evaluation/predictions.ts";
 import type { Verdict } from "../judge/judge.ts";
 
@@ -39,8 +39,6 @@ export const OUTCOME_TERMS: RewardTerm[] = [
   { name: "broken-call", weight: 3, score: (judged) => (isBroken(judged) ? -1 : 0) },
 ];
 
-const idsOf = ({ shown }: Episode, handles: number[]): string[] =>
-  handles.flatMap((handle) => shown[handle - 1]?.id ?? []);
 const citedIds = ({ episode }: Judged): string[] => idsOf(episode, episode.said?.text ? episode.said.handles : []);
 const readIds = ({ episode }: Judged): string[] =>
   idsOf(
