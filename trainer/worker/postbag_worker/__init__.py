@@ -1,0 +1,1 @@
+"""Takes LoRA steps on token ids. Rollouts, rewards and the schedule are the caller's."""

@@ -1,0 +1,48 @@
+"""Writes an adapter for both kinds of model server."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import gguf
+from safetensors.torch import save_file
+from torch import Tensor
+
+GGUF_FILE = "adapter.gguf"
+GGUF_NAMES = {
+    "q_proj": "attn_q",
+    "k_proj": "attn_k",
+    "v_proj": "attn_v",
+    "o_proj": "attn_output",
+    "gate_proj": "ffn_gate",
+    "up_proj": "ffn_up",
+    "down_proj": "ffn_down",
+}
+PEFT_NAME = re.compile(r"layers\.(\d+)\.\w+\.(\w+)\.lora_([AB])\.weight")
+
+
+def write_peft(folder: Path, weights: dict[str, Tensor], lora_config: Any) -> None:
+    lora_config.save_pretrained(folder)
+    save_file(weights, folder / "adapter_model.safetensors")
+
+
+def interleave_halves(weight: Tensor, heads: int) -> Tensor:
+    """transformers rotates the two halves of a head against each other; llama.cpp's Llama rotates neighbouring rows."""
+    return weight.reshape(heads, 2, -1, weight.shape[1]).transpose(1, 2).reshape(weight.shape)
+
+
+def write_gguf(folder: Path, weights: dict[str, Tensor], config: Any, alpha: float) -> None:
+    heads = {"q_proj": config.num_attention_heads, "k_proj": config.num_key_value_heads}
+    writer = gguf.GGUFWriter(folder / GGUF_FILE, config.model_type)
+    writer.add_type(gguf.GGUFType.ADAPTER)
+    writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
+    writer.add_float32(gguf.Keys.Adapter.LORA_ALPHA, alpha)
+    for name, weight in weights.items():
+        [(layer, module, factor)] = PEFT_NAME.findall(name)
+        if config.model_type == "llama" and factor == "B" and module in heads:
+            weight = interleave_halves(weight, heads[module])
+        writer.add_tensor(f"blk.{layer}.{GGUF_NAMES[module]}.weight.lora_{factor.lower()}", weight.numpy())
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()

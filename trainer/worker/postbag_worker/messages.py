@@ -1,0 +1,53 @@
+"""What the caller sends. trainer/runs/worker.ts has the other side."""
+
+from typing import Literal, NotRequired, TypedDict
+
+
+class Lora(TypedDict):
+    rank: int
+    alpha: float
+    dropout: float
+    modules: list[str]
+    layerShare: float
+    """The share of the layers, from the top, that are adapted. No gradient is computed below them."""
+
+
+class Setup(TypedDict):
+    model: str
+    """A folder as transformers saves it."""
+    lora: Lora
+    seed: int
+    maxTokens: int
+    """The longest pass that memory is estimated for."""
+    needsGpu: NotRequired[bool]
+    randomWeights: NotRequired[bool]
+    """Only config.json is read. For measuring a step on a model that is not at hand."""
+    adapter: NotRequired[str]
+    """A saved adapter to go on from."""
+    keepOptimizer: NotRequired[bool]
+
+
+class Sequence(TypedDict):
+    tokens: list[int]
+    mask: list[int]
+    """1 for each token that the model produced."""
+    advantage: float
+    sampled: NotRequired[list[float | None]]
+    """The sampler's log-probability of each produced token, where it gave one."""
+
+
+class Batch(TypedDict):
+    objective: Literal["supervised", "grpo"]
+    groups: list[list[Sequence]]
+    learningRate: float
+    seed: int
+    updates: NotRequired[int]
+    """How many optimiser steps to take on this batch. With 0 it is only measured."""
+    freshOptimizer: NotRequired[bool]
+    """Forgets the momentum of earlier steps, as when the objective changes."""
+    klWeight: NotRequired[float]
+    sharePrompt: NotRequired[bool]
+
+
+class RefusalError(Exception):
+    """Something that an admin can mend. The message says how."""

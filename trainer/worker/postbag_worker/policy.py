@@ -1,0 +1,105 @@
+"""The model with its adapter and optimiser, on whatever devices accelerate was started with."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator, DistributedType
+from peft import LoraConfig, PeftModel, get_peft_model
+from torch import Tensor
+from torch.distributed.checkpoint import state_dict as states
+from transformers import AutoConfig, AutoModelForCausalLM
+
+from .export import write_gguf, write_peft
+from .memory import estimate_bytes, require_room
+from .messages import RefusalError, Setup
+from .packing import Pack
+
+OPTIMIZER_FILE = "optimizer.pt"
+WHOLE_ADAPTER = states.StateDictOptions(full_state_dict=True, cpu_offload=True, ignore_frozen_params=True)
+
+
+def adapted_model(setup: Setup, config: Any, dtype: torch.dtype) -> Any:
+    torch.manual_seed(setup["seed"])
+    if setup.get("randomWeights"):
+        base = AutoModelForCausalLM.from_config(config, dtype=dtype)
+    else:
+        base = AutoModelForCausalLM.from_pretrained(setup["model"], dtype=dtype)
+    if "adapter" in setup:
+        return PeftModel.from_pretrained(base, setup["adapter"], is_trainable=True, torch_device="cpu")
+    lora = setup["lora"]
+    layers = config.num_hidden_layers
+    lora_config = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=lora["rank"],
+        lora_alpha=lora["alpha"],
+        lora_dropout=lora["dropout"],
+        target_modules=lora["modules"],
+        layers_to_transform=list(range(int(layers * (1 - lora["layerShare"])), layers)),
+    )
+    return get_peft_model(base, lora_config)
+
+
+class Policy:
+    def __init__(self, setup: Setup, accelerator: Accelerator) -> None:
+        on_gpu = accelerator.device.type == "cuda"
+        if setup.get("needsGpu") and not on_gpu:
+            raise RefusalError(
+                "This preset needs a GPU, and PyTorch sees none. Use the cpu preset, or set TRAIN_PYTHON to a Python "
+                "whose PyTorch has CUDA."
+            )
+        self.accelerator = accelerator
+        self.max_tokens = setup["maxTokens"]
+        self.config = AutoConfig.from_pretrained(setup["model"])
+        self.dtype = torch.bfloat16 if on_gpu else torch.float32
+        shards = accelerator.num_processes if accelerator.distributed_type == DistributedType.FSDP else 1
+        self.estimated_bytes = estimate_bytes(self.config, setup, self.dtype, recomputes=on_gpu, shards=shards)
+        require_room(self.estimated_bytes, accelerator.device, accelerator.num_processes)
+
+        self.peft_model = adapted_model(setup, self.config, self.dtype)
+        if on_gpu:
+            self.peft_model.gradient_checkpointing_enable({"use_reentrant": False})
+        trainable = [parameter for parameter in self.peft_model.parameters() if parameter.requires_grad]
+        self.model, self.optimizer = accelerator.prepare(self.peft_model, torch.optim.AdamW(trainable, weight_decay=0))
+        self.model.train()
+        if setup.get("keepOptimizer"):
+            saved = torch.load(Path(setup["adapter"], OPTIMIZER_FILE))
+            states.set_optimizer_state_dict(self.model, self.optimizer.optimizer, saved, options=WHOLE_ADAPTER)
+
+    def read(self, pack: Pack) -> tuple[Tensor, Tensor]:
+        """The log-probability of each trained token, and the entropy there. No other position gets logits."""
+        device = self.accelerator.device
+        kept_k, rows_t = torch.tensor(pack.predictors_t, device=device).unique(return_inverse=True)
+        visible_nn = pack.visible_nn()
+        logits_kv = self.model(
+            input_ids=torch.tensor([pack.tokens_n], device=device),
+            position_ids=torch.tensor([pack.positions_n], device=device),
+            attention_mask=None if visible_nn is None else visible_nn[None, None].to(device),
+            logits_to_keep=kept_k,
+            use_cache=False,
+        ).logits[0]
+        logprobs_kv = logits_kv.float().log_softmax(-1)
+        with torch.no_grad():
+            entropy_k = torch.special.entr(logprobs_kv.exp()).sum(-1)
+        return logprobs_kv[rows_t, torch.tensor(pack.targets_t, device=device)], entropy_k[rows_t]
+
+    def read_untrained(self, pack: Pack) -> Tensor:
+        with torch.no_grad(), self.peft_model.disable_adapter():
+            return self.read(pack)[0]
+
+    def save(self, folder: Path) -> None:
+        """Every process calls this, because sharded weights have to be gathered. The files are on disk after it."""
+        whole: dict[str, Any] = states.get_model_state_dict(self.model, options=WHOLE_ADAPTER)
+        optimizer = states.get_optimizer_state_dict(self.model, self.optimizer.optimizer, options=WHOLE_ADAPTER)
+        if not self.accelerator.is_main_process:
+            return
+        weights = {name.replace(".default", ""): weight for name, weight in whole.items() if ".lora_" in name}
+        lora_config = self.peft_model.peft_config["default"]
+        folder.mkdir(parents=True, exist_ok=True)
+        write_peft(folder, weights, lora_config)
+        write_gguf(folder, weights, self.config, lora_config.lora_alpha)
+        torch.save(optimizer, folder / OPTIMIZER_FILE)
+        for path in folder.iterdir():
+            with path.open("rb") as file:
+                os.fsync(file.fileno())

@@ -1,0 +1,89 @@
+"""One training step on a batch."""
+
+import time
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from .loss import grpo_losses, kl_estimates
+from .messages import Batch, RefusalError
+from .packing import Pack, pack_groups
+from .policy import Policy
+
+MAX_GRADIENT_NORM = 1.0
+
+
+def backward(policy: Policy, batch: Batch, pack: Pack, old_t: Tensor | None, weight: float) -> tuple[Tensor, Tensor]:
+    """Adds a pack's gradient. Returns its log-probabilities, and sums of loss, entropy, gaps and compared tokens."""
+    new_t, entropy_t = policy.read(pack)
+    sampled_t = new_t.new_tensor(pack.sampled_t)
+    if batch["objective"] == "supervised":
+        losses_t = -new_t
+    else:
+        old_t = new_t.detach() if old_t is None else old_t
+        losses_t = grpo_losses(new_t, old_t, sampled_t, new_t.new_tensor(pack.advantages_t))
+    if kl_weight := batch.get("klWeight"):
+        losses_t = losses_t + kl_weight * kl_estimates(new_t, policy.read_untrained(pack))
+    if losses_t.requires_grad:
+        policy.accelerator.backward(losses_t.sum() * weight)
+    gaps_t = (new_t - sampled_t).abs()
+    sums = torch.stack([losses_t.sum(), entropy_t.sum(), gaps_t.nansum(), (~gaps_t.isnan()).sum()])
+    return new_t.detach(), sums.detach()
+
+
+def take_step(policy: Policy, batch: Batch, on_pass: Callable[[], None] = lambda: None) -> dict[str, float | None]:
+    """The figures that it returns are from before the first update."""
+    start = time.perf_counter()
+    accelerator = policy.accelerator
+    processes = accelerator.num_processes
+    packs = pack_groups(batch["groups"], policy.max_tokens if batch.get("sharePrompt", True) else 0)
+    if not packs:
+        raise RefusalError("The batch has no sequences.")
+    trained_tokens = sum(len(pack.targets_t) for pack in packs)
+    # Every process must make the same number of passes. One that has run out repeats a pack, with no weight.
+    places = range(accelerator.process_index, len(packs) + -len(packs) % processes, processes)
+    updates = batch.get("updates", 1)
+    old: dict[int, Tensor] = {}
+    sums = torch.zeros(4, device=accelerator.device)
+    norms: list[float] = []
+    if batch.get("freshOptimizer"):
+        policy.optimizer.state.clear()
+
+    for update in range(max(updates, 1)):
+        for place in places:
+            counts = place < len(packs)
+            # A pack gets the same dropout in every update and on any process.
+            torch.manual_seed(batch["seed"] + place)
+            # accelerate averages gradients over processes, and the loss is a mean over all their tokens.
+            weight = counts * processes / trained_tokens
+            with torch.set_grad_enabled(updates > 0):
+                new_t, pack_sums = backward(policy, batch, packs[place % len(packs)], old.get(place), weight)
+            if update == 0:
+                old[place] = new_t
+                sums += counts * pack_sums
+            on_pass()
+        if updates:
+            norms.append(apply_gradient(policy, batch["learningRate"]))
+
+    loss, entropy, gap, compared = accelerator.reduce(sums, "sum").tolist()
+    return {
+        "loss": loss / trained_tokens,
+        "entropy": entropy / trained_tokens,
+        "gap": gap / compared if compared else None,
+        "gradientNorm": norms[0] if norms else None,
+        "trainedTokens": trained_tokens,
+        "encodedTokens": sum(len(pack.tokens_n) for pack in packs),
+        "seconds": time.perf_counter() - start,
+    }
+
+
+def apply_gradient(policy: Policy, learning_rate: float) -> float:
+    norm = policy.accelerator.clip_grad_norm_(policy.model.parameters(), MAX_GRADIENT_NORM)
+    if not torch.isfinite(norm):
+        raise RefusalError("The gradient is not finite. Lower the learning rate.")
+    for group in policy.optimizer.param_groups:
+        group["lr"] = learning_rate
+    policy.optimizer.step()
+    policy.optimizer.zero_grad()
+    return float(norm)
