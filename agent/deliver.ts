@@ -4,7 +4,7 @@ import { bestPassageOf } from "../indexer/search/passages.ts";
 import { termsOf } from "../indexer/text/terms.ts";
 import type { Desk, ShownMail } from "./desk.ts";
 import type { Episode, Said } from "./episode.ts";
-import { checkGrounding } from "./grounding/check.ts";
+import { checkGrounding, unseenWords } from "./grounding/check.ts";
 import { UNKNOWN } from "./tools/answer.ts";
 
 const CLOSEST_MAILS = 3;
@@ -36,10 +36,11 @@ interface Ending {
   question: string;
   said: Said | null;
   timedOut: boolean;
+  trained: boolean;
 }
 
 /** What the asker gets: the answer with its supporting passages if it passes the check, or else the closest mails. */
-export function deliver({ desk, question, said, timedOut }: Ending): Pick<Episode, "delivered" | "flaw"> {
+export function deliver({ desk, question, said, timedOut, trained }: Ending): Pick<Episode, "delivered" | "flaw"> {
   const weights = new Map(termsOf(question).map((term) => [term, 1]));
   const closest = desk.mails.slice(0, CLOSEST_MAILS).map((mail) => sourceOf(mail, weights));
   const unknown = (answer: string) => ({ status: "unknown" as const, answer, sources: closest });
@@ -48,7 +49,9 @@ export function deliver({ desk, question, said, timedOut }: Ending): Pick<Episod
   if (said === null || said.text === null) return { flaw: null, delivered: unknown(`${UNKNOWN}.`) };
 
   const { flaw, sources } = checkGrounding(desk, question, said.text, said.handles);
-  if (!sources.length) return { flaw, delivered: unknown("I couldn't confirm this.") };
+  // A trained model may have learned a word from mail that is not the asker's, so it is allowed no paraphrase.
+  const mayLeak = trained && unseenWords(desk, question, said.text).length > 0;
+  if (!sources.length || mayLeak) return { flaw, delivered: unknown("I couldn't confirm this.") };
   for (const term of termsOf(said.text)) if (!weights.has(term)) weights.set(term, ANSWER_TERM_WEIGHT);
   return {
     flaw,

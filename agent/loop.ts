@@ -12,7 +12,7 @@ import { Desk } from "./desk.ts";
 import type { Episode, MailReference, Said, Turn } from "./episode.ts";
 import { isWithin } from "./episodes.ts";
 import { firstSearch } from "./first-search.ts";
-import { BROKEN_CALL, openingMessage, PREFIX, PROMPT_VERSION, questionLine } from "./prompt.ts";
+import { BROKEN_CALL, openingMessage, PREFIX, PROMPT_VERSION, questionLine, TRAINED_PREFIX } from "./prompt.ts";
 import { answerTool } from "./tools/answer.ts";
 import { parseCall, schemaOfCalls, TOOLS } from "./tools/calls.ts";
 import type { ToolContext } from "./tools/tool.ts";
@@ -46,6 +46,8 @@ export interface Inquiry {
   /** Fires when nobody is waiting for the answer any more. */
   signal?: AbortSignal | undefined;
   onStep?: ((step: Step) => void) | undefined;
+  /** Training asks one question many times, and puts a first search here that remembers its result. */
+  searchFirst?: typeof firstSearch;
 }
 
 interface Dialogue {
@@ -86,10 +88,10 @@ async function converse(
   return null;
 }
 
-/** Answers one question. Serving and evaluation both run this. */
+/** Answers one question. Serving, evaluation and training all run this. */
 export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episode> {
   const { archive, model, limits } = agent;
-  const { question, asker, onStep = () => undefined } = inquiry;
+  const { question, asker, onStep = () => undefined, searchFirst = firstSearch } = inquiry;
   const start = performance.now();
   const deadline = AbortSignal.timeout(limits.deadlineSeconds * 1000);
   const signal = AbortSignal.any([deadline, ...(inquiry.signal ? [inquiry.signal] : [])]);
@@ -99,7 +101,7 @@ export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episod
   // An earlier answer may quote mail that the asker has since lost the right to see.
   const previous = inquiry.previous && isWithin(inquiry.previous, asker.scope) ? inquiry.previous : undefined;
   onStep({ doing: "searching", detail: question });
-  const { query, hits, excerpts, searched, continues } = await firstSearch(context, question, previous).catch(
+  const { query, hits, excerpts, searched, continues } = await searchFirst(context, question, previous).catch(
     (error) => {
       if (error !== deadline.reason) throw error;
       throw new PostbagError("timeout", "The search took longer than POSTBAG_DEADLINE_SECONDS allows. Try again.");
@@ -110,7 +112,8 @@ export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episod
   const mails = excerpts.map((excerpt) => desk.show(excerpt));
   if (excerpts[0]) onStep({ doing: "reading", detail: excerpts[0].message.subject });
   const opening = openingMessage({ question, mails, query, now: asker.now, previous: continues });
-  const dialogue: Dialogue = { transcript: [...PREFIX, { role: "user", content: opening }], turns: [] };
+  const prefix = model.trained ? TRAINED_PREFIX : PREFIX;
+  const dialogue: Dialogue = { transcript: [...prefix, { role: "user", content: opening }], turns: [] };
   const said = await converse(agent, context, question, dialogue).catch((error) => {
     if (error !== deadline.reason) throw error;
     return null;
@@ -133,7 +136,7 @@ export async function runEpisode(agent: Agent, inquiry: Inquiry): Promise<Episod
     shown: desk.mails.map(referenceTo),
     said,
     timedOut,
-    ...deliver({ desk, question, said, timedOut }),
+    ...deliver({ desk, question, said, timedOut, trained: model.trained ?? false }),
     searchMs,
     ms: msSince(start),
   };

@@ -47,9 +47,12 @@ Question: Who offered to cover for me at the audit?`,
   ],
 ];
 
+/** A trained model needs no examples, and every token left out is saved in each of its training steps. */
+export const TRAINED_PREFIX: ChatMessage[] = [{ role: "system", content: INSTRUCTIONS }];
+
 /** The same for every question, so that the model server computes it once. */
 export const PREFIX: ChatMessage[] = [
-  { role: "system", content: INSTRUCTIONS },
+  ...TRAINED_PREFIX,
   ...EXAMPLES.flatMap(([situation, answer, sources]): ChatMessage[] => [
     { role: "user", content: situation },
     { role: "assistant", content: JSON.stringify({ answer, sources }) },

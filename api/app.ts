@@ -11,8 +11,9 @@ import { ADMIN_ROUTES } from "./routes/admin.ts";
 import { CHAT_ROUTES } from "./routes/chat.ts";
 import { FEEDBACK_ROUTES } from "./routes/feedback.ts";
 import { MAIL_ROUTES } from "./routes/mail.ts";
+import { TRAINING_ROUTES } from "./routes/training.ts";
 
-const ROUTES = [...MAIL_ROUTES, ...FEEDBACK_ROUTES, ...CHAT_ROUTES, ...ADMIN_ROUTES];
+const ROUTES = [...MAIL_ROUTES, ...FEEDBACK_ROUTES, ...CHAT_ROUTES, ...ADMIN_ROUTES, ...TRAINING_ROUTES];
 const MAX_BODY = "32kb";
 
 /** The stream opens with its first event, so that what fails before then still gets its own status. */
@@ -48,8 +49,8 @@ function handlerOf(route: Route, parts: ApiParts): RequestHandler {
 }
 
 /** Says which part is down, but not where it lives, since anyone may ask. */
-async function checkReady({ archive, connectModel }: ApiParts): Promise<void> {
-  const checks = { "search engine": archive.engine.exists(), "model server": connectModel().then(() => true) };
+async function checkReady({ archive, models }: ApiParts): Promise<void> {
+  const checks = { "search engine": archive.engine.exists(), "model server": models.open().then(() => true) };
   const results = await Promise.all(Object.values(checks).map((check) => check.catch(() => false)));
   const down = Object.keys(checks).filter((_, position) => !results[position]);
   if (down.length) throw new PostbagError("unavailable", `Not ready: ${down.join(", ")}. Run \`postbag doctor\`.`);

@@ -3,14 +3,13 @@ import type { Step } from "../core/schemas.ts";
 import type { Asker } from "../core/scope.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Archive } from "../indexer/search/search.ts";
-import type { ChatModel } from "../models/client.ts";
+import type { Models } from "../models/serving.ts";
 import type { Access, Narrowing } from "./identity.ts";
 import type { User } from "./users.ts";
 
 export interface ApiParts {
   archive: Archive;
-  /** Called for each question, so that the API starts and searches while the model server is down. */
-  connectModel(): Promise<ChatModel>;
+  models: Models;
   settings: Settings;
 }
 

@@ -1,4 +1,6 @@
 // Wires the parts together for one command.
+
+import { PROMPT_VERSION } from "../agent/prompt.ts";
 import type { SlackAccount } from "../bots/slack/bot.ts";
 import { type Database, installName, openDatabase } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
@@ -12,8 +14,9 @@ import { countUnindexed, INDEXING, type IndexingJob } from "../indexer/indexing.
 import { SearchEngine } from "../indexer/search/engine.ts";
 import type { Reranker } from "../indexer/search/rank.ts";
 import type { Archive } from "../indexer/search/search.ts";
-import { type ChatModel, connectModel } from "../models/client.ts";
+import type { ChatModel } from "../models/client.ts";
 import { loadReranker } from "../models/encoder/cross-encoder.ts";
+import { Models } from "../models/serving.ts";
 import { modelStore } from "../models/store.ts";
 
 export interface Context {
@@ -50,11 +53,11 @@ export async function jobsOf({ settings, db }: Context): Promise<Jobs> {
   return { redis: await connectRedis(required(settings, "REDIS_URL")), prefix: await installName(db) };
 }
 
-/** "base" is the untrained model. */
-export function modelOf({ settings }: Context, name = "base"): Promise<ChatModel> {
-  const server = { url: required(settings, "MODEL_URL"), key: settings.MODEL_API_KEY };
-  return connectModel(server, name === "base" ? settings.POSTBAG_MODEL : name);
-}
+export const modelsOf = ({ settings, db }: Context): Models =>
+  new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") }, PROMPT_VERSION);
+
+/** Without a name, the live model. "base" is the untrained one. */
+export const modelOf = (context: Context, name?: string): Promise<ChatModel> => modelsOf(context).open(name);
 
 /** Search is a little worse without the reranker, which is no reason to stop where it cannot be downloaded. */
 export async function rerankerOf({ settings, progress }: Context): Promise<Reranker | undefined> {

@@ -13,10 +13,14 @@ const load = {
   golden: () => import("./commands/golden.ts"),
   import: () => import("./commands/import.ts"),
   mail: () => import("./commands/mail.ts"),
+  models: () => import("./commands/models.ts"),
+  runs: () => import("./commands/runs.ts"),
   rewards: () => import("./commands/rewards.ts"),
   serve: () => import("./commands/serve.ts"),
   stack: () => import("./commands/stack.ts"),
 };
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 type Action = (context: Context, ...args: never[]) => Promise<void>;
 
@@ -90,11 +94,14 @@ export function createProgram(readSettings: () => Settings): Command {
   command("eval <file>", "answer a file of questions, going on where an earlier run stopped")
     .requiredOption("--out <file>", "where the predictions go")
     .option("--search-only", "search without a model")
-    .option("--model <name>", 'a model that the model server has; "base" is the untrained one')
+    .option(
+      "--model <name>",
+      'an adapter, "base" for the untrained model, or another that the server has (default: the live one)',
+    )
     .option("--limit <n>", "only the first N questions")
     .action(run(load.evaluate, "evalCommand"));
   command("bench <file>", "compare models and settings on a file of questions")
-    .option("--model <name>", "add a model; may be repeated", (name, names: string[] = []) => [...names, name])
+    .option("--model <name>", "add a model; may be repeated", repeated)
     .option("--rows <file>", "a JSON list of models and settings to compare")
     .option("--price-per-hour <dollars>", "what an hour of this machine costs")
     .option("--out <folder>", "where the predictions go; an earlier run there is resumed")
@@ -133,6 +140,29 @@ export function createProgram(readSettings: () => Settings): Command {
     run(load.rewards, "choose"),
   );
   command("import <file>", "add the pairs in a file", preferences).action(run(load.rewards, "importPreferences"));
+
+  command("train", "train an adapter, and make it live if it passes the gate")
+    .option("--preset <name>", "smoke, cpu or qwen-14b (default: TRAIN_PRESET)")
+    .option("--steps <n>", "how many GRPO steps")
+    .option("--seed <n>", "for a run that can be repeated")
+    .option("--from <adapter>", 'the adapter to go on from, or "base" (default: the live one)')
+    .option("--set <name=value>", "replace a value of the preset; may be repeated", repeated)
+    .action(run(load.runs, "train"));
+  const runs = program.command("runs").description("training runs");
+  command("list", "list the latest runs", runs).action(run(load.runs, "list"));
+  command("show [id]", "draw a run's curves, and list its best, worst and oddest episodes", runs)
+    .option("--svg <file>", "also write the curves as a picture")
+    .action(run(load.runs, "show"));
+  command("cancel", "stop the run that is under way", runs).action(run(load.runs, "cancel"));
+  command("resume", "follow the newest run, going on from its last step if it has stopped", runs).action(
+    run(load.runs, "resume"),
+  );
+  const models = program.command("models").description("trained adapters, and which is live");
+  command("list", "list the adapters", models).action(run(load.models, "list"));
+  command("promote <name>", 'make an adapter live, or "base"', models)
+    .option("--force", "although it has not passed the gate")
+    .action(run(load.models, "promote"));
+  command("rollback", "go back to the model that was live before", models).action(run(load.models, "rollback"));
 
   program
     .command("serve")

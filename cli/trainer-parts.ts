@@ -1,11 +1,20 @@
-// Which models teach and judge. Unless an admin names another server, they are on the premises.
+// Which models teach, judge and learn. Unless an admin names another server, they are on the premises.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { limitsOf } from "../agent/loop.ts";
+import { PostbagError } from "../core/errors.ts";
+import { ensureEnvironment, TRAINING } from "../deploy/local/programs.ts";
 import { connectModel } from "../models/client.ts";
 import { loadEntailment } from "../models/encoder/cross-encoder.ts";
-import { modelStore } from "../models/store.ts";
+import { BASE, originalOf } from "../models/registry.ts";
+import { locate, modelStore } from "../models/store.ts";
 import type { Teacher } from "../trainer/golden/teacher.ts";
 import type { Judge } from "../trainer/judge/judge.ts";
 import { chatReader, entailmentReader } from "../trainer/judge/readers.ts";
-import { type Context, modelOf, openModel } from "./context.ts";
+import type { RunParts } from "../trainer/runs/held-run.ts";
+import type { Launcher } from "../trainer/runs/worker.ts";
+import { type Context, engineOf, modelOf, modelsOf, openModel, rerankerOf } from "./context.ts";
 
 /** A small local model loses track of more than a few mails, long before its context is full. */
 const LOCAL_TEACHER_TOKENS = 1500;
@@ -13,7 +22,7 @@ const REMOTE_TEACHER_TOKENS = 16_000;
 
 export async function teacherOf(context: Context): Promise<Teacher> {
   const { TEACHER_URL: url, TEACHER_API_KEY: key, TEACHER_MODEL: name, TEACHER_CONTEXT_TOKENS } = context.settings;
-  const model = await (url ? connectModel({ url, key }, name) : modelOf(context, name));
+  const model = await (url ? connectModel({ url, key }, name) : modelOf(context, name ?? BASE));
   return { model, contextTokens: TEACHER_CONTEXT_TOKENS ?? (url ? REMOTE_TEACHER_TOKENS : LOCAL_TEACHER_TOKENS) };
 }
 
@@ -32,4 +41,39 @@ export async function openJudge(context: Context): Promise<Judge> {
   }
   const model = await (url ? connectModel({ url, key }, name) : openModel(context, name));
   return { db, reader: chatReader(model) };
+}
+
+export async function launcherOf({ settings, progress }: Pick<Context, "settings" | "progress">): Promise<Launcher> {
+  return {
+    python:
+      settings.TRAIN_PYTHON ?? join(await ensureEnvironment(settings.POSTBAG_CACHE, TRAINING, progress), "python"),
+    threads: settings.POSTBAG_THREADS,
+    processes: settings.TRAIN_PROCESSES,
+    sharding: settings.TRAIN_SHARDING,
+    stallSeconds: settings.TRAIN_STALL_SECONDS,
+  };
+}
+
+async function weightsOf({ settings, progress }: Context, baseModel: string): Promise<string> {
+  const name = settings.TRAIN_MODEL ?? originalOf(baseModel);
+  const cure = "Set TRAIN_MODEL to the repository or folder with the base model's safetensors.";
+  const folder = await locate(modelStore(settings, progress), name).catch((error) => {
+    throw error instanceof PostbagError ? new PostbagError(error.code, `${error.message} ${cure}`) : error;
+  });
+  if (existsSync(join(folder, "config.json"))) return folder;
+  throw new PostbagError("invalid", `${name} cannot be trained, because it is only a GGUF file. ${cure}`);
+}
+
+export async function runPartsOf(context: Context): Promise<RunParts> {
+  const { db, settings } = context;
+  const archive = { db, engine: await engineOf(context), reranker: await rerankerOf(context) };
+  return {
+    settings,
+    agent: { archive, limits: limitsOf(settings) },
+    models: modelsOf(context),
+    judge: await openJudge(context),
+    connectTeacher: () => teacherOf(context),
+    launcher: () => launcherOf(context),
+    weightsOf: (baseModel) => weightsOf(context, baseModel),
+  };
 }

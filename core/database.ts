@@ -5,12 +5,17 @@ import { Kysely, type Migration, Migrator, SqliteDialect, sql } from "kysely";
 import { PostbagError, rootCause } from "./errors.ts";
 import * as initial from "./migrations/001-initial.ts";
 import * as rewards from "./migrations/002-rewards.ts";
+import * as training from "./migrations/003-training.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
 
 /** A released migration is never edited: add the next one. */
-const MIGRATIONS: Record<string, Migration> = { "001-initial": initial, "002-rewards": rewards };
+const MIGRATIONS: Record<string, Migration> = {
+  "001-initial": initial,
+  "002-rewards": rewards,
+  "003-training": training,
+};
 
 const BUSY_TIMEOUT_MS = 30_000;
 /** Keeps a statement well below SQLite's limit of 32,766 values. */

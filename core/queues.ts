@@ -21,8 +21,8 @@ export interface JobKind<Data, Result> {
 }
 
 export interface JobQueue<Data, Result> {
-  /** Adds a job, unless one that was added this way is still under way. */
-  nudge(data: Data): Promise<void>;
+  /** Adds a job, unless one that was added this way, with this key, is still under way. */
+  nudge(data: Data, key?: string): Promise<void>;
   /** Adds a job and waits for it. `onPoll` is given the job's own count of its progress. */
   run(data: Data, onPoll: (done: number) => unknown): Promise<Result>;
 }
@@ -49,8 +49,8 @@ export async function openQueue<Data, Result>(
     });
 
   return {
-    async nudge(data) {
-      await inTime(queue.add("nudge", data, { deduplication: { id: "nudge" } }));
+    async nudge(data, key = "nudge") {
+      await inTime(queue.add("nudge", data, { deduplication: { id: key } }));
     },
     async run(data, onPoll) {
       const { id = "" } = await inTime(queue.add("run", data));

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
+import { CronExpressionParser } from "cron-parser";
 import dotenv from "dotenv";
 import envPaths from "env-paths";
 import { z } from "zod";
 import { parse } from "./parse.ts";
 import { readTextFile } from "./text-file.ts";
 import { TimeZone } from "./time.ts";
+import { PresetName } from "./training-schemas.ts";
 
 const folders = envPaths("postbag", { suffix: "" });
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
@@ -15,6 +17,17 @@ const whole = (min: number, max: number) => {
   return z.coerce.number(error).int(error).min(min, error).max(max, error);
 };
 const share = z.coerce.number("must be a number from 0 to 1").min(0).max(1);
+const list = z
+  .string()
+  .default("")
+  .transform((text) => text.split(/[\s,]+/).filter(Boolean));
+const cron = z.string().refine((text) => {
+  try {
+    return text.split(/\s+/).length === 5 && CronExpressionParser.parse(text).hasPrev();
+  } catch {
+    return false;
+  }
+}, 'must be a cron expression of five fields, such as "0 2 * * 6"');
 const folder = (standard: string) =>
   z
     .string()
@@ -34,11 +47,7 @@ export const Settings = z.object({
   POSTBAG_TIME_ZONE: TimeZone.default("UTC"),
   POSTBAG_HOST: z.string().default("127.0.0.1"),
   POSTBAG_PORT: whole(1, 65535).optional(),
-  POSTBAG_CORS_ORIGINS: z
-    .string()
-    .default("")
-    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
-    .pipe(z.array(httpUrl.transform((url) => new URL(url).origin))),
+  POSTBAG_CORS_ORIGINS: list.pipe(z.array(httpUrl.transform((url) => new URL(url).origin))),
   POSTBAG_API_URL: httpUrl.optional(),
   POSTBAG_SERVICE_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
   POSTBAG_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
@@ -47,6 +56,9 @@ export const Settings = z.object({
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a URL that starts with redis:// or rediss://" }).optional(),
   MODEL_URL: httpUrl.optional(),
   MODEL_API_KEY: z.string().optional(),
+  MODEL_REPLICAS: list.pipe(z.array(httpUrl)),
+  MODEL_ADAPTERS_PATH: z.string().optional(),
+  MODEL_PRESETS: z.string().optional(),
   TEACHER_URL: httpUrl.optional(),
   TEACHER_MODEL: z.string().optional(),
   TEACHER_API_KEY: z.string().optional(),
@@ -59,6 +71,15 @@ export const Settings = z.object({
   JUDGE_MIN_AGREEMENT: share.default(0.9),
   JUDGE_MAX_FALSE_ACCEPTS: share.default(0.05),
   POSTBAG_MAX_PERSON_SHARE: share.default(0.1),
+  TRAIN_PRESET: PresetName.default("cpu"),
+  TRAIN_MODEL: z.string().optional(),
+  TRAIN_PYTHON: z.string().optional(),
+  TRAIN_PROCESSES: whole(1, 64).default(1),
+  TRAIN_SHARDING: z.enum(["ddp", "fsdp"]).default("ddp"),
+  TRAIN_STALL_SECONDS: whole(1, 86_400).default(900),
+  TRAIN_PROMOTION: z.enum(["auto", "approve"]).default("auto"),
+  TRAIN_SCHEDULE: cron.optional(),
+  TRAIN_AFTER_VOTES: whole(1, 1_000_000).optional(),
   HF_ENDPOINT: httpUrl.default("https://huggingface.co"),
   HF_TOKEN: z.string().optional(),
   SLACK_BOT_TOKEN: z.string().startsWith("xoxb-", "must be the bot token, which starts with xoxb-").optional(),

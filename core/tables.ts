@@ -1,4 +1,5 @@
 import type { Generated } from "kysely";
+import type { RunState } from "./training-schemas.ts";
 
 export type Split = "train" | "validation" | "test";
 
@@ -97,4 +98,49 @@ export interface Tables {
   imported_pairs: { id: string; record: string };
   /** The newest is in use. `record` is JSON. */
   preference_models: { id: Generated<number>; created_at: number; record: string };
+
+  runs: {
+    id: Generated<number>;
+    state: RunState;
+    /** 1 while it is queued or running, and unique, so that there is one run at a time. */
+    active: 1 | null;
+    created_at: number;
+    /** The trainer that works on it, and when that last gave a sign of life. */
+    holder: string | null;
+    seen_at: number;
+    /** JSON: what was asked for. */
+    plan: string;
+    /** JSON: how far it has come. */
+    standing: string;
+    /** Why its adapters are retired. */
+    withdrawn: string | null;
+    /** 1 once a mail that it trained on has been deleted. */
+    stale: Generated<number>;
+  };
+  /** `record` is JSON. Step 0 is the live model before training. */
+  run_steps: { run_id: number; step: number; record: string };
+  /** `mark` is JSON: how the episode did, without any of its text. */
+  run_episodes: {
+    run_id: number;
+    episode_id: string;
+    purpose: "rollout" | "validation" | "gate-live" | "gate-candidate";
+    step: number;
+    exercise_id: string;
+    mark: string;
+  };
+  /** What a run trained on, including what the adapter that it went on from did. */
+  run_mailboxes: { run_id: number; mailbox_id: number };
+  run_messages: { run_id: number; message_id: string };
+  /** `objection` says why it has not passed the gate. */
+  adapters: {
+    name: string;
+    run_id: number;
+    base_model: string;
+    prompt_version: string;
+    objection: string | null;
+    created_at: number;
+  };
+  /** The newest that can be served is live. Null is the base model. */
+  promotions: { id: Generated<number>; adapter: string | null; created_at: number };
+  alerts: { id: Generated<number>; text: string; created_at: number };
 }

@@ -26,6 +26,8 @@ export interface Completion {
 
 export interface ChatModel {
   name: string;
+  /** It has an adapter, which has learned the form of a reply and may remember other people's mail. */
+  trained?: boolean;
   complete(request: CompletionRequest): Promise<Completion>;
 }
 
@@ -48,7 +50,7 @@ function clientFor({ url, key }: ModelServer): OpenAI {
   });
 }
 
-function failure({ url }: ModelServer, error: unknown): PostbagError {
+export function serverFailure({ url }: ModelServer, error: unknown): PostbagError {
   const cure = "Run `postbag up`, or check MODEL_URL, MODEL_API_KEY and POSTBAG_MODEL.";
   return new PostbagError(
     "unavailable",
@@ -60,7 +62,7 @@ export async function servedModels(server: ModelServer): Promise<string[]> {
   try {
     return (await clientFor(server).models.list({ timeout: LISTING_TIMEOUT_MS })).data.map(({ id }) => id);
   } catch (error) {
-    throw failure(server, error);
+    throw serverFailure(server, error);
   }
 }
 
@@ -72,13 +74,17 @@ export async function connectModel(server: ModelServer, wanted?: string): Promis
     const offer = served.slice(0, 10).join(", ") || "none";
     throw new PostbagError("not_found", `The model server has no model "${name ?? ""}". It serves: ${offer}.`);
   }
+  return chatModel(server, name);
+}
+
+export function chatModel(server: ModelServer, name: string): ChatModel {
   const client = clientFor(server);
 
   async function complete({ messages, schema, maxTokens, signal }: CompletionRequest): Promise<Completion> {
     try {
       const { choices, usage } = await client.chat.completions.create(
         {
-          model: name as string,
+          model: name,
           messages,
           temperature: 0,
           max_tokens: maxTokens,
@@ -94,7 +100,7 @@ export async function connectModel(server: ModelServer, wanted?: string): Promis
       };
     } catch (error) {
       signal.throwIfAborted();
-      throw failure(server, error);
+      throw serverFailure(server, error);
     }
   }
   return { name, complete };

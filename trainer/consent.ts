@@ -1,8 +1,9 @@
 import { type Database, transact } from "../core/database.ts";
 import { mailboxIdOf } from "../indexer/mailboxes.ts";
+import { retireTrainedOn } from "../models/registry.ts";
 import { deriveTask } from "./stream/tasks.ts";
 
-/** Opting out takes the mailbox's tasks away at once, and opting in makes tasks of the votes already cast. */
+/** Opting out takes the mailbox's tasks and adapters away at once, and opting in makes tasks of the votes already cast. */
 export async function setConsent(db: Database, mailbox: string, optedIn: boolean): Promise<void> {
   const row = { mailbox_id: await mailboxIdOf(db, mailbox), opted_in: Number(optedIn) };
   await transact(db, async (db) => {
@@ -13,7 +14,9 @@ export async function setConsent(db: Database, mailbox: string, optedIn: boolean
       .execute();
     for (const { episode_id } of await db.selectFrom("votes").select("episode_id").execute())
       await deriveTask(db, episode_id);
+    if (optedIn) return;
+    await retireTrainedOn(db, row.mailbox_id, "a mailbox that it trained on has opted out");
     // It may have learned from this mailbox's votes.
-    if (!optedIn) await db.deleteFrom("preference_models").execute();
+    await db.deleteFrom("preference_models").execute();
   });
 }

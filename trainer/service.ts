@@ -2,55 +2,86 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { rootCause } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
 import { type Jobs, openQueue, startWorker } from "../core/queues.ts";
+import type { Settings } from "../core/settings.ts";
 import type { Archive } from "../indexer/search/search.ts";
+import { adaptersFolder, type Models } from "../models/serving.ts";
 import { GENERATION, generateGolden } from "./golden/generate.ts";
 import type { Teacher } from "./golden/teacher.ts";
+import { removeUnwanted } from "./runs/checkpoints.ts";
+import type { RunParts } from "./runs/held-run.ts";
+import { RUNS, takeUpRun } from "./runs/run.ts";
+import { activeRun, isAbandoned, queueRun } from "./runs/store.ts";
+import { dueTrigger } from "./runs/triggers.ts";
+import { unloadIdle } from "./runs/upkeep.ts";
 import { rewardConsumer } from "./stream/consumer.ts";
 import { publishEvents } from "./stream/events.ts";
 import { CORRECTIONS, checkCorrections, nextUnchecked } from "./stream/tasks.ts";
 
-const IDLE_MS = 250;
+const STREAM_IDLE_MS = 250;
+const RUNS_IDLE_MS = 500;
+const UPKEEP_IDLE_MS = 60_000;
 
 export interface TrainerParts {
   archive: Archive;
   jobs: Jobs;
+  settings: Settings;
+  /** Undefined while there is no model server. */
+  models?: Models | undefined;
   connectTeacher(): Promise<Teacher>;
+  openRunParts(): Promise<RunParts>;
   log: Logger;
 }
 
 /** Runs the reward stream and the trainer's jobs, and returns the function that stops them. Several may run at once. */
-export async function startTrainer({
-  archive,
-  jobs,
-  connectTeacher,
-  log,
-}: TrainerParts): Promise<() => Promise<unknown>> {
+export async function startTrainer(parts: TrainerParts): Promise<() => Promise<unknown>> {
+  const { archive, jobs, settings, models, connectTeacher, openRunParts, log } = parts;
   const { db } = archive;
+  const [shutdown, startedAt] = [new AbortController(), Date.now()];
+  const { signal } = shutdown;
   const stopWorkers = [
     await startWorker(GENERATION, jobs, log, async (budget, report) =>
       generateGolden(archive, await connectTeacher(), budget, report),
     ),
     await startWorker(CORRECTIONS, jobs, log, () => checkCorrections(archive)),
+    await startWorker(RUNS, jobs, log, () => takeUpRun({ db, openParts: openRunParts, log, signal })),
   ];
-  const [consume, corrections] = [rewardConsumer(db, jobs), await openQueue(CORRECTIONS, jobs)];
+  const consume = rewardConsumer(db, jobs);
+  const [corrections, runs] = [await openQueue(CORRECTIONS, jobs), await openQueue(RUNS, jobs)];
 
   /** Returns whether there was anything to do. */
-  async function pump(): Promise<boolean> {
+  async function pumpStream(): Promise<boolean> {
     const moved = (await publishEvents(db, jobs)) + (await consume());
     // Checking takes a search, which the stream should not wait for.
     if (await nextUnchecked(db)) await corrections.nudge(null);
     return moved > 0;
   }
 
-  let running = true;
-  const stream = (async () => {
-    while (running) {
-      const busy = await pump().catch((error) => log.error({ cause: rootCause(error) }, "reward stream failed"));
-      if (!busy) await sleep(IDLE_MS);
+  /** The database says which run needs a trainer, so one is taken up again after a kill or the loss of Redis. */
+  async function tendRuns(): Promise<void> {
+    const run = await activeRun(db);
+    const trigger = !run && (await dueTrigger(db, settings, startedAt));
+    if (trigger) await queueRun(db, { preset: settings.TRAIN_PRESET }, trigger);
+    if (run && models && isAbandoned(run)) await runs.nudge(null, `${run.id}-${run.seenAt}-${startedAt}`);
+  }
+
+  async function upkeep(): Promise<void> {
+    await removeUnwanted(db, adaptersFolder(settings.POSTBAG_HOME));
+    if (models) await unloadIdle(db, models);
+  }
+
+  const loops = [
+    repeat("reward stream", pumpStream, STREAM_IDLE_MS),
+    repeat("tending runs", tendRuns, RUNS_IDLE_MS),
+    repeat("upkeep", upkeep, UPKEEP_IDLE_MS),
+  ];
+  async function repeat(name: string, work: () => Promise<unknown>, idleMs: number): Promise<void> {
+    while (!signal.aborted) {
+      const busy = await work().catch((error) => log.error({ cause: rootCause(error) }, `${name} failed`));
+      if (!busy) await sleep(idleMs, undefined, { signal }).catch(() => undefined);
     }
-  })();
+  }
   return () => {
-    running = false;
-    return Promise.all([stream, ...stopWorkers.map((stop) => stop())]);
+    shutdown.abort();
+    return Promise.all([...loops, ...stopWorkers.map((stop) => stop())]);
   };
 }

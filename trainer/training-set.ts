@@ -3,6 +3,7 @@ import type { Database } from "../core/database.ts";
 import type { Asker } from "../core/scope.ts";
 import type { Split } from "../core/tables.ts";
 import { pose } from "./evaluation/evaluate.ts";
+import type { GoldenQuestion } from "./evaluation/questions.ts";
 import { listGolden, sourcesOf } from "./golden/store.ts";
 import type { Expectation } from "./rewards/store.ts";
 import { lotOf } from "./statistics.ts";
@@ -15,19 +16,22 @@ export interface Exercise {
   asker: Asker;
   /** Undefined after a 👎 without a correction: such episodes can only be ranked against each other. */
   expected: Expectation | undefined;
-  /** For a task, whose vote it is and the episode that its question follows. */
-  vote?: { userId: number; follows: string | null };
+  /** Phrases that a right answer holds. They check the judge, and never give a reward. */
+  must?: GoldenQuestion["must"];
+  /** For a task: whose vote it is, the episode that its question follows, and the answer that was voted on. */
+  vote?: { userId: number; follows: string | null; answer: string | null };
 }
 
 async function goldenExercises(db: Database, split: Split): Promise<Exercise[]> {
   const exercises: Exercise[] = [];
   for (const golden of await pose(db, await listGolden(db, { split, optedIn: true }))) {
-    const { id, question, asker, answer = null } = golden;
+    const { id, question, asker, must, answer = null } = golden;
     const sources = await sourcesOf(db, asker.scope.mailboxIds[0] ?? 0, golden);
     exercises.push({
       id: `${id}`,
       question,
       asker,
+      must,
       expected: { answer, sources: sources.map((copies) => copies.map((copy) => copy.id)) },
     });
   }
@@ -49,7 +53,7 @@ async function taskExercises(db: Database, split: Split): Promise<Exercise[]> {
       question: episode.question,
       asker: askerAtTheTime(episode),
       expected,
-      vote: { userId: user_id, follows: episode.follows },
+      vote: { userId: user_id, follows: episode.follows, answer: episode.said?.text ?? null },
     });
   }
   return exercises;

@@ -46,6 +46,15 @@ export function factsOfMessage(message: Message, timeZone = "UTC"): Set<string> 
   return factsIn([desk.show({ message, text: "" }).replace(/^\S+/, ""), text].join(" "), desk.dayOf(message));
 }
 
+const factsShown = (desk: Desk, { header, texts, message }: ShownMail): Set<string> =>
+  factsIn([header, ...texts].join("\n"), desk.dayOf(message));
+
+/** The words and figures of an answer that are neither in the question nor in any mail that the model was shown. */
+export function unseenWords(desk: Desk, question: string, answer: string): string[] {
+  const seen = [factsIn(`yes no ${question}`), ...desk.mails.map((mail) => factsShown(desk, mail))];
+  return claimsIn(answer).flatMap((claim) => (seen.some((facts) => holds(facts, claim)) ? [] : [claim.text]));
+}
+
 export interface Grounding {
   flaw: Flaw | null;
   /** Empty if the answer may not be delivered. */
@@ -59,9 +68,7 @@ export function checkGrounding(desk: Desk, question: string, answer: string, han
   const claims = claimsToCheck(question, answer);
   if (!claims) return { flaw: "empty", sources: [] };
 
-  const facts = new Map(
-    desk.mails.map((mail) => [mail, factsIn([mail.header, ...mail.texts].join("\n"), desk.dayOf(mail.message))]),
-  );
+  const facts = new Map(desk.mails.map((mail) => [mail, factsShown(desk, mail)]));
   const factsOf = (mail: ShownMail): Set<string> => facts.get(mail) ?? new Set();
   const supportIn = (mail: ShownMail): number => claims.filter((claim) => holds(factsOf(mail), claim)).length;
   if (areSupported(claims, cited.map(factsOf)))

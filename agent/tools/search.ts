@@ -16,7 +16,8 @@ export const searchTool: Tool<z.output<typeof Call>> = {
   schema: () => Call,
   async run({ search: text, from, to, after, before }, { archive, asker, desk, shownMails, signal, onStep }) {
     if ([after, before].some((date) => date && !IsoDate.safeParse(date).success)) return "There is no such date.";
-    onStep({ doing: "searching", detail: text });
+    // The words are the model's own and unchecked, so the asker is not shown them.
+    onStep({ doing: "searching", detail: "" });
     const period = periodBetween(after, before, asker.now.zone.name);
     const { hits } = await search(archive, asker, { text, from, to, period, signal });
     const fresh = hits

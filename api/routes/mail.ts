@@ -17,13 +17,13 @@ export const MAIL_ROUTES = [
     input: AskRequest,
     output: Answer,
     streams: true,
-    async handle({ archive, connectModel, settings, user, asker: askerFor, input, signal, onStep }) {
+    async handle({ archive, models, settings, user, asker: askerFor, input, signal, onStep }) {
       const asker = await askerFor(input);
       if (!asker.scope.mailboxIds.length) {
         throw new PostbagError("forbidden", "You have no mailbox to ask yet. An admin can grant you one.");
       }
       const previous = input.follows ? await loadEpisode(archive.db, input.follows, user.id) : undefined;
-      const agent = { archive, model: await connectModel(), limits: limitsOf(settings) };
+      const agent = { archive, model: await models.open(), limits: limitsOf(settings) };
       const episode = await runEpisode(agent, { question: input.question, asker, previous, signal, onStep });
       await saveEpisode(archive.db, episode, user.id);
       return answerOf(episode);

@@ -8,6 +8,7 @@ import { parse, parseJson } from "../../core/parse.ts";
 import { Settings } from "../../core/settings.ts";
 import { readTextFile } from "../../core/text-file.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
+import { BASE } from "../../models/registry.ts";
 import { evaluate, type PosedQuestion, pose } from "../../trainer/evaluation/evaluate.ts";
 import {
   agentPredictor,
@@ -39,6 +40,7 @@ const RowSettings = Settings.pick({
 const Row = z.strictObject({
   name: z.string().min(1),
   settings: z.partialRecord(RowSettings.keyof(), z.union([z.string(), z.number()])).default({}),
+  adapter: z.string().optional(),
   prices: Prices.optional(),
   searchOnly: z.boolean().optional(),
 });
@@ -116,12 +118,18 @@ function rowsOf({ rows: path, model = [], pricePerHour }: BenchOptions): Row[] {
 
 const fileNameOf = ({ name }: Row): string => `${name.replace(/[^\p{L}\p{N}.]+/gu, "-")}.jsonl`;
 
+/** A row that names no model or server is the live model. */
+const modelOfRow = ({ adapter, settings }: Row): string | undefined =>
+  adapter ?? (settings.POSTBAG_MODEL || settings.MODEL_URL ? BASE : undefined);
+
 function settingsOf({ settings }: Context, row: Row): Settings {
   const changed = Object.entries(parse(RowSettings, row.settings, `The row "${row.name}"`)).filter(
     ([name]) => name in row.settings,
   );
   // One server's key and model name are not for another.
-  const forgotten = row.settings.MODEL_URL ? { MODEL_API_KEY: undefined, POSTBAG_MODEL: undefined } : {};
+  const forgotten = row.settings.MODEL_URL
+    ? { MODEL_API_KEY: undefined, POSTBAG_MODEL: undefined, MODEL_PRESETS: undefined }
+    : {};
   return { ...settings, ...forgotten, ...Object.fromEntries(changed) };
 }
 
@@ -156,7 +164,12 @@ export async function bench(context: Context, path: string, options: BenchOption
   for (const { row, settings } of rows) {
     context.progress.note(row.name);
     const predictions = await withRowModel({ ...context, settings }, row, async (context) =>
-      evaluate(await predictorOf(context, row), questions, join(folder, fileNameOf(row)), context.progress),
+      evaluate(
+        await predictorOf(context, { searchOnly: row.searchOnly, model: modelOfRow(row) }),
+        questions,
+        join(folder, fileNameOf(row)),
+        context.progress,
+      ),
     );
     scores.push({ name: row.name, ...score(questions, await judged(context, questions, predictions), row.prices) });
   }

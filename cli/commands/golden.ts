@@ -3,10 +3,12 @@ import { z } from "zod";
 import { parse } from "../../core/parse.ts";
 import { openQueue } from "../../core/queues.ts";
 import type { Split } from "../../core/tables.ts";
+import { adaptersFolder } from "../../models/serving.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { readQuestions } from "../../trainer/evaluation/questions.ts";
 import { GENERATION, optedInMailboxes } from "../../trainer/golden/generate.ts";
 import { importGolden, listGolden } from "../../trainer/golden/store.ts";
+import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
 import { type Context, jobsOf, openArchive, withServices } from "../context.ts";
 import { columns, done, type JsonOption, print } from "../output.ts";
 import { teacherOf } from "../trainer-parts.ts";
@@ -19,9 +21,10 @@ export async function optIn({ db }: Context, mailbox: string, options: JsonOptio
   done(options, `${mailbox} may be used for training.`);
 }
 
-export async function optOut({ db }: Context, mailbox: string, options: JsonOption): Promise<void> {
+export async function optOut({ db, settings }: Context, mailbox: string, options: JsonOption): Promise<void> {
   await setConsent(db, mailbox, false);
-  done(options, `${mailbox} is not used for training.`);
+  await removeUnwanted(db, adaptersFolder(settings.POSTBAG_HOME));
+  done(options, `${mailbox} is not used for training, and any adapter that trained on it is retired.`);
 }
 
 export async function importCommand({ db }: Context, path: string, options: JsonOption): Promise<void> {

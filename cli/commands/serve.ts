@@ -5,7 +5,7 @@ import { createLogger, type Logger } from "../../core/log.ts";
 import { startWorker } from "../../core/queues.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
 import { INDEXING, runIndexing } from "../../indexer/indexing.ts";
-import { type Context, engineOf, jobsOf, modelOf, required, rerankerOf, slackAccountOf } from "../context.ts";
+import { type Context, engineOf, jobsOf, modelsOf, required, rerankerOf, slackAccountOf } from "../context.ts";
 
 /** Work that is still going after this long is cut off. Indexing jobs are taken up again. */
 const SHUTDOWN_MS = 3000;
@@ -19,7 +19,7 @@ const STARTERS = {
     const { db, settings } = context;
     const [host, port] = [settings.POSTBAG_HOST, required(settings, "POSTBAG_PORT")];
     const archive = { db, engine: await engineOf(context), reranker: await rerankerOf(context) };
-    const server = createApp({ archive, settings, connectModel: () => modelOf(context) }, log).listen(port, host);
+    const server = createApp({ archive, settings, models: modelsOf(context) }, log).listen(port, host);
     await once(server, "listening").catch((error) => {
       throw new PostbagError(
         "unavailable",
@@ -33,12 +33,20 @@ const STARTERS = {
     return startWorker(INDEXING, await jobsOf(context), log, (job) => runIndexing(context.db, engine, job));
   },
   async trainer(context, log) {
-    const [{ startTrainer }, { teacherOf }] = await Promise.all([
+    const [{ startTrainer }, { runPartsOf, teacherOf }] = await Promise.all([
       import("../../trainer/service.ts"),
       import("../trainer-parts.ts"),
     ]);
-    const archive = { db: context.db, engine: await engineOf(context) };
-    return startTrainer({ archive, jobs: await jobsOf(context), connectTeacher: () => teacherOf(context), log });
+    const { db, settings } = context;
+    return startTrainer({
+      archive: { db, engine: await engineOf(context) },
+      jobs: await jobsOf(context),
+      settings,
+      models: settings.MODEL_URL ? modelsOf(context) : undefined,
+      connectTeacher: () => teacherOf(context),
+      openRunParts: () => runPartsOf(context),
+      log,
+    });
   },
   async slack({ settings }, log) {
     const [{ startSlackBot }, { createConversations }] = await Promise.all([

@@ -3,8 +3,10 @@ import { SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/se
 import { runningServices, stopStack, withLocalAddresses } from "../../deploy/local/stack.ts";
 import { countUnindexed } from "../../indexer/indexing.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
+import { BASE } from "../../models/registry.ts";
 import { type Context, catchUp, engineOf, jobsOf, modelOf, rerankerOf, withServices } from "../context.ts";
 import { columns, type JsonOption, print } from "../output.ts";
+import { registryOf } from "./models.ts";
 
 async function startAll(given: Context): Promise<void> {
   const context = await withServices(given, ["search", "queue", "model"], true);
@@ -33,7 +35,9 @@ export async function bringUp(context: Context): Promise<void> {
   });
 }
 
-export async function status({ settings, db }: Context, options: JsonOption): Promise<void> {
+export async function status(context: Context, options: JsonOption): Promise<void> {
+  const { settings, db } = context;
+  const { live } = await registryOf(context);
   const running = runningServices(settings.POSTBAG_HOME);
   const { POSTBAG_API_URL, POSTBAG_MODEL } = withLocalAddresses(settings);
   const mailboxes = await listMailboxes(db);
@@ -49,6 +53,7 @@ export async function status({ settings, db }: Context, options: JsonOption): Pr
     home: settings.POSTBAG_HOME,
     apiUrl: POSTBAG_API_URL ?? null,
     model: POSTBAG_MODEL ?? null,
+    adapter: live === BASE ? null : live,
     mailboxes: mailboxes.length,
     messages: mailboxes.reduce((sum, { messages }) => sum + messages, 0),
     unindexed: await countUnindexed(db),
@@ -58,11 +63,11 @@ export async function status({ settings, db }: Context, options: JsonOption): Pr
       pid: running.get(name)?.process.pid ?? null,
     })),
   };
-  print(options, report, ({ home, apiUrl, model, mailboxes, messages, unindexed, services }) =>
+  print(options, report, ({ home, apiUrl, model, adapter, mailboxes, messages, unindexed, services }) =>
     columns([
       ["Home", home],
       ["API", apiUrl ?? "not running; `postbag up` starts it"],
-      ["Model", model ?? "–"],
+      ["Model", (model ?? "–") + (adapter ? `, with the adapter ${adapter}` : "")],
       ["Mailboxes", `${mailboxes}`],
       ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
       ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),

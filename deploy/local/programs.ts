@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import which from "which";
 import { PostbagError } from "../../core/errors.ts";
+import { withLock } from "../../core/lock.ts";
 import type { Progress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
-import { withLock } from "./lock.ts";
 
 /** Each program, and the names that it goes by on PATH. */
 export const PROGRAMS = {
@@ -18,7 +18,29 @@ export const PROGRAMS = {
 };
 export type Program = keyof typeof PROGRAMS;
 
-const ENVIRONMENT_FILE = packagePath("deploy/environment.yml");
+/** A pinned set of conda-forge packages. */
+export interface Environment {
+  name: string;
+  file: string;
+  holds: string;
+  /** What to do where it cannot be installed. */
+  instead: string;
+}
+
+const STACK: Environment = {
+  name: "programs",
+  file: "deploy/environment.yml",
+  holds: "Meilisearch, Valkey and llama.cpp",
+  instead: "put them on PATH",
+};
+
+export const TRAINING: Environment = {
+  name: "training",
+  file: "deploy/training-environment.yml",
+  holds: "PyTorch, transformers and peft",
+  instead: "set TRAIN_PYTHON to a Python that has them",
+};
+
 const INSTALLED_MARK = ".installed";
 
 const onPath = (names: string[]): string | undefined =>
@@ -27,34 +49,34 @@ const onPath = (names: string[]): string | undefined =>
 export const findInstaller = (): string | undefined => onPath(["micromamba", "mamba", "conda"]);
 
 /** Named after its pins, so that new pins make a new environment. */
-const environmentIn = (cache: string): string =>
-  join(cache, `programs-${createHash("sha256").update(readFileSync(ENVIRONMENT_FILE)).digest("hex").slice(0, 8)}`);
+function folderOf(cache: string, { name, file }: Environment): string {
+  const pins = createHash("sha256").update(readFileSync(packagePath(file)));
+  return join(cache, `${name}-${pins.digest("hex").slice(0, 8)}`);
+}
 
 export function installedProgram(cache: string, program: Program): string | undefined {
-  const environment = environmentIn(cache);
+  const folder = folderOf(cache, STACK);
   return (
-    onPath(PROGRAMS[program]) ??
-    (existsSync(join(environment, INSTALLED_MARK)) ? join(environment, "bin", program) : undefined)
+    onPath(PROGRAMS[program]) ?? (existsSync(join(folder, INSTALLED_MARK)) ? join(folder, "bin", program) : undefined)
   );
 }
 
 export const missingProgram = (program: Program): string =>
   `${program} is not on PATH. Put it there, or install micromamba, mamba or conda so that Postbag can fetch it.`;
 
-/** The path of a program, from PATH or else from the pinned conda-forge environment, which is installed if need be. */
-export async function findProgram(cache: string, program: Program, progress: Progress): Promise<string> {
-  const installed = installedProgram(cache, program);
-  if (installed) return installed;
-  const installer = findInstaller();
-  if (!installer) throw new PostbagError("unavailable", missingProgram(program));
-
-  const environment = environmentIn(cache);
+/** The folder with an environment's programs, which is installed if need be. */
+export async function ensureEnvironment(cache: string, environment: Environment, progress: Progress): Promise<string> {
+  const { file, holds, instead } = environment;
+  const folder = folderOf(cache, environment);
   mkdirSync(cache, { recursive: true });
-  await withLock(environment, async () => {
-    if (existsSync(join(environment, INSTALLED_MARK))) return;
-    progress.note("Installing Meilisearch, Valkey and llama.cpp from conda-forge. This happens once.");
-    rmSync(environment, { recursive: true, force: true });
-    const command = ["env", "create", "--yes", "--quiet", "--prefix", environment, "--file", ENVIRONMENT_FILE];
+  await withLock(folder, async () => {
+    if (existsSync(join(folder, INSTALLED_MARK))) return;
+    const installer = findInstaller();
+    if (!installer)
+      throw new PostbagError("unavailable", `${holds} are missing. Install micromamba, mamba or conda, or ${instead}.`);
+    progress.note(`Installing ${holds} from conda-forge. This happens once.`);
+    rmSync(folder, { recursive: true, force: true });
+    const command = ["env", "create", "--yes", "--quiet", "--prefix", folder, "--file", packagePath(file)];
     await promisify(execFile)(installer, command).catch(({ stderr, message }) => {
       const cause = String(stderr || message)
         .trim()
@@ -63,10 +85,18 @@ export async function findProgram(cache: string, program: Program, progress: Pro
         .join("\n");
       throw new PostbagError(
         "unavailable",
-        `${installer} could not install ${program}. Try again, or put it on PATH.\n${cause}`,
+        `${installer} could not install ${holds}. Try again, or ${instead}.\n${cause}`,
       );
     });
-    writeFileSync(join(environment, INSTALLED_MARK), "");
+    writeFileSync(join(folder, INSTALLED_MARK), "");
   });
-  return join(environment, "bin", program);
+  return join(folder, "bin");
+}
+
+/** The path of a program, from PATH or else from the pinned conda-forge environment. */
+export async function findProgram(cache: string, program: Program, progress: Progress): Promise<string> {
+  const installed = installedProgram(cache, program);
+  if (installed) return installed;
+  if (!findInstaller()) throw new PostbagError("unavailable", missingProgram(program));
+  return join(await ensureEnvironment(cache, STACK, progress), program);
 }

@@ -1,10 +1,12 @@
 // How each part of the local stack is started, and how to tell that it is ready.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Progress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import type { Settings } from "../../core/settings.ts";
+import { baseInRouter, presetBase } from "../../models/hosts/llama-cpp.ts";
 import { modelStore, obtainDefaultModel, obtainModel } from "../../models/store.ts";
 import type { Command } from "./processes.ts";
 import { findProgram, type Program } from "./programs.ts";
@@ -12,6 +14,8 @@ import type { StackState } from "./state.ts";
 
 export const LOOPBACK = "127.0.0.1";
 const CONTEXT_TOKENS = 8192;
+const PRESETS_FILE = "models.ini";
+const MAX_LOADED_MODELS = 6;
 
 /** In the order that they start. */
 export const SERVICE_NAMES = ["search", "queue", "model", "worker", "trainer", "api", "slack"] as const;
@@ -31,24 +35,26 @@ export interface Service {
   /** The settings that point the other parts at it. */
   address?(port: number, keys: StackState["keys"], settings: Settings): Partial<Settings>;
   command(launch: Launch): Promise<Command & { model?: string }>;
-  /** A path that answers 200 once it is ready, or what its log then says. */
-  ready: string | RegExp;
+  /** A path that answers 200 once it is ready, what its log then says, or a function that asks it. */
+  ready: string | RegExp | ((port: number, keys: StackState["keys"]) => Promise<boolean | "failed">);
 }
 
 const program = ({ settings, progress }: Launch, name: Program): Promise<string> =>
   findProgram(settings.POSTBAG_CACHE, name, progress);
+
+/** Services run in the home, where a relative path would be another one. */
+const MAY_BE_PATH = /^(POSTBAG_RERANKER|JUDGE_ENTAILMENT_MODEL|TRAIN_MODEL|TRAIN_PYTHON|MODEL_PRESETS)$/;
+const asText = (key: string, value: unknown): string =>
+  MAY_BE_PATH.test(key) && typeof value === "string" && existsSync(value) ? resolve(value) : String(value ?? "");
 
 /** Postbag's own services get the settings that they use through their environment. */
 function ownService(name: string, { settings }: Launch, uses: RegExp, overrides: Partial<Settings> = {}): Command {
   const used = Object.entries({ ...settings, ...overrides }).filter(
     ([key]) => /^POSTBAG_(HOME|LOG_LEVEL)$/.test(key) || uses.test(key),
   );
-  const env = Object.fromEntries(used.sort().map(([key, value]) => [key, String(value ?? "")]));
+  const env = Object.fromEntries(used.sort().map(([key, value]) => [key, asText(key, value)]));
   return { program: process.execPath, args: [packagePath("dist/cli/main.js"), "serve", name], env };
 }
-
-/** Services run in the home, where a relative folder would be another one. */
-const absolute = (model: string): string => (existsSync(model) ? resolve(model) : model);
 
 /** What Postbag's own services print once they work. */
 export const READY_LINE = "Ready.";
@@ -95,8 +101,15 @@ export const SERVICES: Record<ServiceName, Service> = {
   },
   model: {
     isLocal: ({ MODEL_URL }) => !MODEL_URL,
-    address: (port, keys) => ({ MODEL_URL: `http://${LOOPBACK}:${port}`, MODEL_API_KEY: keys.model }),
-    ready: "/health",
+    address: (port, keys, { POSTBAG_HOME }) => ({
+      MODEL_URL: `http://${LOOPBACK}:${port}`,
+      MODEL_API_KEY: keys.model,
+      MODEL_PRESETS: join(POSTBAG_HOME, PRESETS_FILE),
+    }),
+    async ready(port, keys) {
+      const base = await baseInRouter({ url: `http://${LOOPBACK}:${port}`, key: keys.model }).catch(() => undefined);
+      return base?.status.failed ? "failed" : base?.status.value === "loaded";
+    },
     async command(launch) {
       const { settings, progress } = launch;
       const server = await program(launch, "llama-server");
@@ -104,22 +117,24 @@ export const SERVICES: Record<ServiceName, Service> = {
       const { name, path } = await (settings.POSTBAG_MODEL
         ? obtainModel(store, settings.POSTBAG_MODEL, quantizer)
         : obtainDefaultModel(store, quantizer));
-      const args = [
-        "--model",
-        path,
-        "--alias",
-        name,
-        "--host",
-        LOOPBACK,
-        "--port",
-        `${launch.port}`,
-        "--no-webui",
-        "--no-slots",
-      ];
+      // Through a link, because the presets file cannot quote the characters that a folder's name may have.
+      const link = `model-${createHash("sha256").update(path).digest("hex").slice(0, 8)}`;
+      if (!existsSync(join(settings.POSTBAG_HOME, link))) symlinkSync(dirname(path), join(settings.POSTBAG_HOME, link));
+      await presetBase(join(settings.POSTBAG_HOME, PRESETS_FILE), `${link}/${basename(path)}`);
+
+      const args = ["--models-preset", PRESETS_FILE, "--models-max", `${MAX_LOADED_MODELS}`];
+      args.push("--host", LOOPBACK, "--port", `${launch.port}`, "--no-webui", "--no-slots");
       // One slot keeps the prompt's fixed part cached. On a CPU a second question at once would only slow the first.
       args.push("--parallel", "1", "--ctx-size", `${CONTEXT_TOKENS}`, "--cache-ram", "0", "--flash-attn", "on");
       args.push("--threads", `${settings.POSTBAG_THREADS}`);
-      return { program: server, args, env: { LLAMA_API_KEY: launch.keys.model }, model: name };
+      // The router would otherwise offer whatever llama.cpp has downloaded for this user.
+      const LLAMA_CACHE = join(settings.POSTBAG_HOME, "logs");
+      return {
+        program: server,
+        args,
+        env: { LLAMA_API_KEY: launch.keys.model, LLAMA_CACHE, POSTBAG_MODEL: `${name} ${path}` },
+        model: name,
+      };
     },
   },
   worker: {
@@ -130,7 +145,12 @@ export const SERVICES: Record<ServiceName, Service> = {
   trainer: {
     isLocal: () => true,
     ready: OWN_READY,
-    command: async (launch) => ownService("trainer", launch, /^((MEILI|REDIS|MODEL|TEACHER)_|POSTBAG_MODEL)/),
+    command: async (launch) =>
+      ownService(
+        "trainer",
+        launch,
+        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS))/,
+      ),
   },
   api: {
     isLocal: ({ POSTBAG_API_URL }) => !POSTBAG_API_URL,
@@ -145,9 +165,8 @@ export const SERVICES: Record<ServiceName, Service> = {
         POSTBAG_PORT: launch.port,
         POSTBAG_SERVICE_TOKEN: token,
         POSTBAG_API_URL: undefined,
-        POSTBAG_RERANKER: absolute(launch.settings.POSTBAG_RERANKER),
       };
-      return ownService("api", launch, /^(POSTBAG|MEILI|MODEL|HF)_/, overrides);
+      return ownService("api", launch, /^((POSTBAG|MEILI|MODEL|HF)_|TRAIN_PRESET)/, overrides);
     },
   },
   slack: {

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { PostbagError } from "../../core/errors.ts";
+import { withLock } from "../../core/lock.ts";
 import type { Progress } from "../../core/log.ts";
 import type { Settings } from "../../core/settings.ts";
-import { withLock } from "./lock.ts";
 import { isAlive, startDetached, stopProcess } from "./processes.ts";
 import { LOOPBACK, SERVICE_NAMES, SERVICES, type ServiceName } from "./services.ts";
 import { readState, type ServiceState, type StackState, statePath, writeState } from "./state.ts";
@@ -37,9 +37,10 @@ export function withLocalAddresses(settings: Settings): Settings {
   return resolved;
 }
 
-async function isReady(name: ServiceName, port: number, log: string): Promise<boolean> {
+async function isReady(home: string, name: ServiceName, port: number): Promise<boolean | "failed"> {
   const { ready } = SERVICES[name];
-  if (ready instanceof RegExp) return ready.test(readFileSync(log, "utf8"));
+  if (typeof ready === "function") return ready(port, readState(home).keys);
+  if (ready instanceof RegExp) return ready.test(readFileSync(logPath(home, name), "utf8"));
   const response = await fetch(`http://${LOOPBACK}:${port}${ready}`, {
     signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
   }).catch(() => undefined);
@@ -49,7 +50,9 @@ async function isReady(name: ServiceName, port: number, log: string): Promise<bo
 async function waitUntilReady(home: string, name: ServiceName, { process, port }: ServiceState): Promise<void> {
   const log = logPath(home, name);
   for (const giveUp = Date.now() + START_TIMEOUT_MS; isAlive(process) && Date.now() < giveUp; await sleep(POLL_MS)) {
-    if (await isReady(name, port, log)) return;
+    const ready = await isReady(home, name, port);
+    if (ready === "failed") break;
+    if (ready) return;
   }
   await stopProcess(process);
   const lastWords = readFileSync(log, "utf8").trim().split("\n").slice(-4).join("\n");

@@ -62,7 +62,7 @@ test("up leaves running services alone, restarts a dead one, and applies a chang
 
   const { apiUrl, messages } = await cli.json(["up"], { POSTBAG_MAX_TURNS: "2" });
   const restarted = Object.keys(before).filter((name) => services()[name].process.pid !== before[name].process.pid);
-  expect(restarted).toEqual(["search", "api"]);
+  expect(restarted).toEqual(["search", "trainer", "api"]);
   expect([messages, (await fetch(`${apiUrl}/readyz`)).status]).toEqual([11, 200]);
   expect((await cli.json(["doctor"])).ok).toBe(true);
 });

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createApp } from "../../api/app.ts";
 import { addUser, grant, issueToken } from "../../api/users.ts";
+import { modelsOf } from "../../cli/context.ts";
 import { createLogger } from "../../core/log.ts";
-import { connectModel } from "../../models/client.ts";
 import { startScriptedModel } from "../stand-ins/model.ts";
 import { archiveWith } from "./archive.ts";
 
@@ -38,7 +38,10 @@ export async function startApi(given = {}) {
     tokens[name] = await issueToken(db, email);
   }
   const model = await startScriptedModel();
-  const app = createApp({ archive, settings, connectModel: () => connectModel({ url: model.url }) }, quietLog);
+  const app = createApp(
+    { archive, settings, models: modelsOf({ db, settings: { ...settings, MODEL_URL: model.url } }) },
+    quietLog,
+  );
   const server = app.listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;

@@ -48,8 +48,8 @@ const asWords = (text: string): string =>
 
 /** By `must` where the question has it, else by the judge. Undefined without either. */
 export function grade(
-  { must, sources, answer: golden }: GoldenQuestion,
-  { status, answer = "", judged }: Prediction,
+  { must, sources, answer: golden }: Pick<GoldenQuestion, "must" | "sources" | "answer">,
+  { status, answer = "", judged }: Pick<Prediction, "status" | "answer" | "judged">,
 ): "right" | "wrong" | "unknown" | undefined {
   if (!status) return undefined;
   if (golden === null || sources?.length === 0) return status === "unknown" ? "right" : "wrong";

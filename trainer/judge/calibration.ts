@@ -84,13 +84,14 @@ export async function calibrate(judge: Judge, pairs: LabelledPair[], progress: P
 
 export type Bar = Pick<Settings, "JUDGE_MIN_DECIDED" | "JUDGE_MIN_AGREEMENT" | "JUDGE_MAX_FALSE_ACCEPTS">;
 
+const calibrationOf = (db: Database, readerName: string) =>
+  db.selectFrom("calibrations").select("record").where("judge", "=", judgeName(readerName)).executeTakeFirst();
+
+export const isCalibrated = async ({ db, reader }: Judge): Promise<boolean> => !!(await calibrationOf(db, reader.name));
+
 /** Why this judge may not reward episodes. Empty if it may. */
 export async function objectionsTo(db: Database, readerName: string, bar: Bar): Promise<string[]> {
-  const row = await db
-    .selectFrom("calibrations")
-    .select("record")
-    .where("judge", "=", judgeName(readerName))
-    .executeTakeFirst();
+  const row = await calibrationOf(db, readerName);
   if (!row) return ["it has not been calibrated; run `postbag judge calibrate`"];
   const { right, wrong, decided, agreement, falseAccepts }: Calibration = JSON.parse(row.record);
   const against = (setting: keyof Bar, value: number | null): string =>

@@ -66,13 +66,18 @@ export async function isSupportedBy(
   if (isSupported(question, answer, facts)) return true;
   const missing = claimsToCheck(question, answer)?.filter((claim) => !facts.some((each) => holds(each, claim)));
   if (!mails.length || !missing || missing.some(({ kind }) => kind !== "word")) return false;
-  const weights = new Map(termsOf(`${question} ${answer}`).map((term) => [term, 1]));
-  return read(judge, {
-    question,
-    truth: mails.map(({ text }) => bestPassageOf(text, weights)).join("\n"),
-    answer,
-    truthIs: "mail",
-  });
+  return read(judge, { question, truth: passagesFor(question, answer, mails).join("\n"), answer, truthIs: "mail" });
+}
+
+/** The part of each mail that bears on an answer. */
+export function passagesFor(question: string, answer: string | null, mails: Message[]): string[] {
+  const weights = new Map(termsOf(`${question} ${answer ?? ""}`).map((term) => [term, 1]));
+  return mails.map(({ text }) => bestPassageOf(text, weights));
+}
+
+async function citedBy({ db }: Judge, episode: Episode, handles: number[]): Promise<Message[]> {
+  const ids = idsOf(episode, handles);
+  return ids.length === handles.length ? loadMessages(db, episode.scope, ids) : [];
 }
 
 /** `golden` is null for an unanswerable question. Without a verdict, the episode is to be left out. */
@@ -81,13 +86,30 @@ export async function judgeEpisode(
   episode: Episode,
   golden: string | null,
 ): Promise<Verdict | undefined> {
-  const { question, said, scope, timeZone, timedOut } = episode;
+  const { question, said, timeZone, timedOut } = episode;
   // A slow model server is not the model's fault.
   if (timedOut) return undefined;
   if (!said?.text) return { correct: false, supported: false };
-  const ids = idsOf(episode, said.handles);
-  const cited = ids.length === said.handles.length ? await loadMessages(judge.db, scope, ids) : [];
+  const cited = await citedBy(judge, episode, said.handles);
   const correct = golden === null ? false : await isCorrect(judge, question, golden, said.text);
   const supported = await isSupportedBy(judge, question, said.text, cited, timeZone);
   return correct === undefined || supported === undefined ? undefined : { correct, supported };
+}
+
+/**
+ * After a 👎 without a correction, all that is known is one wrong answer. Another counts as right if its mails answer
+ * the question with it, which is enough to rank the episodes of a group against each other.
+ */
+export async function judgeWithoutGolden(
+  judge: Judge,
+  episode: Episode,
+  rejected: string | null,
+): Promise<Verdict | undefined> {
+  const { question, said } = episode;
+  const verdict = await judgeEpisode(judge, episode, null);
+  if (!verdict?.supported || !said?.text) return verdict;
+  if (rejected && (await isCorrect(judge, question, rejected, said.text)) !== false) return verdict;
+  const truth = passagesFor(question, said.text, await citedBy(judge, episode, said.handles)).join("\n");
+  const correct = await read(judge, { question, truth, answer: `${question} ${said.text}`, truthIs: "mail" });
+  return correct === undefined ? undefined : { correct, supported: true };
 }

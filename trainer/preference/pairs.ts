@@ -7,8 +7,7 @@ import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { Question } from "../../core/schemas.ts";
 import { loadMessages } from "../../indexer/message.ts";
-import { bestPassageOf } from "../../indexer/search/passages.ts";
-import { termsOf } from "../../indexer/text/terms.ts";
+import { passagesFor } from "../judge/judge.ts";
 import { splitOfEpisode } from "../stream/tasks.ts";
 import type { Candidate } from "./features.ts";
 import type { Pair } from "./model.ts";
@@ -22,12 +21,9 @@ export async function citing(
   answer: string | null,
   ids: string[],
 ): Promise<Candidate> {
-  const weights = new Map(termsOf(`${question} ${answer}`).map((term) => [term, 1]));
   const messages = answer === null ? [] : await loadMessages(db, scope, ids);
-  return {
-    answer,
-    passages: messages.map(({ from, subject, text }) => `${from.name}: ${subject}.\n\n${bestPassageOf(text, weights)}`),
-  };
+  const passages = passagesFor(question, answer, messages);
+  return { answer, passages: messages.map(({ from, subject }, at) => `${from.name}: ${subject}.\n\n${passages[at]}`) };
 }
 
 /** What the model said, which is what a reward is for. */

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { Registry, RunRequest, RunView } from "../../core/training-schemas.ts";
+import { optedInMailboxes } from "../../trainer/golden/generate.ts";
+import { stepsOf } from "../../trainer/runs/steps.ts";
+import { cancelRun, listRuns, loadRun, queueRun, viewOf } from "../../trainer/runs/store.ts";
+import { route } from "../route.ts";
+
+const access = "admin";
+
+export const TRAINING_ROUTES = [
+  route({
+    method: "post",
+    path: "/v1/admin/runs",
+    summary: "Start a training run",
+    access,
+    input: RunRequest,
+    output: RunView,
+    async handle({ archive: { db }, settings, user, input }) {
+      await optedInMailboxes(db);
+      return viewOf(await queueRun(db, { ...input, preset: input.preset ?? settings.TRAIN_PRESET }, user.email));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/v1/admin/runs",
+    summary: "List the latest runs, the newest first",
+    access,
+    output: z.object({ runs: z.array(RunView) }),
+    handle: async ({ archive: { db } }) => ({ runs: (await listRuns(db)).map(viewOf) }),
+  }),
+  route({
+    method: "get",
+    path: "/v1/admin/runs/{id}",
+    summary: "A run's progress and result",
+    access,
+    output: RunView,
+    handle: async ({ archive: { db }, params }) => viewOf(await loadRun(db, params.id)),
+  }),
+  route({
+    method: "get",
+    path: "/v1/admin/runs/{id}/steps",
+    summary: "The figures of each step of a run",
+    access,
+    output: z.object({ steps: z.array(z.unknown()) }),
+    handle: async ({ archive: { db }, params }) => ({ steps: await stepsOf(db, (await loadRun(db, params.id)).id) }),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/runs/{id}/cancel",
+    summary: "Cancel a run",
+    access,
+    output: RunView,
+    handle: async ({ archive: { db }, params }) => viewOf(await cancelRun(db, params.id)),
+  }),
+  route({
+    method: "get",
+    path: "/v1/admin/models",
+    summary: "List the adapters, and the live model",
+    access,
+    output: Registry,
+    handle: ({ models }) => models.registry(),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/models/{name}/promote",
+    summary: 'Make an adapter that has passed the gate live, or "base"',
+    access,
+    output: Registry,
+    handle: ({ models, params }) => models.promote(params.name).then(() => models.registry()),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/models/rollback",
+    summary: "Go back to the model that was live before",
+    access,
+    output: Registry,
+    handle: ({ models }) => models.rollBack().then(() => models.registry()),
+  }),
+];

@@ -1,0 +1,40 @@
+import { PROMPT_VERSION } from "../../agent/prompt.ts";
+import type { Registry } from "../../core/training-schemas.ts";
+import { withLocalAddresses } from "../../deploy/local/stack.ts";
+import { BASE, readRegistry } from "../../models/registry.ts";
+import { type Context, modelsOf, withServices } from "../context.ts";
+import { columns, type JsonOption, print } from "../output.ts";
+
+const liveText = ({ live }: Registry): string => `${live === BASE ? "The base model" : live} is live.`;
+
+/** It starts nothing, so an adapter's base model is checked only if a setting or a running server names one. */
+export const registryOf = ({ db, settings }: Context): Promise<Registry> =>
+  readRegistry(db, { baseModel: withLocalAddresses(settings).POSTBAG_MODEL, promptVersion: PROMPT_VERSION });
+
+export async function list(context: Context, options: JsonOption): Promise<void> {
+  print(options, await registryOf(context), (registry) => {
+    const rows = registry.adapters.map(({ name, createdAt, state, reason, needsRetraining }) => [
+      name,
+      createdAt.slice(0, 16),
+      state,
+      [reason, needsRetraining && "it trained on mail that has been deleted; train again"].filter(Boolean).join("; "),
+    ]);
+    return `${rows.length ? columns([["ADAPTER", "MADE", "STATE", ""], ...rows]) : "There is no adapter yet."}\n\n${liveText(registry)}`;
+  });
+}
+
+export async function promote(
+  context: Context,
+  name: string,
+  options: JsonOption & { force?: boolean },
+): Promise<void> {
+  const models = modelsOf(await withServices(context, ["model"]));
+  await models.promote(name, options);
+  print(options, await models.registry(), liveText);
+}
+
+export async function rollback(context: Context, options: JsonOption): Promise<void> {
+  const models = modelsOf(await withServices(context, ["model"]));
+  await models.rollBack();
+  print(options, await models.registry(), liveText);
+}

@@ -1,0 +1,135 @@
+import { writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PostbagError } from "../../core/errors.ts";
+import { parse } from "../../core/parse.ts";
+import { gateTable, isUnderWay, progressLine, RunRequest, type RunView } from "../../core/training-schemas.ts";
+import { runningServices } from "../../deploy/local/stack.ts";
+import { optedInMailboxes } from "../../trainer/golden/generate.ts";
+import { pictureOf } from "../../trainer/runs/picture.ts";
+import { recipeOf } from "../../trainer/runs/presets.ts";
+import { type Curve, curvesOf, notableEpisodes, smoothed } from "../../trainer/runs/report.ts";
+import { stepsOf } from "../../trainer/runs/steps.ts";
+import { activeRun, cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
+import { type Context, modelOf, openArchive, withServices } from "../context.ts";
+import { columns, type JsonOption, print } from "../output.ts";
+
+const POLL_MS = 500;
+const BARS = "▁▂▃▄▅▆▇█";
+const CURVE_WIDTH = 40;
+
+function runText(view: RunView): string {
+  const { gate, outcome } = view;
+  const lines = [outcome ? `Run ${view.run}: ${outcome}` : progressLine(view)];
+  if (gate) lines.push(`On ${gate.questions} held-out questions:\n${columns(gateTable(gate))}`);
+  return lines.join("\n\n");
+}
+
+/** The run is the trainer's, so it goes on if this command is interrupted. */
+async function follow(context: Context, id: number, options: JsonOption): Promise<void> {
+  const { db, settings, progress } = context;
+  for (let shown = ""; ; await sleep(POLL_MS)) {
+    const view = viewOf(await loadRun(db, id));
+    if (view.state === "done") return print(options, view, runText);
+    if (!isUnderWay(view)) {
+      throw new PostbagError(
+        "conflict",
+        `Run ${id} did not finish. ${view.outcome}\n\`postbag runs resume\` goes on with it.`,
+      );
+    }
+    if (!runningServices(settings.POSTBAG_HOME).has("trainer"))
+      throw new PostbagError("unavailable", `The trainer has stopped. \`postbag runs resume\` goes on with run ${id}.`);
+    if (progressLine(view) !== shown) progress.note(progressLine(view));
+    shown = progressLine(view);
+  }
+}
+
+/** Its parts are checked and fetched here first, where a failure or a download can be seen. */
+async function startTrainer(given: Context): Promise<void> {
+  await openArchive(given);
+  await modelOf(await withServices(given, ["queue", "model"]), "base");
+  await withServices(given, ["trainer"], true);
+}
+
+/** A value is JSON, or else a word. */
+function assignmentOf(assignment: string): [string, unknown] {
+  const [, name, text] = assignment.match(/^(\w+)=(.*)$/s) ?? [];
+  if (!name || !text) throw new PostbagError("invalid", `--set takes NAME=VALUE, and "${assignment}" is not that.`);
+  try {
+    return [name, JSON.parse(text)];
+  } catch {
+    return [name, text];
+  }
+}
+
+export async function train(context: Context, options: JsonOption & { set?: string[] }): Promise<void> {
+  const { db, settings, progress } = context;
+  const given = parse(RunRequest, { ...options, set: Object.fromEntries(options.set?.map(assignmentOf) ?? []) });
+  const request = { ...given, preset: given.preset ?? settings.TRAIN_PRESET };
+  recipeOf(request.preset, request);
+  await optedInMailboxes(db);
+
+  const active = await activeRun(db);
+  if (active && !runningServices(settings.POSTBAG_HOME).has("trainer")) {
+    progress.note(`Run ${active.id} was interrupted, and goes on as it was planned. \`postbag runs cancel\` ends it.`);
+    return resume(context, options);
+  }
+  if (!active) await startTrainer(context);
+  await follow(context, (await queueRun(db, request, "the terminal")).id, options);
+}
+
+export async function resume(context: Context, options: JsonOption): Promise<void> {
+  const active = await activeRun(context.db);
+  if (!active) await loadRun(context.db);
+  if (!active || !runningServices(context.settings.POSTBAG_HOME).has("trainer")) await startTrainer(context);
+  await follow(context, (active ?? (await reopenRun(context.db))).id, options);
+}
+
+export async function cancel({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, viewOf(await cancelRun(db)), runText);
+}
+
+export async function list({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, { runs: (await listRuns(db)).map(viewOf) }, ({ runs }) =>
+    columns([
+      ["RUN", "STARTED", "PRESET", "STATE", ""],
+      ...runs.map((run) => [`${run.run}`, run.startedAt.slice(0, 16), run.preset, run.state, run.outcome ?? run.doing]),
+    ]),
+  );
+}
+
+function curveRow({ name, points }: Curve): string[] {
+  const values = smoothed(points, CURVE_WIDTH).map(([, value]) => value);
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const bars = values.map((value) => BARS[Math.round(((BARS.length - 1) * (value - low)) / (high - low || 1))]);
+  return [name, values[0]?.toFixed(3) ?? "", bars.join(""), values.at(-1)?.toFixed(3) ?? ""];
+}
+
+export async function show(
+  { db }: Context,
+  id: string | undefined,
+  options: JsonOption & { svg?: string },
+): Promise<void> {
+  const run = await loadRun(db, id);
+  const [view, history, episodes] = [viewOf(run), await stepsOf(db, run.id), await notableEpisodes(db, run.id)];
+  const { measures, terms } = curvesOf(history);
+  const { basis, schedule } = run.standing;
+  if (options.svg) writeFileSync(options.svg, pictureOf(measures, schedule?.warmUpSteps ?? 0));
+
+  print(options, { ...view, plan: run.plan, basis, history, episodes }, () =>
+    [
+      runText(view),
+      basis &&
+        `Preset ${view.preset}, seed ${run.plan.seed}, prompt ${basis.promptVersion}, from ${basis.from} on ${basis.baseModel}, ${basis.data.train} questions.`,
+      ...view.alerts.map((alert) => `ALERT: ${alert}`),
+      columns([...measures, ...terms.map((term) => ({ ...term, name: `Reward: ${term.name}` }))].map(curveRow)),
+      ...Object.entries(episodes).flatMap(([kind, notable]) =>
+        notable.map(
+          ({ step, reward, grade, question, calls }) =>
+            `${kind}, step ${step}, reward ${reward?.toFixed(2)}, ${grade ?? "ungraded"}\n  ${[question, ...calls].join("\n  ")}`,
+        ),
+      ),
+    ]
+      .filter(Boolean)
+      .join("\n\n"),
+  );
+}

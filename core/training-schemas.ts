@@ -1,0 +1,85 @@
+// Runs and adapters as the commands print them, the API returns them and the bots read them. They hold no mail.
+import { z } from "zod";
+
+export const PresetName = z.enum(["smoke", "cpu", "qwen-14b"]);
+export type PresetName = z.output<typeof PresetName>;
+
+export const RunRequest = z.object({
+  preset: PresetName.optional(),
+  steps: z.coerce.number("must be a number").int().min(0).max(100_000).optional().describe("GRPO steps."),
+  seed: z.coerce.number("must be a number").int().min(0).max(1e9).optional(),
+  from: z.string().optional().describe('The adapter to go on from, or "base". The default is the live one.'),
+  set: z.record(z.string(), z.unknown()).optional().describe("Values that replace the preset's."),
+});
+export type RunRequest = z.output<typeof RunRequest>;
+
+export const GateRow = z.object({
+  measure: z.string(),
+  live: z.number().nullable(),
+  candidate: z.number().nullable(),
+  passes: z.boolean(),
+});
+
+export const Gate = z.object({
+  liveModel: z.string(),
+  questions: z.number(),
+  newlyRight: z.number(),
+  newlyWrong: z.number(),
+  chance: z.number().describe("How often luck alone would give a gain like this."),
+  rows: z.array(GateRow),
+});
+export type Gate = z.output<typeof Gate>;
+
+export const RunState = z.enum(["queued", "running", "done", "failed", "cancelled"]);
+export type RunState = z.output<typeof RunState>;
+
+export const RunView = z.object({
+  run: z.number(),
+  state: RunState,
+  preset: PresetName,
+  startedAt: z.string(),
+  doing: z.string(),
+  step: z.number(),
+  steps: z.number().nullable(),
+  secondsLeft: z.number().nullable(),
+  alerts: z.array(z.string()),
+  gate: Gate.nullable(),
+  adapter: z.string().nullable(),
+  promoted: z.boolean(),
+  outcome: z.string().nullable().describe("How it ended, in a sentence."),
+});
+export type RunView = z.output<typeof RunView>;
+
+export const isUnderWay = ({ state }: { state: RunState }): boolean => state === "queued" || state === "running";
+
+export const AdapterView = z.object({
+  name: z.string(),
+  run: z.number(),
+  createdAt: z.string(),
+  baseModel: z.string(),
+  state: z.enum(["live", "passed", "refused", "unfit", "retired"]),
+  reason: z.string().nullable(),
+  needsRetraining: z.boolean().describe("Some of the mail that it trained on has been deleted."),
+});
+export type AdapterView = z.output<typeof AdapterView>;
+
+export const Registry = z.object({ live: z.string(), adapters: z.array(AdapterView) });
+export type Registry = z.output<typeof Registry>;
+
+export function progressLine({ run, doing, step, steps, secondsLeft }: RunView): string {
+  const left = secondsLeft === null ? "" : `, about ${Math.ceil(secondsLeft / 60)} min left`;
+  return `Run ${run}: ${doing}${steps ? ` (step ${step} of ${steps}${left})` : ""}`;
+}
+
+export function gateTable({ liveModel, rows }: Gate): string[][] {
+  const figure = (value: number | null): string => value?.toFixed(2) ?? "–";
+  return [
+    ["", `Before (${liveModel.split("/").at(-1)})`, "After", ""],
+    ...rows.map(({ measure, live, candidate, passes }) => [
+      measure,
+      figure(live),
+      figure(candidate),
+      passes ? "ok" : "FAILS",
+    ]),
+  ];
+}

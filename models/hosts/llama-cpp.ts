@@ -1,0 +1,93 @@
+// llama.cpp's server in router mode. Each adapter is a section of its presets file and gets a process of its own, so
+// no two share a prompt cache, and people's questions never queue behind a run's.
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { z } from "zod";
+import { withLock } from "../../core/lock.ts";
+import { type ModelServer, servedModels } from "../client.ts";
+import { type AdapterHost, callServer, Tokens } from "./host.ts";
+
+const BASE = "base";
+
+const Listing = z.object({
+  data: z.array(
+    z.object({
+      id: z.string(),
+      status: z.object({ value: z.string(), failed: z.boolean().optional() }),
+      meta: z.object({ size: z.number(), n_params: z.number() }).optional(),
+    }),
+  ),
+});
+
+const Completion = Tokens.extend({
+  content: z.string(),
+  completion_probabilities: z.array(z.object({ id: z.number(), logprob: z.number().nullable() })).default([]),
+});
+
+/** Replaces the sections of these names. An empty one is removed. */
+function editPresets(path: string, changes: Record<string, string>): Promise<void> {
+  return withLock(path, async () => {
+    const sections = existsSync(path) ? readFileSync(path, "utf8").split(/^(?=\[)/m) : [];
+    const kept = sections.filter((section) => !Object.keys(changes).some((name) => section.startsWith(`[${name}]`)));
+    const added = Object.entries(changes).flatMap(([name, lines]) => (lines ? [`[${name}]\n${lines}`] : []));
+    writeFileSync(`${path}.new`, [...kept, ...added].map((section) => `${section.trim()}\n`).join(""), { flush: true });
+    renameSync(`${path}.new`, path);
+  });
+}
+
+export const presetBase = (path: string, gguf: string): Promise<void> =>
+  editPresets(path, { "*": `model = ${gguf}`, [BASE]: "load-on-startup = true" });
+
+export async function baseInRouter(server: ModelServer): Promise<z.output<typeof Listing>["data"][number] | undefined> {
+  return Listing.parse(await callServer(server, "/v1/models")).data.find(({ id }) => id === BASE);
+}
+
+/** The router runs in the folder of `presets`, which holds the adapters' folder too. */
+export function llamaCppHost(server: ModelServer, presets: string): AdapterHost {
+  async function setSection(model: string, lines: string): Promise<void> {
+    await editPresets(presets, { [model]: lines });
+    await callServer(server, "/models?reload=1");
+  }
+
+  async function tokenize(...[model, input]: Parameters<AdapterHost["tokenize"]>): Promise<number[]> {
+    const isText = typeof input === "string";
+    const content = isText
+      ? input
+      : z.object({ prompt: z.string() }).parse(await callServer(server, "/apply-template", { model, messages: input }))
+          .prompt;
+    return Tokens.parse(await callServer(server, "/tokenize", { model, content, add_special: !isText })).tokens;
+  }
+
+  return {
+    // One slot has the group's prompt cached. A second would encode it again.
+    parallel: 1,
+    baseAlias: BASE,
+    tokenize,
+    async bytesPerWeight() {
+      await tokenize(BASE, "");
+      const meta = (await baseInRouter(server))?.meta;
+      return meta ? meta.size / meta.n_params : 0;
+    },
+    async load(model, folder) {
+      if ((await servedModels(server)).includes(model)) return;
+      await setSection(model, `lora = adapters/${folder}/adapter.gguf`);
+      // The router starts a model at its first request, and that should not be somebody's question.
+      await tokenize(model, "").catch(async (error) => {
+        await setSection(model, "");
+        throw error;
+      });
+    },
+    unload: (model) => setSection(model, ""),
+    loaded: () => servedModels(server),
+    async sample(model, { prompt, maxTokens, seed, signal }) {
+      const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens };
+      const body = { model, prompt, ...sampling, n_probs: 1, return_tokens: true, cache_prompt: true };
+      const reply = Completion.parse(await callServer(server, "/completion", body, signal));
+      // A character that is split over several tokens has an entry only for its last.
+      const entries = reply.completion_probabilities;
+      const logprobs = reply.tokens.map((token) =>
+        entries[0]?.id === token ? (entries.shift()?.logprob ?? null) : null,
+      );
+      return { text: reply.content, tokens: reply.tokens, logprobs };
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { type ModelServer, servedModels } from "../client.ts";
+import { type AdapterHost, callServer, Tokens } from "./host.ts";
+
+const PARALLEL_EPISODES = 32;
+
+const Choice = z.object({
+  text: z.string(),
+  token_ids: z.array(z.number()),
+  logprobs: z.object({ token_logprobs: z.array(z.number().nullable()) }),
+});
+const Completion = z.object({ choices: z.tuple([Choice]) });
+
+/** Loading reaches one replica, so each is called by its own address. `adaptersPath` is the folder as they see it. */
+export function vllmHost(server: ModelServer, replicaUrls: string[], adaptersPath: string): AdapterHost {
+  const replicas = replicaUrls.length ? replicaUrls.map((url) => ({ ...server, url })) : [server];
+  const has = async (replica: ModelServer, model: string): Promise<boolean> =>
+    (await servedModels(replica)).includes(model);
+
+  return {
+    parallel: PARALLEL_EPISODES,
+    bytesPerWeight: async () => 2,
+    async load(model, folder, { everywhere }) {
+      const loads = replicas.map(async (replica) => {
+        if (await has(replica, model)) return;
+        const adapter = { lora_name: model, lora_path: posix.join(adaptersPath, folder) };
+        await callServer(replica, "/v1/load_lora_adapter", adapter).catch(async (error) => {
+          // Another process may have been quicker.
+          if (!(await has(replica, model))) throw error;
+        });
+      });
+      // One replica that is down must not stop the others from answering.
+      if (everywhere || (await Promise.allSettled(loads)).every(({ status }) => status === "rejected"))
+        await Promise.all(loads);
+    },
+    async unload(model) {
+      await Promise.allSettled(
+        replicas.map((replica) => callServer(replica, "/v1/unload_lora_adapter", { lora_name: model })),
+      );
+    },
+    async loaded() {
+      return [...new Set((await Promise.all(replicas.map((replica) => servedModels(replica).catch(() => [])))).flat())];
+    },
+    async tokenize(model, input) {
+      const body =
+        typeof input === "string"
+          ? { prompt: input, add_special_tokens: false }
+          : { messages: input, add_generation_prompt: true };
+      return Tokens.parse(await callServer(server, "/tokenize", { model, ...body })).tokens;
+    },
+    async sample(model, { prompt, maxTokens, seed, signal }) {
+      // Each is named, because vLLM otherwise takes them from the model's generation_config.json.
+      const sampling = { temperature: 1, top_p: 1, top_k: -1, min_p: 0, repetition_penalty: 1, seed };
+      const body = { model, prompt, ...sampling, max_tokens: maxTokens, logprobs: 0, return_token_ids: true };
+      const [choice] = Completion.parse(await callServer(server, "/v1/completions", body, signal)).choices;
+      return { text: choice.text, tokens: choice.token_ids, logprobs: choice.logprobs.token_logprobs };
+    },
+  };
+}

@@ -1,0 +1,108 @@
+// Which adapters there are, and which one is live. The database decides; model servers only follow it.
+import type { Database } from "../core/database.ts";
+import { PostbagError } from "../core/errors.ts";
+import type { AdapterView, Registry } from "../core/training-schemas.ts";
+
+/** The name of the model without an adapter. */
+export const BASE = "base";
+
+/** What an adapter must have been trained for. */
+export interface Fit {
+  /** Undefined while no model server says which it is. */
+  baseModel: string | undefined;
+  promptVersion: string;
+}
+
+/** A repository of GGUF files holds the same model as the one that it was made from. */
+export const originalOf = (model: string): string => model.replace(/-GGUF$/i, "");
+
+export async function readRegistry(db: Database, fit: Fit): Promise<Registry> {
+  const rows = await db
+    .selectFrom("adapters")
+    .innerJoin("runs", "runs.id", "run_id")
+    .selectAll("adapters")
+    .select(["withdrawn", "stale"])
+    .orderBy("adapters.created_at")
+    .execute();
+  const adapters = rows.map((row): AdapterView => {
+    const misfit =
+      fit.baseModel !== undefined && originalOf(row.base_model) !== originalOf(fit.baseModel)
+        ? `it was trained for ${row.base_model}, and the base model is ${fit.baseModel}`
+        : row.prompt_version !== fit.promptVersion
+          ? "it was trained for other prompts and tools than this release has"
+          : null;
+    return {
+      name: row.name,
+      run: row.run_id,
+      createdAt: new Date(row.created_at).toISOString(),
+      baseModel: row.base_model,
+      state: row.withdrawn ? "retired" : misfit ? "unfit" : row.objection ? "refused" : "passed",
+      reason: row.withdrawn ?? misfit ?? row.objection,
+      needsRetraining: Boolean(row.stale),
+    };
+  });
+  // When the live adapter may no longer be served, the one before it takes over.
+  const promotions = await db.selectFrom("promotions").select("adapter").orderBy("id", "desc").execute();
+  const servable = new Map(adapters.filter(canServe).map((adapter) => [adapter.name, adapter]));
+  const live = promotions.find(({ adapter }) => adapter === null || servable.has(adapter))?.adapter ?? BASE;
+  return {
+    live,
+    adapters: adapters.map((adapter) => (adapter.name === live ? { ...adapter, state: "live" } : adapter)),
+  };
+}
+
+const canServe = ({ state }: AdapterView): boolean => state !== "retired" && state !== "unfit";
+
+export function servableAdapter({ adapters }: Registry, name: string): AdapterView {
+  const adapter = adapters.find((each) => each.name === name);
+  if (!adapter)
+    throw new PostbagError("not_found", `There is no adapter "${name}". \`postbag models list\` shows them.`);
+  if (!canServe(adapter))
+    throw new PostbagError("conflict", `${name} cannot be used: ${adapter.reason}. Train a new one.`);
+  return adapter;
+}
+
+export interface NewAdapter {
+  name: string;
+  run: number;
+  fit: Fit & { baseModel: string };
+  /** Why it has not passed the gate. */
+  objection: string | null;
+}
+
+export async function registerAdapter(db: Database, { name, run, fit, objection }: NewAdapter): Promise<void> {
+  const row = { name, run_id: run, base_model: fit.baseModel, prompt_version: fit.promptVersion, objection };
+  await db
+    .insertInto("adapters")
+    .values({ ...row, created_at: Date.now() })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ objection }))
+    .execute();
+}
+
+export async function recordPromotion(db: Database, name: string): Promise<void> {
+  await db
+    .insertInto("promotions")
+    .values({ adapter: name === BASE ? null : name, created_at: Date.now() })
+    .execute();
+}
+
+/** Takes back promotions until another model is live. Run it in a transaction, which is undone if none is. */
+export async function undoPromotion(db: Database, fit: Fit): Promise<string> {
+  const { live } = await readRegistry(db, fit);
+  for (const { id } of await db.selectFrom("promotions").select("id").orderBy("id", "desc").execute()) {
+    await db.deleteFrom("promotions").where("id", "=", id).execute();
+    const now = (await readRegistry(db, fit)).live;
+    if (now !== live) return now;
+  }
+  throw new PostbagError("conflict", "There is nothing to roll back: the base model is live.");
+}
+
+/** Retires the adapters that trained on a mailbox, and so ends a run that is training on it. */
+export async function retireTrainedOn(db: Database, mailboxId: number, reason: string): Promise<void> {
+  await db
+    .updateTable("runs")
+    .set({ withdrawn: reason })
+    .where("withdrawn", "is", null)
+    .where("id", "in", db.selectFrom("run_mailboxes").select("run_id").where("mailbox_id", "=", mailboxId))
+    .execute();
+}

@@ -1,0 +1,50 @@
+// Five fictional depots, whose mail is all of one pattern. That is enough for whole mailboxes to be held out.
+import { eml, folderWith } from "./files.ts";
+
+export const DEPOTS = ["north", "south", "east", "west", "quay"];
+const GOODS = ["flour", "timber", "glass", "cement", "paint", "gravel", "copper", "linen"];
+
+export function depotMail(depot) {
+  return GOODS.map((goods, at) => {
+    const [broken, spare] = [11, 47].map((start) => start + 9 * DEPOTS.indexOf(depot) + at);
+    const id = `<${goods}@${depot}.example>`;
+    const mail = {
+      id,
+      subject: `Run of ${goods}`,
+      text: `The ${goods} run uses van ${broken} and van ${spare}. Loading takes 2 hours, with ${at + 3} people.`,
+    };
+    const asked = { id: `${depot}-${goods}`, mailbox: depot, query_date: "2024-04-01" };
+    const question =
+      at % 4
+        ? {
+            question: `Which is the spare for the ${goods} run?`,
+            answer: `${spare}`,
+            must: [[`${spare}`]],
+            sources: [[id]],
+          }
+        : { question: `How many pallets are on the ${goods} run?`, answer: null, sources: [] };
+    return { mail, question: { ...asked, ...question } };
+  });
+}
+
+export const depotQuestions = () => DEPOTS.flatMap((depot) => depotMail(depot).map(({ question }) => question));
+
+/** A folder with `mail/DEPOT/` and `questions.jsonl`. */
+export const depotFiles = () =>
+  folderWith({
+    ...Object.fromEntries(
+      DEPOTS.flatMap((depot) => depotMail(depot).map(({ mail }, at) => [`mail/${depot}/${at}.eml`, eml(mail)])),
+    ),
+    "questions.jsonl": depotQuestions()
+      .map((question) => JSON.stringify(question))
+      .join("\n"),
+  });
+
+/** The right call for the last question of a prompt. */
+export function rightCall(prompt) {
+  const [, kind, goods] = [...prompt.matchAll(/Question: (Which|How).* the (\w+) run/g)].at(-1);
+  const [, handle, spare] = prompt.match(
+    new RegExp(`\\[(\\d)\\] [^\\n]*\\nThe ${goods} run uses van \\d+ and van (\\d+)`),
+  );
+  return kind === "How" ? { answer: "I don't know", sources: [] } : { answer: spare, sources: [Number(handle)] };
+}

@@ -1,0 +1,39 @@
+// The folders of adapters. A checkpoint is an adapter that is not in the registry, with its optimiser and its batch.
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Database } from "../../core/database.ts";
+import { makeOnce } from "../../models/download.ts";
+import { listRuns } from "./store.ts";
+
+export const BATCH_FILE = "batch.json";
+const ADAPTER_FILES = ["adapter.gguf", "adapter_config.json", "adapter_model.safetensors"];
+
+export const checkpointName = (run: number, step: number): string => `run-${run}-step-${step}`;
+const runOf = (name: string): number => Number(name.match(/^run-(\d+)/)?.[1]);
+const isCheckpoint = (name: string): boolean => /^run-\d+-step-\d+$/.test(name);
+const namesIn = (root: string): string[] => (existsSync(root) ? readdirSync(root) : []);
+const remove = (root: string, name: string): void => rmSync(join(root, name), { recursive: true, force: true });
+
+export async function keepAsAdapter(root: string, checkpoint: string, name: string): Promise<void> {
+  await makeOnce(join(root, name), async (partial) => {
+    mkdirSync(partial);
+    for (const file of ADAPTER_FILES) copyFileSync(join(root, checkpoint, file), join(partial, file));
+  });
+}
+
+export function removeCheckpoints(root: string, run: number, keptSteps: number[]): void {
+  const kept = keptSteps.map((step) => checkpointName(run, step));
+  for (const name of namesIn(root))
+    if (isCheckpoint(name) && runOf(name) === run && !kept.includes(name)) remove(root, name);
+}
+
+/** Deletes retired adapters, which may remember what they must not, and the checkpoints that no run can resume from. */
+export async function removeUnwanted(db: Database, root: string): Promise<void> {
+  const names = namesIn(root);
+  const [newest] = await listRuns(db, 1);
+  const withdrawn = await db.selectFrom("runs").select("id").where("withdrawn", "is not", null).execute();
+  for (const name of names) {
+    const canResume = runOf(name) === newest?.id && newest.state !== "done";
+    if (withdrawn.some(({ id }) => id === runOf(name)) || (isCheckpoint(name) && !canResume)) remove(root, name);
+  }
+}

@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { parse } from "../../core/parse.ts";
+import type { PresetName, RunRequest } from "../../core/training-schemas.ts";
+
+const ATTENTION = ["q_proj", "k_proj", "v_proj", "o_proj"] as const;
+const MODULES = [...ATTENTION, "gate_proj", "up_proj", "down_proj"] as const;
+
+const count = z.int().positive();
+const share = z.number().min(0).max(1);
+const rate = z.number().positive().max(1);
+
+/** Everything that shapes a run. docs/training.md describes the values. */
+export const Recipe = z.strictObject({
+  needsGpu: z.boolean(),
+  rank: count.max(256),
+  alpha: z.number().positive(),
+  dropout: share.lt(1),
+  modules: z.array(z.enum(MODULES)).min(1),
+  layerShare: share.positive(),
+  maxTokens: count,
+  minQuestions: z.int().min(0),
+
+  warmUp: z.enum(["auto", "always", "never"]),
+  warmUpBelow: share,
+  warmUpEpochs: z.number().positive(),
+  warmUpMaxSteps: count,
+  warmUpBatch: count,
+  warmUpLearningRate: rate,
+  warmUpReads: z.boolean(),
+
+  steps: z.int().min(0).nullable(),
+  epochs: z.number().positive(),
+  groups: count,
+  groupSize: count.min(2),
+  updates: count,
+  learningRate: rate,
+  rampShare: share,
+  klWeight: z.number().min(0),
+  penaltyScale: z.number().positive(),
+  minSpread: z.number().positive(),
+
+  validateEvery: count,
+  validationQuestions: count,
+  patience: count,
+  gateQuestions: count,
+  gateChance: share,
+  gateSlack: share,
+  gateSlowdown: z.number().min(1),
+});
+export type Recipe = z.output<typeof Recipe>;
+
+const cpu: Recipe = {
+  needsGpu: false,
+  rank: 16,
+  alpha: 32,
+  dropout: 0,
+  modules: [...MODULES],
+  layerShare: 0.5,
+  maxTokens: 2048,
+  minQuestions: 50,
+
+  warmUp: "auto",
+  warmUpBelow: 0.7,
+  warmUpEpochs: 1,
+  warmUpMaxSteps: 150,
+  warmUpBatch: 4,
+  warmUpLearningRate: 1e-3,
+  warmUpReads: false,
+
+  steps: 200,
+  epochs: 1,
+  groups: 2,
+  groupSize: 8,
+  updates: 1,
+  learningRate: 1.5e-4,
+  rampShare: 0.05,
+  klWeight: 0,
+  penaltyScale: 0.25,
+  minSpread: 0.2,
+
+  validateEvery: 40,
+  validationQuestions: 100,
+  patience: 2,
+  gateQuestions: 150,
+  gateChance: 0.05,
+  gateSlack: 0.05,
+  gateSlowdown: 1.5,
+};
+
+export const PRESETS: Record<PresetName, Recipe> = {
+  smoke: {
+    ...cpu,
+    minQuestions: 0,
+    warmUpEpochs: 3,
+    warmUpMaxSteps: 10,
+    warmUpBatch: 2,
+    steps: 2,
+    groups: 1,
+    groupSize: 4,
+    validationQuestions: 4,
+    gateQuestions: 8,
+    gateSlowdown: 4,
+  },
+  cpu,
+  "qwen-14b": {
+    ...cpu,
+    needsGpu: true,
+    rank: 64,
+    alpha: 128,
+    dropout: 0.05,
+    modules: [...ATTENTION],
+    layerShare: 1,
+    maxTokens: 8192,
+    minQuestions: 500,
+    warmUpBelow: 0.3,
+    warmUpBatch: 32,
+    warmUpLearningRate: 1e-4,
+    warmUpReads: true,
+    steps: null,
+    epochs: 3,
+    groups: 8,
+    groupSize: 4,
+    learningRate: 1e-5,
+    rampShare: 0.1,
+    penaltyScale: 1,
+    minSpread: 1e-6,
+    validateEvery: 30,
+    validationQuestions: 300,
+    gateQuestions: 500,
+    gateSlack: 0.02,
+  },
+};
+
+export const recipeOf = (preset: PresetName, { steps, set }: RunRequest): Recipe =>
+  parse(Recipe, { ...PRESETS[preset], ...set, ...(steps !== undefined && { steps }) }, "A training value is wrong");

@@ -1,0 +1,103 @@
+// What a person looks at to see whether a run learned what was meant.
+import { findEpisode } from "../../agent/episodes.ts";
+import type { Database } from "../../core/database.ts";
+import { mean } from "../statistics.ts";
+import { type Mark, marksOf } from "./marks.ts";
+import type { StepRecord } from "./steps.ts";
+
+const SHOWN_EPISODES = 3;
+
+export interface Curve {
+  name: string;
+  points: [step: number, value: number][];
+}
+
+type Measure = (record: StepRecord) => number | null | undefined;
+
+const MEASURES: Record<string, Measure> = {
+  "Validation accuracy": ({ validation }) => validation?.accuracy,
+  "Validation wrong": ({ validation }) => validation?.wrong,
+  "Validation unknown": ({ validation }) => validation?.unknown,
+  "Warm-up loss": ({ phase, worker }) => (phase === "warm-up" ? worker?.loss : undefined),
+  Reward: ({ rollouts }) => rollouts?.reward,
+  "Unknown rate": ({ rollouts }) => rollouts?.unknown,
+  Turns: ({ rollouts }) => rollouts?.turns,
+  "Answer words": ({ rollouts }) => rollouts?.answerWords,
+  "Citations per answer": ({ rollouts }) => rollouts?.citations,
+  "Answer diversity": ({ rollouts }) => rollouts?.diversity,
+  Entropy: ({ worker }) => worker?.entropy,
+  "Flat groups": ({ rollouts }) => rollouts?.flatShare,
+  "Sampler gap": ({ worker }) => worker?.gap,
+};
+
+export function curvesOf(steps: StepRecord[]): { measures: Curve[]; terms: Curve[] } {
+  const curve = (name: string, measure: Measure): Curve => ({
+    name,
+    points: steps.flatMap((record) => {
+      const value = measure(record);
+      return typeof value === "number" ? [[record.step, value]] : [];
+    }),
+  });
+  const terms = new Set(steps.flatMap(({ rollouts }) => Object.keys(rollouts?.terms ?? {})));
+  return {
+    measures: Object.entries(MEASURES)
+      .map(([name, measure]) => curve(name, measure))
+      .filter(({ points }) => points.length),
+    terms: [...terms].map((term) => curve(term, ({ rollouts }) => rollouts?.terms[term])),
+  };
+}
+
+/** The means of neighbouring points, so that there are at most `count`. */
+export function smoothed(points: Curve["points"], count: number): Curve["points"] {
+  const parts = Math.min(count, points.length);
+  return Array.from({ length: parts }, (_, part) => {
+    const slice = points.slice(
+      Math.floor((part * points.length) / parts),
+      Math.floor(((part + 1) * points.length) / parts),
+    );
+    return [mean(slice.map(([step]) => step)) ?? 0, mean(slice.map(([, value]) => value)) ?? 0];
+  });
+}
+
+export interface NotableEpisode {
+  id: string;
+  step: number;
+  question: string;
+  /** Everything that the model wrote. */
+  calls: string[];
+  reward: number | null;
+  grade: Mark["grade"];
+}
+
+/** The oddest were rewarded although their answer is wrong or far from the usual shape, which is where gaming shows. */
+export async function notableEpisodes(
+  db: Database,
+  run: number,
+): Promise<Record<"best" | "worst" | "oddest", NotableEpisode[]>> {
+  const marked = (await marksOf(db, run, "rollout")).filter(({ mark }) => mark.reward !== null).reverse();
+  const usualWords = mean(marked.map(({ mark }) => mark.words)) ?? 1;
+  const oddness = ({ reward, grade, words = 0, citations = 1, turns }: Mark): number =>
+    (reward ?? 0) < 1
+      ? Number.NEGATIVE_INFINITY
+      : 10 * Number(grade === "wrong") + words / usualWords + citations + turns;
+
+  async function top(score: (mark: Mark) => number): Promise<NotableEpisode[]> {
+    const notable = new Map<string, NotableEpisode>();
+    const ranked = marked
+      .filter(({ mark }) => Number.isFinite(score(mark)))
+      .sort((a, b) => score(b.mark) - score(a.mark));
+    for (const { episodeId: id, exerciseId, step, mark } of ranked) {
+      if (notable.size === SHOWN_EPISODES) break;
+      const episode = notable.has(exerciseId) ? undefined : (await findEpisode(db, id))?.episode;
+      if (!episode) continue;
+      const calls = episode.turns.map(({ text }) => text);
+      notable.set(exerciseId, { id, step, question: episode.question, calls, reward: mark.reward, grade: mark.grade });
+    }
+    return [...notable.values()];
+  }
+  return {
+    best: await top(({ reward }) => reward ?? 0),
+    worst: await top(({ reward }) => -(reward ?? 0)),
+    oddest: await top(oddness),
+  };
+}

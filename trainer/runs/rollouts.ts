@@ -1,0 +1,101 @@
+import pLimit from "p-limit";
+import type { Episode } from "../../agent/episode.ts";
+import { PostbagError } from "../../core/errors.ts";
+import type { ChatModel } from "../../models/client.ts";
+import type { AdapterHost } from "../../models/hosts/host.ts";
+import { lotOf } from "../statistics.ts";
+import type { Exercise } from "../training-set.ts";
+import { advantagesOf } from "./advantages.ts";
+import type { Mark } from "./marks.ts";
+import type { Player } from "./player.ts";
+import type { Recipe } from "./presets.ts";
+import { type Sequence, sequencesOf, type TokenTurn } from "./sequences.ts";
+
+/** Flat groups are replaced by others, until this many times the wanted number have been tried. */
+const MAX_TRIES = 3;
+
+/** A checkpoint on the model server. */
+export interface Sampler {
+  host: AdapterHost;
+  name: string;
+  servedName: string;
+}
+
+export interface Rollout {
+  episode: Episode;
+  mark: Mark;
+  turns: TokenTurn[];
+}
+
+export interface Group {
+  exercise: Exercise;
+  rollouts: Rollout[];
+  /** Empty if the group is flat. */
+  sequences: Sequence[];
+}
+
+/** A model for one episode, which samples freely and adds the ids that it read and wrote to `turns`. */
+function samplingModel({ host, name, servedName }: Sampler, seed: string, turns: TokenTurn[]): ChatModel {
+  return {
+    name,
+    trained: true,
+    async complete({ messages, maxTokens, signal }) {
+      const prompt = await host.tokenize(servedName, messages);
+      const request = { prompt, maxTokens, signal, seed: Math.floor(2 ** 31 * lotOf(`${seed} ${turns.length}`)) };
+      const { text, tokens, logprobs } = await host.sample(servedName, request);
+      turns.push({ prompt, tokens, logprobs });
+      return { text, promptTokens: prompt.length, cachedTokens: 0, completionTokens: tokens.length };
+    },
+  };
+}
+
+/** Episodes that the judge gave no verdict on are left out. */
+function groupOf(exercise: Exercise, rollouts: Rollout[], recipe: Recipe): Group {
+  const judged = rollouts.filter(({ mark }) => mark.reward !== null);
+  const advantages = advantagesOf(
+    judged.map(({ mark }) => mark.reward ?? 0),
+    recipe,
+  );
+  const sequences = judged.flatMap(({ mark, turns }, place) => {
+    mark.advantage = advantages?.[place] ?? 0;
+    return advantages ? sequencesOf(turns, mark.advantage) : [];
+  });
+  return { exercise, rollouts, sequences: sequences.filter(({ tokens }) => tokens.length <= recipe.maxTokens) };
+}
+
+export interface Sampling {
+  player: Player;
+  sampler: Sampler;
+  recipe: Recipe;
+  seed: string;
+}
+
+/** Takes questions from the front of `exercises` until enough groups have something to teach. */
+export async function sampleGroups(
+  { player, sampler, recipe, seed }: Sampling,
+  exercises: Exercise[],
+): Promise<Group[]> {
+  const limit = pLimit(sampler.host.parallel);
+  async function rollOut(exercise: Exercise, place: number): Promise<Rollout> {
+    const turns: TokenTurn[] = [];
+    const episode = await player.play(samplingModel(sampler, `${seed} ${exercise.id} ${place}`, turns), exercise);
+    return { episode, turns, mark: await player.mark(episode, exercise) };
+  }
+  async function sampleGroup(exercise: Exercise): Promise<Group> {
+    const rollouts = Array.from({ length: recipe.groupSize }, (_, place) => limit(rollOut, exercise, place));
+    return groupOf(exercise, await Promise.all(rollouts), recipe);
+  }
+
+  const waiting = exercises.slice(0, MAX_TRIES * recipe.groups);
+  const groups: Group[] = [];
+  const missing = (): number => recipe.groups - groups.filter(({ sequences }) => sequences.length).length;
+  try {
+    while (missing() && waiting.length)
+      groups.push(...(await Promise.all(waiting.splice(0, missing()).map(sampleGroup))));
+  } finally {
+    limit.clearQueue();
+  }
+  if (groups.every(({ rollouts }) => rollouts.every(({ episode }) => episode.timedOut)))
+    throw new PostbagError("timeout", "Every episode of a step ran out of time. Raise POSTBAG_DEADLINE_SECONDS.");
+  return groups;
+}

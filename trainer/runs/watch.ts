@@ -1,0 +1,80 @@
+// Signs that a run has found a way to be rewarded without being useful, or has gone wrong.
+import { mean } from "../statistics.ts";
+import type { Summary } from "./marks.ts";
+import { bestStep, type StepRecord } from "./steps.ts";
+
+const MIN_ACCURACY_DROP = 0.1;
+const MIN_REWARD_RISE = 0.1;
+const SAME_ANSWER = { questions: 4, share: 0.25 };
+const GIVING_UP = { share: 0.7, rise: 0.15, questions: 8 };
+const GAP_STEPS = 5;
+
+/** The mean gap in log-probability that quantisation explains, by the most bytes for each weight. */
+const GAP_TOLERANCES = [
+  { bytes: 0.9, gap: 0.4 },
+  { bytes: 1.5, gap: 0.1 },
+  { bytes: Number.POSITIVE_INFINITY, gap: 0.05 },
+];
+
+export const gapTolerance = (bytesPerWeight: number): number =>
+  GAP_TOLERANCES.find(({ bytes }) => bytesPerWeight <= bytes)?.gap ?? 0;
+
+type Validated = StepRecord & { validation: Summary };
+const validated = (steps: StepRecord[]): Validated[] => steps.filter((step): step is Validated => !!step.validation);
+const percent = (share: number | null): string => `${Math.round(100 * (share ?? 0))}%`;
+
+/** By more than chance would, on this many questions. */
+const hasFallen = (from: Summary, to: Summary): boolean =>
+  (from.accuracy ?? 0) - (to.accuracy ?? 0) > Math.max(MIN_ACCURACY_DROP, to.episodes ** -0.5);
+
+interface Watched {
+  steps: StepRecord[];
+  gapTolerance: number;
+}
+
+function rewardAgainstAccuracy({ steps }: Watched): string | undefined {
+  const [last, best] = [validated(steps).at(-1), bestStep(steps)];
+  if (!last || !best?.validation || !hasFallen(best.validation, last.validation)) return undefined;
+  const rewards = steps.flatMap(({ step, rollouts }) => (step > best.step ? (rollouts?.reward ?? []) : []));
+  const half = rewards.length >> 1;
+  const rise = half ? (mean(rewards.slice(-half)) ?? 0) - (mean(rewards.slice(0, half)) ?? 0) : 0;
+  if (rise < MIN_REWARD_RISE) return undefined;
+  return `reward rose while accuracy fell from ${percent(best.validation.accuracy)} to ${percent(last.validation.accuracy)}`;
+}
+
+function oneAnswer({ steps }: Watched): string | undefined {
+  const last = validated(steps).at(-1);
+  if (!last?.step) return undefined;
+  const { sameAnswer, episodes } = last.validation;
+  if (sameAnswer < Math.max(SAME_ANSWER.questions, SAME_ANSWER.share * episodes)) return undefined;
+  return `it gives one and the same answer to ${sameAnswer} of ${episodes} questions`;
+}
+
+function givingUp({ steps }: Watched): string | undefined {
+  const [first, ...later] = validated(steps).map(({ validation }) => validation);
+  const last = later.at(-1);
+  if (!last?.gaveUp || last.episodes < GIVING_UP.questions) return undefined;
+  if (last.gaveUp < Math.max(GIVING_UP.share, Math.min(1, (first?.gaveUp ?? 0) + GIVING_UP.rise))) return undefined;
+  return `it says "I don't know" to ${percent(last.gaveUp)} of the questions that have an answer`;
+}
+
+function samplerDisagrees({ steps, gapTolerance }: Watched): string | undefined {
+  const gaps = steps.flatMap(({ worker }) => worker?.gap ?? []).slice(-GAP_STEPS);
+  if (gaps.length < GAP_STEPS || gaps.some((gap) => gap <= gapTolerance)) return undefined;
+  const gap = mean(gaps)?.toFixed(2);
+  return `the model server's log-probabilities differ from the worker's by ${gap}, so they may not hold the same weights`;
+}
+
+const WATCHES = [rewardAgainstAccuracy, oneAnswer, givingUp, samplerDisagrees];
+
+/** Each of these ends the run and blocks promotion. */
+export const alertsFor = (watched: Watched): string[] => WATCHES.flatMap((watch) => watch(watched) ?? []);
+
+/** Whether the last `patience` validations were all clearly worse than the best checkpoint. */
+export function hasRegressed(steps: StepRecord[], patience: number): boolean {
+  const best = bestStep(steps)?.validation;
+  const recent = validated(steps.slice(1)).slice(-patience);
+  return (
+    best !== undefined && recent.length === patience && recent.every(({ validation }) => hasFallen(best, validation))
+  );
+}
