@@ -1,52 +1,31 @@
 import cors from "cors";
-import express, { type ErrorRequestHandler, type Express, type RequestHandler, type Response } from "express";
+import express, { type ErrorRequestHandler, type Express } from "express";
 import { PostbagError } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
-import { parse } from "../core/parse.ts";
-import { askerFor, identify, type Narrowing } from "./identity.ts";
+import { handlerOf, sendEvent } from "./handler.ts";
 import { openApiDocument } from "./openapi.ts";
 import { problemOf } from "./problems.ts";
-import { type ApiParts, type Route, takesBody } from "./route.ts";
+import type { ApiParts } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes/admin.ts";
+import { BOT_ROUTES } from "./routes/bots.ts";
 import { CHAT_ROUTES } from "./routes/chat.ts";
 import { FEEDBACK_ROUTES } from "./routes/feedback.ts";
 import { MAIL_ROUTES } from "./routes/mail.ts";
+import { ME_ROUTES } from "./routes/me.ts";
+import { PEOPLE_ROUTES } from "./routes/people.ts";
 import { TRAINING_ROUTES } from "./routes/training.ts";
 
-const ROUTES = [...MAIL_ROUTES, ...FEEDBACK_ROUTES, ...CHAT_ROUTES, ...ADMIN_ROUTES, ...TRAINING_ROUTES];
+const ROUTES = [
+  ...MAIL_ROUTES,
+  ...FEEDBACK_ROUTES,
+  ...ME_ROUTES,
+  ...CHAT_ROUTES,
+  ...BOT_ROUTES,
+  ...PEOPLE_ROUTES,
+  ...ADMIN_ROUTES,
+  ...TRAINING_ROUTES,
+];
 const MAX_BODY = "32kb";
-
-/** The stream opens with its first event, so that what fails before then still gets its own status. */
-function sendEvent(response: Response, event: string, data: unknown): void {
-  if (!response.headersSent)
-    response.writeHead(200, { "content-type": "text/event-stream", "x-accel-buffering": "no" });
-  response.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
-}
-
-function handlerOf(route: Route, parts: ApiParts): RequestHandler {
-  const { archive, settings } = parts;
-  return async (request, response) => {
-    const leaving = new AbortController();
-    response.on("close", () => leaving.abort());
-    const user = await identify(archive.db, settings.POSTBAG_SERVICE_TOKEN, request, route.access);
-    const input = route.input && parse(route.input, takesBody(route) ? (request.body ?? {}) : request.query);
-    const streaming =
-      route.streams && request.accepts(["application/json", "text/event-stream"]) === "text/event-stream";
-    const output = await route.handle({
-      ...parts,
-      user,
-      input,
-      params: request.params,
-      signal: leaving.signal,
-      asker: (narrowing?: Narrowing) => askerFor(archive.db, user, settings.POSTBAG_TIME_ZONE, narrowing),
-      onStep: (step) => streaming && sendEvent(response, "step", step),
-    });
-    if (streaming) sendEvent(response, "answer", output);
-    else if (route.output) response.json(output);
-    else response.status(204);
-    response.end();
-  };
-}
 
 /** Says which part is down, but not where it lives, since anyone may ask. */
 async function checkReady({ archive, models }: ApiParts): Promise<void> {

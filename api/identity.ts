@@ -1,44 +1,63 @@
 import { timingSafeEqual } from "node:crypto";
 import type { Request } from "express";
+import { DISCORD_PREFIX } from "../core/chat-schemas.ts";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { ACTING_FOR_HEADER } from "../core/schemas.ts";
 import { type Asker, askerOf } from "../core/scope.ts";
-import { grantedMailboxes, hashToken, type User, userByEmail, userByToken } from "./users.ts";
+import { userByDiscordId } from "./people/discord-links.ts";
+import { grantedMailboxes, hashToken, type User, userByEmail, userByToken } from "./people/users.ts";
 
-/** Who may use a route. `bot` is a bot on a user's behalf, which may also use `user` routes, but never `admin` ones. */
-export type Access = "user" | "admin" | "bot";
+/**
+ * Who may use a route.
+ * - `user`: any user, or a bot for them
+ * - `bot`: only a bot, for a user
+ * - `service`: a bot in its own name
+ * - `operator`: an admin, or a bot for one
+ * - `admin`: only an admin's own token, so that the service token can never make users or tokens
+ */
+export type Access = "user" | "bot" | "service" | "operator" | "admin";
+
+export interface Caller {
+  isBot: boolean;
+  /** Missing for a bot that speaks for nobody who has an account. */
+  user: User | undefined;
+  /** For the audit log. */
+  name: string;
+}
 
 const isSameToken = (a: string, b: string): boolean =>
   timingSafeEqual(Buffer.from(hashToken(a)), Buffer.from(hashToken(b)));
 
-async function representedUser(db: Database, request: Request): Promise<User> {
-  const user = await userByEmail(db, decodeURIComponent(request.get(ACTING_FOR_HEADER) ?? ""));
-  if (user) return user;
-  throw new PostbagError(
-    "forbidden",
-    "You have no Postbag account yet. Ask an admin to add your address and grant you a mailbox.",
-  );
+export async function identify(db: Database, serviceToken: string | undefined, request: Request): Promise<Caller> {
+  const token = request.get("authorization")?.match(/^Bearer +(\S+)$/i)?.[1] ?? "";
+  if (serviceToken !== undefined && isSameToken(token, serviceToken)) {
+    const name = decodeURIComponent(request.get(ACTING_FOR_HEADER) ?? "");
+    const user = await (name.startsWith(DISCORD_PREFIX)
+      ? userByDiscordId(db, name.slice(DISCORD_PREFIX.length))
+      : userByEmail(db, name));
+    return { isBot: true, user, name: user?.email ?? name };
+  }
+  const user = await userByToken(db, token);
+  if (user) return { isBot: false, user, name: user.email };
+  throw new PostbagError("unauthorized", "Send `Authorization: Bearer TOKEN` with a token from `postbag users token`.");
 }
 
-export async function identify(
-  db: Database,
-  serviceToken: string | undefined,
-  request: Request,
-  access: Access,
-): Promise<User> {
-  const token = request.get("authorization")?.match(/^Bearer +(\S+)$/i)?.[1] ?? "";
-  const isBot = serviceToken !== undefined && isSameToken(token, serviceToken);
-  const user = isBot ? await representedUser(db, request) : await userByToken(db, token);
-  if (!user) {
-    throw new PostbagError(
-      "unauthorized",
-      "Send `Authorization: Bearer TOKEN` with a token from `postbag users token`.",
-    );
-  }
-  if (access === "admin" && (isBot || !user.admin)) throw new PostbagError("forbidden", "This needs an admin's token.");
-  if (access === "bot" && !isBot) throw new PostbagError("forbidden", "This needs the service token.");
-  return user;
+function objectionTo({ isBot, user, name }: Caller, access: Access): string | undefined {
+  if ((access === "bot" || access === "service") && !isBot) return "This needs the service token.";
+  if (access === "service") return undefined;
+  if (!user && name.startsWith(DISCORD_PREFIX))
+    return "Your Discord account is not linked yet. Ask an admin for a code, and send me: link CODE";
+  if (!user) return "You have no Postbag account yet. Ask an admin to add your address and grant you a mailbox.";
+  if (user.deactivated) return "Your Postbag account is deactivated.";
+  if (access === "operator" && !user.admin) return "Only an admin can do that.";
+  if (access === "admin" && (isBot || !user.admin)) return "This needs an admin's token.";
+  return undefined;
+}
+
+export function authorise(caller: Caller, access: Access): void {
+  const objection = objectionTo(caller, access);
+  if (objection) throw new PostbagError("forbidden", objection);
 }
 
 export interface Narrowing {

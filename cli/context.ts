@@ -1,7 +1,6 @@
 // Wires the parts together for one command.
 
 import { PROMPT_VERSION } from "../agent/prompt.ts";
-import type { SlackAccount } from "../bots/slack/bot.ts";
 import { type Database, installName, openDatabase } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Progress } from "../core/log.ts";
@@ -111,9 +110,3 @@ export async function openArchive(given: Context): Promise<Archive> {
 
 export const openModel = async (context: Context, name?: string): Promise<ChatModel> =>
   modelOf(await withServices(context, ["model"]), name);
-
-export const slackAccountOf = (settings: Settings): SlackAccount => ({
-  botToken: required(settings, "SLACK_BOT_TOKEN"),
-  appToken: required(settings, "SLACK_APP_TOKEN"),
-  apiUrl: settings.SLACK_API_URL,
-});

@@ -15,6 +15,7 @@ const load = {
   mail: () => import("./commands/mail.ts"),
   models: () => import("./commands/models.ts"),
   runs: () => import("./commands/runs.ts"),
+  people: () => import("./commands/people.ts"),
   rewards: () => import("./commands/rewards.ts"),
   serve: () => import("./commands/serve.ts"),
   stack: () => import("./commands/stack.ts"),
@@ -24,16 +25,35 @@ const repeated = (value: string, earlier: string[] = []): string[] => [...earlie
 
 type Action = (context: Context, ...args: never[]) => Promise<void>;
 
+async function inAuditLog({ db }: Context, action: string, work: () => Promise<void>): Promise<void> {
+  const { audit } = await import("../api/audit.ts");
+  const log = (outcome: string) =>
+    audit(db, { actor: process.env.USER ?? "someone", via: "terminal", action, outcome });
+  await work().catch(async (error) => {
+    await log("failed");
+    throw error;
+  });
+  await log("done");
+}
+
 export function createProgram(readSettings: () => Settings): Command {
   /** Calls a function of a command module with the context, then the command's arguments, then its options. */
-  function run<Name extends string>(module: () => Promise<Record<NoInfer<Name>, Action>>, name: Name) {
+  function run<Name extends string>(
+    module: () => Promise<Record<NoInfer<Name>, Action>>,
+    name: Name,
+    isAudited = false,
+  ) {
     return async (...args: unknown[]): Promise<void> => {
       const settings = readSettings();
       const [{ openContext }, commands] = await Promise.all([import("./context.ts"), module()]);
       const context = await openContext(settings, terminalProgress);
-      await commands[name](context, ...(args as never[])).finally(() => context.db.destroy());
+      const work = (): Promise<void> => commands[name](context, ...(args as never[]));
+      await (isAudited ? inAuditLog(context, program.args.join(" "), work) : work()).finally(() =>
+        context.db.destroy(),
+      );
     };
   }
+  const audited: typeof run = (module, name) => run(module, name, true);
 
   const program = new Command("postbag").description("Ask your mail archive a question.").version(VERSION);
   const command = (usage: string, description: string, parent = program): Command =>
@@ -74,17 +94,43 @@ export function createProgram(readSettings: () => Settings): Command {
     .option("--admin", "let them manage users; this gives no right to read mail")
     .option("--no-admin", "take that away")
     .option("--time-zone <zone>", "for instance Europe/Berlin")
-    .action(run(load.admin, "addUser"));
-  command("grant <email> <mailbox>", "let a user read a mailbox", users).action(run(load.admin, "grant"));
-  command("revoke <email> <mailbox>", "take a mailbox from a user", users).action(run(load.admin, "revoke"));
-  command("token <email>", "print a new API token", users).action(run(load.admin, "token"));
-  command("revoke-tokens <email>", "end all of a user's tokens", users).action(run(load.admin, "revokeTokens"));
-  command("list", "list users and their mailboxes", users).action(run(load.admin, "listUsers"));
+    .action(audited(load.people, "addUser"));
+  command("grant <email> <mailbox>", "let a user, or group:NAME, read a mailbox", users).action(
+    audited(load.people, "grant"),
+  );
+  command("revoke <email> <mailbox>", "take a mailbox from a user or a group", users).action(
+    audited(load.people, "revoke"),
+  );
+  command("token <email>", "print a new API token", users).action(audited(load.people, "token"));
+  command("revoke-tokens <email>", "end all of a user's tokens", users).action(audited(load.people, "revokeTokens"));
+  command("list", "list users and their mailboxes", users).action(run(load.people, "listUsers"));
+  command("deactivate <email>", "take all of a user's access away, and keep their grants", users).action(
+    audited(load.people, "deactivate"),
+  );
+  command("activate <email>", "give it back", users).action(audited(load.people, "activate"));
+  command(
+    "link <email> [discord-id]",
+    "link a Discord account, or print a code with which its owner does",
+    users,
+  ).action(audited(load.people, "link"));
+  command("unlink <email>", "unlink it", users).action(audited(load.people, "unlink"));
+
+  const groups = program.command("groups").description("sets of users that share grants");
+  command("add <group> <email>", "put a user in a group, which is made if it is new", groups).action(
+    audited(load.people, "addMember"),
+  );
+  command("remove <group> <email>", "take a user out", groups).action(audited(load.people, "removeMember"));
+  command("delete <group>", "delete a group and its grants", groups).action(audited(load.people, "deleteGroup"));
+  command("list", "list groups, their mailboxes and members", groups).action(run(load.people, "listGroups"));
+  command("audit", "show what admins have done, and what others were refused")
+    .option("--limit <n>", "how many of the latest entries (default: 100)")
+    .action(run(load.people, "listAudit"));
+  command("invite", "print the link that adds the bot to your Discord server").action(run(load.doctor, "invite"));
 
   const mailboxes = program.command("mailboxes").description("the imported mailboxes");
   command("list", "list mailboxes, their owners and sizes", mailboxes).action(run(load.admin, "mailboxes"));
-  command("opt-in <name>", "allow a mailbox to be used for training", mailboxes).action(run(load.golden, "optIn"));
-  command("opt-out <name>", "take that back", mailboxes).action(run(load.golden, "optOut"));
+  command("opt-in <name>", "allow a mailbox to be used for training", mailboxes).action(audited(load.golden, "optIn"));
+  command("opt-out <name>", "take that back", mailboxes).action(audited(load.golden, "optOut"));
 
   const glossary = program.command("glossary").description("the company's own terms");
   command("list", "list the terms", glossary).action(run(load.admin, "glossary"));
@@ -147,13 +193,13 @@ export function createProgram(readSettings: () => Settings): Command {
     .option("--seed <n>", "for a run that can be repeated")
     .option("--from <adapter>", 'the adapter to go on from, or "base" (default: the live one)')
     .option("--set <name=value>", "replace a value of the preset; may be repeated", repeated)
-    .action(run(load.runs, "train"));
+    .action(audited(load.runs, "train"));
   const runs = program.command("runs").description("training runs");
   command("list", "list the latest runs", runs).action(run(load.runs, "list"));
   command("show [id]", "draw a run's curves, and list its best, worst and oddest episodes", runs)
     .option("--svg <file>", "also write the curves as a picture")
     .action(run(load.runs, "show"));
-  command("cancel", "stop the run that is under way", runs).action(run(load.runs, "cancel"));
+  command("cancel", "stop the run that is under way", runs).action(audited(load.runs, "cancel"));
   command("resume", "follow the newest run, going on from its last step if it has stopped", runs).action(
     run(load.runs, "resume"),
   );
@@ -161,13 +207,13 @@ export function createProgram(readSettings: () => Settings): Command {
   command("list", "list the adapters", models).action(run(load.models, "list"));
   command("promote <name>", 'make an adapter live, or "base"', models)
     .option("--force", "although it has not passed the gate")
-    .action(run(load.models, "promote"));
-  command("rollback", "go back to the model that was live before", models).action(run(load.models, "rollback"));
+    .action(audited(load.models, "promote"));
+  command("rollback", "go back to the model that was live before", models).action(audited(load.models, "rollback"));
 
   program
     .command("serve")
     .description("run one service in the foreground")
-    .addArgument(new Argument("<service>").choices(["api", "worker", "trainer", "slack"]))
+    .addArgument(new Argument("<service>").choices(["api", "worker", "trainer", "slack", "discord"]))
     .action(run(load.serve, "serve"));
   return program;
 }

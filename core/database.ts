@@ -6,6 +6,7 @@ import { PostbagError, rootCause } from "./errors.ts";
 import * as initial from "./migrations/001-initial.ts";
 import * as rewards from "./migrations/002-rewards.ts";
 import * as training from "./migrations/003-training.ts";
+import * as chat from "./migrations/004-chat.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -15,6 +16,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "001-initial": initial,
   "002-rewards": rewards,
   "003-training": training,
+  "004-chat": chat,
 };
 
 const BUSY_TIMEOUT_MS = 30_000;

@@ -47,6 +47,7 @@ export type Answer = z.output<typeof Answer>;
 export const Feedback = z.object({
   vote: z.enum(["up", "down"]),
   correction: z.string().trim().max(MAX_QUESTION_CHARACTERS).optional(),
+  reason: z.string().trim().max(MAX_QUESTION_CHARACTERS).optional().describe("What was wrong."),
 });
 export type Feedback = z.output<typeof Feedback>;
 
@@ -57,7 +58,7 @@ export type Step = z.output<typeof Step>;
 export const Problem = z.object({ title: z.string(), status: z.number(), detail: z.string(), code: z.string() });
 export type Problem = z.output<typeof Problem>;
 
-/** With the service token: the percent-encoded address of the user whom a bot speaks for. */
+/** With the service token: whom a bot speaks for, as an address or `discord:ID`, percent-encoded. */
 export const ACTING_FOR_HEADER = "Postbag-Acting-For";
 
 export const AskRequest = z.object({

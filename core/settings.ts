@@ -5,6 +5,7 @@ import { CronExpressionParser } from "cron-parser";
 import dotenv from "dotenv";
 import envPaths from "env-paths";
 import { z } from "zod";
+import { DiscordId } from "./chat-schemas.ts";
 import { parse } from "./parse.ts";
 import { readTextFile } from "./text-file.ts";
 import { TimeZone } from "./time.ts";
@@ -50,6 +51,8 @@ export const Settings = z.object({
   POSTBAG_CORS_ORIGINS: list.pipe(z.array(httpUrl.transform((url) => new URL(url).origin))),
   POSTBAG_API_URL: httpUrl.optional(),
   POSTBAG_SERVICE_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
+  POSTBAG_CHAT_PER_MINUTE: whole(1, 100_000).default(20),
+  POSTBAG_CHAT_LEASE_SECONDS: whole(2, 600).default(10),
   POSTBAG_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   MEILI_URL: httpUrl.optional(),
   MEILI_KEY: z.string().optional(),
@@ -84,7 +87,12 @@ export const Settings = z.object({
   HF_TOKEN: z.string().optional(),
   SLACK_BOT_TOKEN: z.string().startsWith("xoxb-", "must be the bot token, which starts with xoxb-").optional(),
   SLACK_APP_TOKEN: z.string().startsWith("xapp-", "must be the app-level token, which starts with xapp-").optional(),
+  SLACK_SIGNING_SECRET: z.string().optional(),
+  SLACK_PORT: whole(1, 65535).default(3000),
   SLACK_API_URL: httpUrl.default("https://slack.com/api/"),
+  DISCORD_BOT_TOKEN: z.string().optional(),
+  DISCORD_GUILD_ID: DiscordId.optional(),
+  DISCORD_API_URL: httpUrl.default("https://discord.com/api"),
 });
 export type Settings = z.output<typeof Settings>;
 

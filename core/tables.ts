@@ -48,17 +48,47 @@ export interface Tables {
   definitions: { message_id: string; term: string; meaning: string };
   glossary: { term: string; meaning: string };
 
-  users: { id: Generated<number>; email: string; admin: number; time_zone: string | null };
+  users: {
+    id: Generated<number>;
+    email: string;
+    admin: number;
+    time_zone: string | null;
+    deactivated: Generated<number>;
+  };
   tokens: { hash: string; user_id: number; created_at: number };
   grants: { user_id: number; mailbox_id: number };
+  groups: { id: Generated<number>; name: string };
+  group_members: { group_id: number; user_id: number };
+  group_grants: { group_id: number; mailbox_id: number };
+  /** `id` is Discord's. */
+  discord_accounts: { id: string; user_id: number };
+  link_codes: { hash: string; user_id: number; expires_at: number };
+  audit: { id: Generated<number>; created_at: number; actor: string; via: string; action: string; outcome: string };
 
   /** `record` is the whole episode as JSON. `user_id` is null for questions asked at the terminal. */
   episodes: { id: string; user_id: number | null; created_at: number; model: string; status: string; record: string };
   /** Every message whose text an episode holds. */
   episode_messages: { episode_id: string; message_id: string };
-  votes: { episode_id: string; user_id: number; vote: "up" | "down"; correction: string | null; created_at: number };
+  votes: {
+    episode_id: string;
+    user_id: number;
+    vote: "up" | "down";
+    correction: string | null;
+    reason: string | null;
+    created_at: number;
+  };
   /** Chat messages that a bot has taken on or posted, and the episode that each one holds. */
   chat_messages: { key: string; user_id: number; episode_id: string | null; created_at: number };
+  /** What a bot has promised to do. `payload` is JSON. It and `held_until` are null once the job is finished. */
+  chat_jobs: {
+    key: string;
+    platform: string;
+    account: string | null;
+    payload: string | null;
+    attempts: number;
+    held_until: number | null;
+    created_at: number;
+  };
 
   /** A mailbox is here once it has been opted in or given a split. `threads` splits it thread by thread. */
   training_mailboxes: { mailbox_id: number; opted_in: number; split: Split | "threads" | null };

@@ -5,13 +5,24 @@ features:
   app_home:
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  assistant_view:
+    assistant_description: Answers questions from your mail, with the mails that prove it.
   bot_user:
     display_name: Postbag
     always_online: true
+  slash_commands:
+    - command: /postbag
+      description: Ask your mail a question. Only you see the answer.
+      usage_hint: a question, or help
 oauth_config:
   scopes:
     bot:
+      - app_mentions:read
+      - assistant:write
+      - channels:read # to tell whether a channel is shared outside the company
       - chat:write
+      - commands
+      - groups:read # the same, for a private channel
       - im:history
       - reactions:read
       - users:read
@@ -19,9 +30,14 @@ oauth_config:
 settings:
   event_subscriptions:
     bot_events:
+      - app_mention
+      - assistant_thread_started
       - message.im
       - reaction_added
       - reaction_removed
+      - user_change
+  interactivity:
+    is_enabled: true
   socket_mode_enabled: true
   org_deploy_enabled: false
   token_rotation_enabled: false

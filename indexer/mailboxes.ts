@@ -14,6 +14,8 @@ export const MailboxSummary = z.object({
   name: z.string(),
   owner: z.string().nullable(),
   messages: z.number(),
+  waiting: z.number().describe("Mails that are not searchable yet."),
+  newest: z.string().nullable().describe("The date of its newest mail."),
   optedIn: z.boolean(),
   split: z.string().nullable(),
 });
@@ -42,7 +44,15 @@ export async function mailboxIdOf(db: Database, name: string): Promise<number> {
   throw new PostbagError("not_found", `There is no mailbox named "${name}". ${cure}`);
 }
 
-export async function listMailboxes(db: Database): Promise<MailboxSummary[]> {
+/** All mailboxes, or only these. */
+export async function listMailboxes(db: Database, ids?: readonly number[]): Promise<MailboxSummary[]> {
+  const waiting = await db
+    .selectFrom("unindexed")
+    .innerJoin("messages", "id", "message_id")
+    .select(["mailbox_id", db.fn.countAll<number>().as("count")])
+    .where("id", "in", db.selectFrom("unindexed").select("message_id"))
+    .groupBy("mailbox_id")
+    .execute();
   const rows = await db
     .selectFrom("mailboxes")
     .leftJoin("messages", "messages.mailbox_id", "mailboxes.id")
@@ -54,9 +64,16 @@ export async function listMailboxes(db: Database): Promise<MailboxSummary[]> {
       "name",
       fn.coalesce("given_owner", "inferred_owner").as("owner"),
       fn.count<number>("messages.mailbox_id").as("messages"),
+      fn.max<number | null>("messages.date").as("newest"),
     ])
+    .$if(ids !== undefined, (query) => query.where("mailboxes.id", "in", [0, ...(ids ?? [])]))
     .groupBy(["mailboxes.id", "opted_in", "split"])
     .orderBy("name")
     .execute();
-  return rows.map(({ opted_in, split, ...row }) => ({ ...row, optedIn: Boolean(opted_in), split }));
+  return rows.map(({ opted_in, newest, ...row }) => ({
+    ...row,
+    optedIn: Boolean(opted_in),
+    newest: newest === null ? null : new Date(newest).toISOString(),
+    waiting: waiting.find(({ mailbox_id }) => mailbox_id === row.id)?.count ?? 0,
+  }));
 }

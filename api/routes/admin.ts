@@ -1,59 +1,45 @@
 import { z } from "zod";
+import { Overview } from "../../core/chat-schemas.ts";
 import { parse } from "../../core/parse.ts";
 import { defineTerm, GlossaryEntry, listGlossary, removeTerm } from "../../indexer/directory/glossary.ts";
 import { listMailboxes, MailboxSummary } from "../../indexer/mailboxes.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { recordChoice } from "../../trainer/preference/pairs.ts";
+import { listRuns, viewOf } from "../../trainer/runs/store.ts";
+import { votesSinceLastRun } from "../../trainer/runs/triggers.ts";
+import { AuditEntry, AuditPage, listAudit } from "../audit.ts";
 import { route } from "../route.ts";
-import { addUser, grant, issueToken, listUsers, NewUser, revoke, revokeTokens, UserSummary } from "../users.ts";
 
 const access = "admin";
 
 export const ADMIN_ROUTES = [
   route({
     method: "get",
-    path: "/v1/admin/users",
-    summary: "List users and their grants",
-    access,
-    output: z.object({ users: z.array(UserSummary) }),
-    handle: async ({ archive: { db } }) => ({ users: await listUsers(db) }),
+    path: "/v1/admin/status",
+    summary: "Mail indexed, the live model, and votes since the last run",
+    access: "operator",
+    audited: true,
+    output: Overview,
+    async handle({ archive: { db }, models }) {
+      const [mailboxes, [lastRun]] = [await listMailboxes(db), await listRuns(db, 1)];
+      return {
+        mailboxes: mailboxes.length,
+        messages: mailboxes.reduce((sum, { messages }) => sum + messages, 0),
+        unindexed: mailboxes.reduce((sum, { waiting }) => sum + waiting, 0),
+        liveModel: (await models.open().catch(() => undefined))?.name ?? null,
+        votesSinceLastRun: await votesSinceLastRun(db),
+        lastRun: lastRun ? viewOf(lastRun) : null,
+      };
+    },
   }),
   route({
-    method: "post",
-    path: "/v1/admin/users",
-    summary: "Add a user, or change one",
+    method: "get",
+    path: "/v1/admin/audit",
+    summary: "The audit log, the newest entry first",
     access,
-    input: NewUser,
-    handle: ({ archive: { db }, input }) => addUser(db, input),
-  }),
-  route({
-    method: "put",
-    path: "/v1/admin/users/{email}/grants/{mailbox}",
-    summary: "Let a user read a mailbox",
-    access,
-    handle: ({ archive: { db }, params }) => grant(db, params.email, params.mailbox),
-  }),
-  route({
-    method: "delete",
-    path: "/v1/admin/users/{email}/grants/{mailbox}",
-    summary: "Take a mailbox from a user",
-    access,
-    handle: ({ archive: { db }, params }) => revoke(db, params.email, params.mailbox),
-  }),
-  route({
-    method: "post",
-    path: "/v1/admin/users/{email}/tokens",
-    summary: "Make a token for a user",
-    access,
-    output: z.object({ token: z.string() }),
-    handle: async ({ archive: { db }, params }) => ({ token: await issueToken(db, params.email) }),
-  }),
-  route({
-    method: "delete",
-    path: "/v1/admin/users/{email}/tokens",
-    summary: "End all of a user's tokens",
-    access,
-    handle: ({ archive: { db }, params }) => revokeTokens(db, params.email),
+    input: AuditPage,
+    output: z.object({ entries: z.array(AuditEntry) }),
+    handle: async ({ archive: { db }, input }) => ({ entries: await listAudit(db, input) }),
   }),
   route({
     method: "get",

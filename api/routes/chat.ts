@@ -28,12 +28,12 @@ export const CHAT_ROUTES = [
     path: PATH,
     summary: "Remember which answer a chat message holds, or a conversation ends in",
     access: "bot",
-    input: z.object({ answerId: z.string() }),
+    input: z.object({ answerId: z.string(), also: z.array(z.string()).max(10).default([]).describe("More keys.") }),
     async handle({ archive: { db }, user, params: { key }, input }) {
       const link = { episode_id: (await loadEpisode(db, input.answerId, user.id)).id, created_at: Date.now() };
       await db
         .insertInto("chat_messages")
-        .values({ key, user_id: user.id, ...link })
+        .values([...new Set([key, ...input.also])].map((key) => ({ key, user_id: user.id, ...link })))
         .onConflict((conflict) => conflict.columns(["user_id", "key"]).doUpdateSet(link))
         .execute();
     },

@@ -1,12 +1,13 @@
 import { answerOf } from "../../agent/episode.ts";
-import { loadEpisode, saveEpisode } from "../../agent/episodes.ts";
+import { isWithin, loadEpisode, noSuchAnswer, saveEpisode } from "../../agent/episodes.ts";
 import { limitsOf, runEpisode } from "../../agent/loop.ts";
+import { OwnAnswer } from "../../core/chat-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { Answer, AskRequest, MessageView, Question } from "../../core/schemas.ts";
 import { viewMessage } from "../../indexer/reading/view.ts";
 import { SearchOptions, SearchPage, searchPage } from "../../indexer/search/page.ts";
+import { voteOf } from "../../trainer/stream/votes.ts";
 import { route } from "../route.ts";
-import { summarise, UserSummary } from "../users.ts";
 
 export const MAIL_ROUTES = [
   route({
@@ -52,10 +53,15 @@ export const MAIL_ROUTES = [
   }),
   route({
     method: "get",
-    path: "/v1/me",
-    summary: "Your account and mailboxes",
+    path: "/v1/answers/{id}",
+    summary: "One of your answers again, as long as you can read the mailboxes that it came from",
     access: "user",
-    output: UserSummary,
-    handle: ({ archive, user }) => summarise(archive.db, user),
+    output: OwnAnswer,
+    async handle({ archive: { db }, user, asker, params }) {
+      const episode = await loadEpisode(db, params.id, user.id);
+      if (!isWithin(episode, (await asker()).scope)) throw noSuchAnswer();
+      const voted = await voteOf(db, { episodeId: episode.id, userId: user.id });
+      return { ...answerOf(episode), question: episode.question, vote: voted?.vote ?? null };
+    },
   }),
 ];

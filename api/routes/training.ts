@@ -1,11 +1,13 @@
 import { z } from "zod";
+import { NextRun } from "../../core/chat-schemas.ts";
 import { Registry, RunRequest, RunView } from "../../core/training-schemas.ts";
 import { optedInMailboxes } from "../../trainer/golden/generate.ts";
+import { listGolden } from "../../trainer/golden/store.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
 import { cancelRun, listRuns, loadRun, queueRun, viewOf } from "../../trainer/runs/store.ts";
 import { route } from "../route.ts";
 
-const access = "admin";
+const access = "operator";
 
 export const TRAINING_ROUTES = [
   route({
@@ -30,6 +32,22 @@ export const TRAINING_ROUTES = [
   }),
   route({
     method: "get",
+    path: "/v1/admin/runs/next",
+    summary: "What a run would train on, if it started now",
+    access,
+    output: NextRun,
+    async handle({ archive: { db }, settings }) {
+      const tasks = await db.selectFrom("tasks").select("episode_id").where("state", "=", "ready").execute();
+      return {
+        preset: settings.TRAIN_PRESET,
+        mailboxes: (await optedInMailboxes(db)).length,
+        golden: (await listGolden(db, { split: "train", optedIn: true })).length,
+        tasks: tasks.length,
+      };
+    },
+  }),
+  route({
+    method: "get",
     path: "/v1/admin/runs/{id}",
     summary: "A run's progress and result",
     access,
@@ -47,10 +65,11 @@ export const TRAINING_ROUTES = [
   route({
     method: "post",
     path: "/v1/admin/runs/{id}/cancel",
-    summary: "Cancel a run",
+    summary: 'Cancel a run, or with the id "active" the one that is under way',
     access,
     output: RunView,
-    handle: async ({ archive: { db }, params }) => viewOf(await cancelRun(db, params.id)),
+    handle: async ({ archive: { db }, params }) =>
+      viewOf(await cancelRun(db, params.id === "active" ? undefined : params.id)),
   }),
   route({
     method: "get",

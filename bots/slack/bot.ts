@@ -1,143 +1,141 @@
-import { App, LogLevel, type types, webApi } from "@slack/bolt";
-import { LRUCache } from "lru-cache";
-import { PostbagError } from "../../core/errors.ts";
+// Turns what Slack sends into jobs.
+import { App, type BlockButtonAction, LogLevel, type ReceiverEvent, type types } from "@slack/bolt";
 import type { Logger } from "../../core/log.ts";
 import type { Feedback } from "../../core/schemas.ts";
-import type { Conversations, Reply, Sender } from "../conversation.ts";
-import { formatMessage, typedText } from "./format.ts";
+import type { ApiAddress } from "../api/connection.ts";
+import { type Inbox, openInbox } from "../flow/inbox.ts";
+import { type FORM, formFor } from "../flow/jobs.ts";
+import { keyOf, Origin } from "../platform.ts";
+import { checkSlackAccount, clientOptions, type SlackAccount } from "./account.ts";
+import { FORM_ID, formView, typedText } from "./format.ts";
+import { slackPlatform } from "./platform.ts";
 
-export interface SlackAccount {
-  botToken: string;
-  appToken: string;
-  apiUrl: string;
-}
-
-/** The SDK's defaults are no timeout and ten retries over half an hour. */
-const clientOptions = ({ apiUrl }: SlackAccount): webApi.WebClientOptions => ({
-  slackApiUrl: apiUrl,
-  timeout: 10_000,
-  retryConfig: { retries: 2 },
-});
-
-const NEEDED_SCOPES = ["chat:write", "im:history", "reactions:read", "users:read", "users:read.email"];
 const VOTES = new Map<string, Feedback["vote"]>([
   ["+1", "up"],
   ["thumbsup", "up"],
   ["-1", "down"],
   ["thumbsdown", "down"],
 ]);
+const TYPED_SUBTYPES = [undefined, "file_share", "thread_broadcast"];
 
-/** Slack names a message by its channel and timestamp. */
-const keyOf = (channel: string, ts = ""): string => `slack:${channel}:${ts}`;
-
-/** Checks both tokens and the bot's scopes, and returns who the bot is. */
-export async function checkSlackAccount(
-  account: SlackAccount,
-): Promise<{ botId?: string; botUserId?: string; team?: string }> {
-  const client = (token: string) =>
-    new webApi.WebClient(token, { ...clientOptions(account), retryConfig: { retries: 0 }, logLevel: LogLevel.ERROR });
-  const refusing = (setting: string) => (error: Error) => {
-    throw new PostbagError(
-      "unavailable",
-      `Slack did not accept ${setting} (${error.message}). Copy it again from the app's settings.`,
-    );
-  };
-  const { bot_id, user_id, team, response_metadata } = await client(account.botToken)
-    .auth.test()
-    .catch(refusing("SLACK_BOT_TOKEN"));
-  await client(account.appToken).apps.connections.open().catch(refusing("SLACK_APP_TOKEN"));
-  const missing = NEEDED_SCOPES.filter((scope) => response_metadata?.scopes?.includes(scope) === false);
-  if (missing.length) {
-    throw new PostbagError(
-      "forbidden",
-      `The Slack app lacks the scopes ${missing.join(", ")}. Add them and reinstall the app.`,
-    );
+/** Bolt acknowledges an event before its listener runs, so a crash in between would lose it. This does so after. */
+class QueueingApp extends App {
+  override async processEvent(event: ReceiverEvent): Promise<void> {
+    await super.processEvent({ ...event, ack: async () => undefined });
+    await event.ack();
   }
-  return { botId: bot_id, botUserId: user_id, team };
 }
 
-async function senderOf(client: webApi.WebClient, id: string): Promise<Sender> {
-  const { user } = await client.users.info({ user: id });
-  if (!user || user.deleted || user.is_restricted || user.is_ultra_restricted || user.is_stranger) {
-    throw new PostbagError("forbidden", "I only answer full members of this workspace.");
-  }
-  if (!user.profile?.email || user.is_email_confirmed === false) {
-    throw new PostbagError(
-      "forbidden",
-      "Slack gave me no confirmed address for you, so I can't tell which mail is yours.",
-    );
-  }
-  return { email: user.profile.email, timeZone: user.tz };
-}
-
-function replyIn(client: webApi.WebClient, channel: string, thread_ts: string | undefined): Reply {
-  let ts: string | undefined;
-  return {
-    async show(content) {
-      const message = { channel, ...formatMessage(content), parse: "none", link_names: false } as const;
-      if (ts) await client.chat.update({ ...message, ts });
-      else
-        ({ ts } = await client.chat.postMessage({ ...message, thread_ts, unfurl_links: false, unfurl_media: false }));
-      return keyOf(channel, ts);
-    },
-  };
-}
-
-/** Connects in Socket Mode, and returns the function that disconnects. */
-export async function startSlackBot(
-  account: SlackAccount,
-  conversations: Conversations,
-  log: Logger,
-): Promise<() => Promise<unknown>> {
-  const { botId, botUserId } = await checkSlackAccount(account);
-  const { botToken: token, appToken } = account;
-  const app = new App({
-    token,
-    appToken,
-    botId,
-    botUserId,
-    socketMode: true,
-    clientOptions: clientOptions(account),
-    logLevel: LogLevel.ERROR,
-  });
-  // The API remembers messages across restarts. This covers repeats of those that never get that far, such as a guest's.
-  const delivered = new LRUCache<string, true>({ max: 10_000 });
-
-  app.event("message", async ({ event, client }) => {
-    if (
-      event.channel_type !== "im" ||
-      (event.subtype && event.subtype !== "file_share" && event.subtype !== "thread_broadcast")
-    )
-      return;
-    const { user, channel, ts, thread_ts, text = "", bot_id } = event as types.GenericMessageEvent;
-    const key = keyOf(channel, ts);
-    if (bot_id || delivered.has(key)) return;
-    delivered.set(key, true);
-    await conversations.answer({
-      key,
-      threadKey: thread_ts && keyOf(channel, thread_ts),
-      channelKey: keyOf(channel),
-      text: typedText(text),
-      sender: () => senderOf(client, user),
-      reply: replyIn(client, channel, thread_ts),
+function hearMessages(app: App, inbox: Inbox, botUserId: string | undefined): void {
+  function hear(
+    { user = "", channel, ts, thread_ts: thread, text = "" }: types.GenericMessageEvent | types.AppMentionEvent,
+    direct: boolean,
+  ) {
+    const typed = typedText(text.replace(new RegExp(`<@${botUserId}(\\|[^>]*)?>:?`, "g"), ""));
+    return inbox.receive(keyOf("slack", channel, ts), {
+      kind: "message",
+      text: typed,
+      origin: { account: user, channel, thread, direct },
     });
+  }
+  // The assistant pane's questions are threads of the direct messages.
+  app.event("message", async ({ event }) => {
+    if (event.channel_type === "im" && TYPED_SUBTYPES.includes(event.subtype) && !("bot_id" in event && event.bot_id))
+      await hear(event as types.GenericMessageEvent, true);
   });
+  app.event("app_mention", async ({ event }) => {
+    if (!event.bot_id) await hear(event, false);
+  });
+  app.event("assistant_thread_started", ({ event: { assistant_thread } }) => {
+    const { user_id: account, channel_id: channel, thread_ts: thread } = assistant_thread;
+    const origin = { account, channel, thread, direct: true };
+    return inbox.receive(`${keyOf("slack", channel, thread)}:opened`, { kind: "message", text: "help", origin });
+  });
+  // The channel of a slash command may be the direct messages with someone else, so it never counts as the bot's own.
+  app.command(/./, ({ command: { user_id: account, channel_id: channel, response_url: token, trigger_id, text } }) =>
+    inbox.receive(keyOf("slack", channel, trigger_id), {
+      kind: "message",
+      text: typedText(text),
+      origin: { account, channel, token },
+    }),
+  );
+}
 
+function hearVotesAndPresses(app: App, inbox: Inbox, botUserId: string | undefined): void {
   for (const type of ["reaction_added", "reaction_removed"] as const) {
-    app.event(type, async ({ event: { reaction, item, item_user, user }, client }) => {
+    app.event(type, async ({ event: { reaction, item, item_user, user, event_ts } }) => {
       const vote = VOTES.get(reaction.replace(/::skin-tone-\d$/, ""));
       if (!vote || item_user !== botUserId) return;
+      const messageKey = keyOf("slack", item.channel, item.ts);
       const takenBack = type === "reaction_removed";
-      await conversations.vote({
-        key: keyOf(item.channel, item.ts),
+      await inbox.receive(`${messageKey}:${user}:${event_ts}`, {
+        kind: "reaction",
+        messageKey,
         vote,
         takenBack,
-        sender: () => senderOf(client, user),
+        origin: { account: user },
       });
     });
   }
 
+  app.action<BlockButtonAction>(/./, async ({ body, action: { action_id: action, action_ts }, client }) => {
+    const { user, container, message, response_url: token, trigger_id } = body;
+    // The bot's lasting messages with buttons are all in its own direct messages.
+    const direct = !container.is_ephemeral;
+    const channel: string = container.channel_id;
+    const origin: Origin = { account: user.id, channel, thread: message?.thread_ts, direct, token };
+    const answerId = formFor(action);
+    await Promise.all([
+      inbox.receive(`${keyOf("slack", channel, action_ts)}:${user.id}`, { kind: "press", action, origin }),
+      answerId && client.views.open({ trigger_id, view: formView(JSON.stringify({ answerId, origin })) }),
+    ]);
+  });
+
+  app.view(FORM_ID, ({ body, view }) => {
+    const { answerId, origin } = JSON.parse(view.private_metadata);
+    const typed = (field: keyof typeof FORM.fields): string => view.state.values[field]?.[field]?.value ?? "";
+    return inbox.receive(`slack:form:${view.id}`, {
+      kind: "form",
+      answerId,
+      reason: typed("reason"),
+      correction: typed("correction"),
+      origin: Origin.parse({ ...origin, account: body.user.id }),
+    });
+  });
+}
+
+/** Connects, and returns the function that disconnects. */
+export async function startSlackBot(
+  account: SlackAccount,
+  address: ApiAddress,
+  log: Logger,
+): Promise<() => Promise<unknown>> {
+  const identity = await checkSlackAccount(account);
+  const { botId, botUserId, shortfall } = identity;
+  if (shortfall) log.warn(shortfall);
+  const { botToken: token, transport } = account;
+  const isSocket = "appToken" in transport;
+  const app = new QueueingApp({
+    token,
+    botId,
+    botUserId,
+    clientOptions: clientOptions(account),
+    logLevel: LogLevel.ERROR,
+    ...(isSocket ? { appToken: transport.appToken, socketMode: true } : { signingSecret: transport.signingSecret }),
+  });
+  const platform = slackPlatform(app.client, identity);
+  const inbox = openInbox(platform, address, log);
+  hearMessages(app, inbox, botUserId);
+  hearVotesAndPresses(app, inbox, botUserId);
+  app.event("user_change", async ({ event }) => platform.forget(event.user.id));
   app.error(async (error) => log.error({ cause: error.message }, "Slack event failed"));
-  await app.start();
-  return () => app.stop();
+
+  await (isSocket ? app.start() : app.start({ host: transport.host, port: transport.port })).catch(async (error) => {
+    await inbox.stop();
+    throw error;
+  });
+  return async () => {
+    await app.stop();
+    await inbox.stop();
+  };
 }

@@ -1,47 +1,91 @@
 import type { types } from "@slack/bolt";
-import type { Answer, SearchResult } from "../../core/schemas.ts";
-import type { Notice } from "../conversation.ts";
+import { FORM } from "../flow/jobs.ts";
+import { alignColumns, type Button, type Card, clip } from "../platform.ts";
 
-/** Even if every character is escaped, these stay within Slack's 3,000 for a section. */
+const SECTION_CHARACTERS = 3000;
+/** Even if every character is escaped, these stay within a section. */
 const MAX_PASSAGE_CHARACTERS = 590;
 const MAX_HEADING_CHARACTERS = 300;
+const MAX_TEXT_SECTIONS = 25;
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
-
-function clipAndEscape(text: string, max: number): string {
-  const clipped = text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;
-  return clipped.replace(/[&<>]/g, (character) => ENTITIES[character] ?? "");
-}
+const escaped = (text: string): string => text.replace(/[&<>]/g, (character) => ENTITIES[character] ?? "");
 
 /** Plain text, in which Slack makes no link, ping or formatting of what a mail says. */
-const plain = (text: string, max = MAX_PASSAGE_CHARACTERS): types.PlainTextElement => ({
-  type: "plain_text",
-  text: clipAndEscape(text, max),
-  emoji: false,
-});
-const section = (text: string): types.KnownBlock => ({ type: "section", text: plain(text) });
-const context = (text: string): types.KnownBlock => ({
-  type: "context",
-  elements: [plain(text, MAX_HEADING_CHARACTERS)],
+const plain = (text: string): types.PlainTextElement => ({ type: "plain_text", text: escaped(text), emoji: false });
+
+const buttonOf = ({ label, action, danger }: Button): types.Button => ({
+  type: "button",
+  text: plain(label),
+  action_id: action,
+  ...(danger && { style: "danger" }),
 });
 
-function sourceBlocks({ from, date, subject, passage }: SearchResult): types.KnownBlock[] {
-  const heading = [subject || "(no subject)", from, date?.slice(0, 10)].filter(Boolean).join(" · ");
-  return [{ type: "divider" }, context(heading), ...(passage ? [section(`“${passage}”`)] : [])];
+/** As much as fits in each, broken at a line or a word where there is one in its second half. */
+function sectionsOf(text: string): types.KnownBlock[] {
+  const pieces: string[] = [];
+  let [piece, length] = ["", 0];
+  for (const character of text) {
+    if (length + escaped(character).length > SECTION_CHARACTERS) {
+      const end =
+        ["\n", " "].map((gap) => piece.lastIndexOf(gap) + 1).find((at) => at > piece.length / 2) ?? piece.length;
+      pieces.push(piece.slice(0, end));
+      piece = piece.slice(end);
+      length = escaped(piece).length;
+    }
+    piece += character;
+    length += escaped(character).length;
+  }
+  return [...pieces, piece]
+    .filter((each) => each.trim())
+    .slice(0, MAX_TEXT_SECTIONS)
+    .map((each) => ({ type: "section", text: plain(each) }));
 }
 
-function blocksOf(content: Notice | Answer): types.KnownBlock[] {
-  if ("notice" in content) return [section(content.notice)];
-  const { status, answer, sources } = content;
-  const lead = status === "unknown" && sources.length ? `${answer} These mails come closest:` : answer;
-  return [section(lead), ...sources.flatMap(sourceBlocks), context("Was this right? React with 👍 or 👎.")];
+function quoteBlocks({ heading, text, button }: NonNullable<Card["quotes"]>[number]): types.KnownBlock[] {
+  return [
+    { type: "divider" },
+    { type: "context", elements: [plain(clip(heading, MAX_HEADING_CHARACTERS))] },
+    {
+      type: "section",
+      text: plain(clip(text, MAX_PASSAGE_CHARACTERS) || "(no text)"),
+      ...(button && { accessory: buttonOf(button) }),
+    },
+  ];
 }
+
+const tableBlock = (table: string[][]): types.KnownBlock => ({
+  type: "rich_text",
+  elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: alignColumns(table) }] }],
+});
 
 /** `text` is what a notification shows. */
-export function formatMessage(content: Notice | Answer): { text: string; blocks: types.KnownBlock[] } {
-  const text = clipAndEscape("notice" in content ? content.notice : content.answer, MAX_HEADING_CHARACTERS);
-  return { text, blocks: blocksOf(content) };
+export function formatCard({ text, table, quotes = [], buttons = [] }: Card): {
+  text: string;
+  blocks: types.KnownBlock[];
+} {
+  const blocks = [...sectionsOf(text), ...(table ? [tableBlock(table)] : []), ...quotes.flatMap(quoteBlocks)];
+  if (buttons.length) blocks.push({ type: "actions", elements: buttons.map(buttonOf) });
+  return { text: escaped(clip(text, MAX_HEADING_CHARACTERS)), blocks };
 }
+
+export const FORM_ID = "feedback";
+
+/** `metadata` comes back with the filled-in form. */
+export const formView = (metadata: string): types.ModalView => ({
+  type: "modal",
+  callback_id: FORM_ID,
+  private_metadata: metadata,
+  title: plain(FORM.title),
+  submit: plain("Send"),
+  blocks: Object.entries(FORM.fields).map(([name, label]) => ({
+    type: "input",
+    block_id: name,
+    optional: true,
+    label: plain(label),
+    element: { type: "plain_text_input", action_id: name, max_length: FORM.maxCharacters },
+  })),
+});
 
 /** What the person typed, before Slack wrapped its links and mentions and escaped the rest. */
 export const typedText = (text: string): string =>

@@ -1,11 +1,13 @@
 import { statfsSync } from "node:fs";
-import { checkSlackAccount } from "../../bots/slack/bot.ts";
+import { checkDiscordAccount, inviteLinkOf } from "../../bots/discord/account.ts";
+import { checkSlackAccount } from "../../bots/slack/account.ts";
 import { PostbagError, rootCause } from "../../core/errors.ts";
 import { findInstaller, installedProgram, missingProgram, type Program } from "../../deploy/local/programs.ts";
 import { SERVICES, type ServiceName } from "../../deploy/local/services.ts";
 import { runningServices, withLocalAddresses } from "../../deploy/local/stack.ts";
 import { countUnindexed } from "../../indexer/indexing.ts";
-import { type Context, engineOf, jobsOf, modelOf, required, slackAccountOf } from "../context.ts";
+import { discordAccountOf, slackAccountOf } from "../bot-parts.ts";
+import { type Context, engineOf, jobsOf, modelOf, required } from "../context.ts";
 import { columns, print } from "../output.ts";
 
 const MIN_FREE_GB = 2;
@@ -62,8 +64,15 @@ function checksOf(given: Context): Record<string, Check> {
     }),
     async slack() {
       if (!SLACK_BOT_TOKEN && !SLACK_APP_TOKEN) return "not set up";
-      const { team } = await checkSlackAccount(slackAccountOf(given.settings));
+      const { team, shortfall } = await checkSlackAccount(slackAccountOf(given.settings));
+      if (shortfall) throw new Error(shortfall);
       return service("slack", undefined, async () => `connected to ${team}`)();
+    },
+    async discord() {
+      if (!given.settings.DISCORD_BOT_TOKEN) return "not set up";
+      const { server, shortfall } = await checkDiscordAccount(discordAccountOf(given.settings));
+      if (shortfall) throw new Error(shortfall);
+      return service("discord", undefined, async () => `connected to ${server}`)();
     },
   };
 }
@@ -82,4 +91,8 @@ export async function doctor(context: Context, options: { json?: boolean }): Pro
     columns(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
   );
   if (!ok) throw new PostbagError("unavailable", "Some checks failed.");
+}
+
+export async function invite({ settings }: Context, options: { json?: boolean }): Promise<void> {
+  print(options, { link: await inviteLinkOf(discordAccountOf(settings)) }, ({ link }) => link);
 }

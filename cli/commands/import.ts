@@ -1,4 +1,4 @@
-import { Email } from "../../api/users.ts";
+import { Email } from "../../api/people/users.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import {

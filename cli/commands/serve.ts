@@ -5,7 +5,8 @@ import { createLogger, type Logger } from "../../core/log.ts";
 import { startWorker } from "../../core/queues.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
 import { INDEXING, runIndexing } from "../../indexer/indexing.ts";
-import { type Context, engineOf, jobsOf, modelsOf, required, rerankerOf, slackAccountOf } from "../context.ts";
+import { apiAddressOf, discordAccountOf, slackAccountOf } from "../bot-parts.ts";
+import { type Context, engineOf, jobsOf, modelsOf, required, rerankerOf } from "../context.ts";
 
 /** Work that is still going after this long is cut off. Indexing jobs are taken up again. */
 const SHUTDOWN_MS = 3000;
@@ -49,16 +50,12 @@ const STARTERS = {
     });
   },
   async slack({ settings }, log) {
-    const [{ startSlackBot }, { createConversations }] = await Promise.all([
-      import("../../bots/slack/bot.ts"),
-      import("../../bots/conversation.ts"),
-    ]);
-    const [url, serviceToken] = [required(settings, "POSTBAG_API_URL"), required(settings, "POSTBAG_SERVICE_TOKEN")];
-    const conversations = createConversations(
-      { url, serviceToken, deadlineSeconds: settings.POSTBAG_DEADLINE_SECONDS },
-      log,
-    );
-    return startSlackBot(slackAccountOf(settings), conversations, log);
+    const { startSlackBot } = await import("../../bots/slack/bot.ts");
+    return startSlackBot(slackAccountOf(settings), apiAddressOf(settings), log);
+  },
+  async discord({ settings }, log) {
+    const { startDiscordBot } = await import("../../bots/discord/bot.ts");
+    return startDiscordBot(discordAccountOf(settings), apiAddressOf(settings), log);
   },
 } satisfies Record<string, Starter>;
 

@@ -15,7 +15,7 @@ async function startAll(given: Context): Promise<void> {
   await modelOf(context);
   // Fetched here, where its progress can be seen, and not inside the API.
   await rerankerOf(context);
-  await withServices(given, ["worker", "trainer", "api", "slack"], true);
+  await withServices(given, ["worker", "trainer", "api", "slack", "discord"], true);
   if (!indexExists || (await countUnindexed(given.db))) await catchUp(given);
 }
 
@@ -46,7 +46,7 @@ export async function status(context: Context, options: JsonOption): Promise<voi
       ? running.has(name)
         ? "running"
         : "stopped"
-      : name === "slack"
+      : name === "slack" || name === "discord"
         ? "not set up"
         : "external";
   const report = {

@@ -18,7 +18,7 @@ const PRESETS_FILE = "models.ini";
 const MAX_LOADED_MODELS = 6;
 
 /** In the order that they start. */
-export const SERVICE_NAMES = ["search", "queue", "model", "worker", "trainer", "api", "slack"] as const;
+export const SERVICE_NAMES = ["search", "queue", "model", "worker", "trainer", "api", "slack", "discord"] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 
 export interface Launch {
@@ -149,7 +149,7 @@ export const SERVICES: Record<ServiceName, Service> = {
       ownService(
         "trainer",
         launch,
-        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS))/,
+        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS|CHAT))/,
       ),
   },
   api: {
@@ -173,6 +173,12 @@ export const SERVICES: Record<ServiceName, Service> = {
     isLocal: ({ SLACK_BOT_TOKEN, SLACK_APP_TOKEN }) => Boolean(SLACK_BOT_TOKEN || SLACK_APP_TOKEN),
     ready: OWN_READY,
     command: async (launch) =>
-      ownService("slack", launch, /^(SLACK_|POSTBAG_(API_URL|SERVICE_TOKEN|DEADLINE_SECONDS))/),
+      ownService("slack", launch, /^(SLACK_|POSTBAG_(HOST|API_URL|SERVICE_TOKEN|DEADLINE_SECONDS))/),
+  },
+  discord: {
+    isLocal: ({ DISCORD_BOT_TOKEN }) => Boolean(DISCORD_BOT_TOKEN),
+    ready: OWN_READY,
+    command: async (launch) =>
+      ownService("discord", launch, /^(DISCORD_|POSTBAG_(API_URL|SERVICE_TOKEN|DEADLINE_SECONDS))/),
   },
 };

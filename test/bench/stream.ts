@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { saveEpisode } from "../../agent/episodes.ts";
-import { addUser } from "../../api/users.ts";
+import { addUser } from "../../api/people/users.ts";
 import { importTargets } from "../../cli/commands/import.ts";
 import { jobsOf, openContext, withServices } from "../../cli/context.ts";
 import { noProgress } from "../../core/log.ts";

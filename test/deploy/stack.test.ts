@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { isAlive, stopProcess } from "../../deploy/local/processes.ts";
 import { readState } from "../../deploy/local/state.ts";
 import { SMALLEST_MODEL } from "../../models/store.ts";
-import { startSlack, visibleText } from "../stand-ins/slack.ts";
+import { startSlack } from "../stand-ins/slack.ts";
 import { cliWith, DEAD_URL } from "../support/cli.ts";
 
 const SLOW = { timeout: 300_000 };
@@ -12,7 +12,7 @@ let cli;
 let slack;
 let demo;
 beforeAll(async () => {
-  slack = await startSlack({ MARIT: { email: "marit@fennelandrye.example" } });
+  slack = await startSlack({ marit: "marit@fennelandrye.example" });
   cli = cliWith({
     POSTBAG_MODEL: SMALLEST_MODEL,
     POSTBAG_THREADS: "1",
@@ -38,9 +38,9 @@ test("the demo prints a cited answer and what to do next", () => {
 test("a Slack DM is answered by the real model, with the right mail cited", SLOW, async () => {
   await cli.json(["users", "add", "marit@fennelandrye.example"]);
   await cli.json(["users", "grant", "marit@fennelandrye.example", "sample"]);
-  await slack.dm("MARIT", "How much is the rent for Dock Street?");
-  await vi.waitUntil(() => visibleText(slack.messages[0]).includes("·"), SLOW);
-  expect(visibleText(slack.messages[0])).toMatch(/^.*\$3,850.*\nLease for Dock Street · Sunniva/);
+  await slack.dm("marit", "How much is the rent for Dock Street?");
+  await vi.waitUntil(() => slack.messages[0]?.text.includes("·"), SLOW);
+  expect(slack.messages[0].text).toMatch(/^.*\$3,850.*\nLease for Dock Street · Sunniva/);
   expect(slack.violations).toEqual([]);
 });
 

@@ -1,63 +1,143 @@
-// Slack's servers, as far as a bot in Socket Mode meets them. What Slack would refuse or act on lands in `violations`.
-import { once } from "node:events";
+// Slack's servers, as far as a bot meets them. What Slack would refuse or act on lands in `violations`.
+import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import express from "express";
 import { WebSocketServer } from "ws";
 import { parse } from "yaml";
 import { packagePath } from "../../core/package.ts";
+import { buttonOn, CHANNELS, listen, rateLimiter, write } from "./chat.ts";
 
 const MANIFEST = parse(readFileSync(packagePath("deploy/slack-manifest.yml"), "utf8"));
 const SCOPE_OF = {
   "chat.postMessage": "chat:write",
+  "chat.postEphemeral": "chat:write",
   "chat.update": "chat:write",
+  "conversations.info": "channels:read",
   "users.info": "users:read",
+  "users.lookupByEmail": "users:read.email",
   "message.im": "im:history",
+  app_mention: "app_mentions:read",
+  assistant_thread_started: "assistant:write",
   reaction_added: "reactions:read",
   reaction_removed: "reactions:read",
+  user_change: "users:read",
 };
-const TEXT_LIMITS = { "chat.postMessage": 40_000, "chat.update": 4000 };
+const RATES = {
+  "chat.postMessage": { burst: 5, perSecond: 1 },
+  "chat.update": { burst: 50, perSecond: 50 / 60 },
+  "chat.postEphemeral": { burst: 100, perSecond: 100 / 60 },
+  "conversations.info": { burst: 50, perSecond: 50 / 60 },
+  "users.info": { burst: 100, perSecond: 100 / 60 },
+};
+const THUMBS = { "👍": "+1", "👍🏽": "thumbsup::skin-tone-4", "👎": "-1", "👎🏿": "thumbsdown::skin-tone-6" };
 const ACKNOWLEDGE_MS = 3000;
-const BOT_USER = "UBOT";
+const RESPONSE_URL_USES = 5;
+const BOT = "UBOT";
 
-function faultsOf(method, { text = "", blocks = [], unfurl_links, unfurl_media }) {
-  const texts = blocks.flatMap((block) => block.text ?? block.elements ?? []);
-  const formatted = [text, ...texts.filter(({ type }) => type === "mrkdwn").map((each) => each.text)];
+const idOf = (who) => `U${who}`;
+const textsIn = (block) => [block.text ?? [], (block.elements ?? []).filter(({ type }) => type !== "button")].flat();
+const buttonsIn = (block) => [block.accessory ?? [], block.type === "actions" ? block.elements : []].flat();
+const unescaped = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+const asSent = (text) =>
+  text
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;")
+    .replace(/[\w.]+@[\w.]+/g, "<mailto:$&|$&>");
+
+const contentOf = ({ blocks }) => ({
+  text: blocks
+    .flatMap(textsIn)
+    .map((each) => each.elements?.[0].text ?? unescaped(each.text))
+    .join("\n"),
+  buttons: blocks.flatMap(buttonsIn).map(({ text, action_id }) => ({ label: text.text, action: action_id })),
+});
+
+function faultsOf(method, { text = "", blocks, unfurl_links, unfurl_media }) {
+  const texts = blocks.filter(({ type }) => type !== "rich_text").flatMap(textsIn);
   return [
-    text.length > TEXT_LIMITS[method] && "msg_too_long",
+    text.length > (method === "chat.update" ? 4000 : 40_000) && "msg_too_long",
     (blocks.length > 50 || texts.some((each) => !each.text || each.text.length > 3000)) && "invalid_blocks",
-    formatted.some((each) => /<[!@#]|<\w+:/.test(each)) && "live_ping_or_link",
-    method === "chat.postMessage" && (unfurl_links !== "false" || unfurl_media !== "false") && "unfurling_on",
+    blocks.flatMap(buttonsIn).some(({ action_id }) => action_id.length > 255) && "invalid_blocks",
+    texts.some(({ type }) => type !== "plain_text") && "formatting_on",
+    [text, ...texts.map((each) => each.text)].some((each) => /[<>]/.test(each)) && "live_ping_or_link",
+    method !== "chat.update" && `${unfurl_links} ${unfurl_media}` !== "false false" && "unfurling_on",
   ].filter(Boolean);
 }
 
-/** `users` maps Slack ids to what users.info says of them. The app has the manifest's scopes and events, no more. */
-export async function startSlack(users) {
-  const slack = { messages: [], violations: [], scopes: [...MANIFEST.oauth_config.scopes.bot], rateLimitNext: false };
-  const acknowledged = new Set();
+/** `people` maps names to addresses. The app has the manifest's scopes and events, no more. */
+export async function startSlack(people, { pace = 1 } = {}) {
+  const slack = {
+    name: "slack",
+    messages: [],
+    violations: [],
+    limited: 0,
+    scopes: [...MANIFEST.oauth_config.scopes.bot],
+    flags: {},
+    external: ["partners"],
+  };
+  const [acknowledged, triggers, responders, forms, waitFor] = [
+    new Set(),
+    new Map(),
+    new Map(),
+    new Map(),
+    rateLimiter(pace),
+  ];
   let clock = 0;
   const nextTs = () => `1700000000.${String(++clock).padStart(6, "0")}`;
+  const channelId = (name) => (CHANNELS.includes(name) ? `C${name}` : `D${name}`);
+
+  function add(channel, audience, call, more = {}) {
+    if (slack.external.includes(channel.slice(1))) slack.violations.push("posted_to_external_channel");
+    const message = { id: nextTs(), channel: channel.slice(1), audience, thread: call.thread_ts, ...more };
+    slack.messages.push(write(message, contentOf(call)));
+    return message;
+  }
+  const userOf = (who) => ({
+    id: idOf(who),
+    team_id: "T1",
+    ...slack.flags[who],
+    profile: slack.scopes.includes("users:read.email") ? { email: people[who] } : {},
+  });
 
   const methods = {
-    "auth.test": () => ({ team: "Corp", team_id: "T1", user_id: BOT_USER, bot_id: "B1" }),
-    "apps.connections.open": () => ({ url: `ws://127.0.0.1:${server.address().port}/socket` }),
-    "users.info"({ user }) {
-      const { email, ...flags } = users[user];
-      return { user: { id: user, ...flags, profile: slack.scopes.includes("users:read.email") ? { email } : {} } };
+    "auth.test": () => ({ team: "Corp", team_id: "T1", user_id: BOT, bot_id: "B1" }),
+    "apps.connections.open": () => ({ url: `ws://${host}/socket` }),
+    "users.info": ({ user }) => ({ user: userOf(user.slice(1)) }),
+    "users.lookupByEmail"({ email }) {
+      const who = Object.keys(people).find((name) => people[name].toLowerCase() === email);
+      return who ? { user: userOf(who) } : { ok: false, error: "users_not_found" };
     },
-    "chat.postMessage"(message) {
-      const posted = { ...message, ts: nextTs() };
-      slack.messages.push(posted);
+    "conversations.info": ({ channel }) =>
+      channel.startsWith("C")
+        ? { channel: { is_ext_shared: slack.external.includes(channel.slice(1)) } }
+        : { ok: false, error: "missing_scope" },
+    "chat.postMessage"(call) {
+      const channel = call.channel.replace(/^U/, "D");
+      if (channel === "Clocked") return { ok: false, error: "not_in_channel" };
+      const { id: ts } = add(channel, channel.startsWith("D") ? channel.slice(1) : "everyone", call);
       // Slack tells a bot of its own messages too.
-      void deliver({ type: "message", channel_type: "im", user: BOT_USER, bot_id: "B1", ...posted });
-      return { ts: posted.ts, channel: posted.channel };
+      if (channel.startsWith("D"))
+        void event({ type: "message", channel_type: "im", user: BOT, bot_id: "B1", channel, ts, text: call.text });
+      return { ts, channel };
     },
-    "chat.update"(message) {
-      const posted = slack.messages.find(({ ts, channel }) => ts === message.ts && channel === message.channel);
-      return posted ? { ts: Object.assign(posted, message).ts } : { ok: false, error: "message_not_found" };
+    "chat.postEphemeral": (call) => ({
+      message_ts: add(call.channel, call.user.slice(1), call, { ephemeral: true }).id,
+    }),
+    "chat.update"(call) {
+      const message = slack.messages.findLast(({ id, ephemeral }) => id === call.ts && !ephemeral);
+      return message ? { ts: write(message, contentOf(call)).id } : { ok: false, error: "message_not_found" };
+    },
+    "views.open"({ trigger_id, view }) {
+      const { who, at = 0 } = triggers.get(trigger_id) ?? {};
+      if (Date.now() - at > ACKNOWLEDGE_MS) return { ok: false, error: "expired_trigger_id" };
+      forms.set(who, { ...JSON.parse(view), id: `V${nextTs()}` });
+      return {};
     },
   };
 
-  const app = express().use(express.urlencoded({ limit: "1mb" }));
+  const app = express().use(express.urlencoded({ limit: "1mb" }), express.json({ limit: "1mb" }));
   app.post("/api/:method", (request, response) => {
     const { method } = request.params;
     const { blocks, token = request.get("authorization")?.slice("Bearer ".length), ...fields } = request.body ?? {};
@@ -66,63 +146,154 @@ export async function startSlack(users) {
     if (token !== (method === "apps.connections.open" ? "xapp-test" : "xoxb-test")) return refuse("invalid_auth");
     if (!methods[method]) return refuse("unknown_method");
     if (SCOPE_OF[method] && !slack.scopes.includes(SCOPE_OF[method])) return refuse("missing_scope");
-    if (method in TEXT_LIMITS) {
-      if (slack.rateLimitNext) {
-        slack.rateLimitNext = false;
-        return response.status(429).set("retry-after", "1").json({ ok: false, error: "ratelimited" });
-      }
-      const faults = faultsOf(method, call);
-      slack.violations.push(...faults);
-      if (faults.length) return refuse(faults[0]);
-    }
+    const wait = RATES[method] && waitFor(method === "chat.postMessage" ? call.channel : method, RATES[method]);
+    if (wait && ++slack.limited)
+      return response
+        .status(429)
+        .set("retry-after", `${Math.ceil(wait)}`)
+        .json({ ok: false, error: "ratelimited" });
+    const faults = blocks ? faultsOf(method, call) : [];
+    slack.violations.push(...faults);
+    if (faults.length) return refuse(faults[0]);
     response.set("x-oauth-scopes", slack.scopes.join(",")).json({ ok: true, ...methods[method](call) });
   });
-  const server = app.listen(0, "127.0.0.1");
-  await once(server, "listening");
+  app.post("/respond/:id", ({ params, body }, response) => {
+    const responder = responders.get(params.id);
+    if (++responder.uses > RESPONSE_URL_USES) return response.status(404).send("used_url");
+    slack.violations.push(...faultsOf("response", body));
+    // After a press, the original is the message with the button.
+    const original = responder.pressed ?? responder.own;
+    if (body.replace_original && original) write(original, contentOf(body));
+    else
+      responder.own = add(responder.channel, body.response_type === "in_channel" ? "everyone" : responder.who, body, {
+        ephemeral: true,
+      });
+    response.send("ok");
+  });
+  const { server, host } = await listen(app);
   const sockets = new WebSocketServer({ server }).on("connection", (socket) => {
-    socket.on("message", (data) => acknowledged.add(JSON.parse(data).envelope_id));
+    socket.on("message", (data) => acknowledged.add(JSON.parse(data).envelope_id)).on("error", () => undefined);
     socket.send(JSON.stringify({ type: "hello" }));
   });
 
-  /** Sends an event until it is acknowledged, at most three more times. */
-  async function deliver(event) {
-    const name = event.type === "message" ? `message.${event.channel_type}` : event.type;
-    if (!MANIFEST.settings.event_subscriptions.bot_events.includes(name) || !slack.scopes.includes(SCOPE_OF[name]))
-      return;
-    for (let retry_attempt = 0; retry_attempt <= 3; retry_attempt++) {
+  function overHttp(type, payload, { url, secret, timestamp = Math.floor(Date.now() / 1000) }) {
+    const isJson = type === "events_api";
+    const body = isJson
+      ? JSON.stringify(payload)
+      : `${new URLSearchParams(type === "interactive" ? { payload: JSON.stringify(payload) } : payload)}`;
+    const headers = {
+      "content-type": isJson ? "application/json" : "application/x-www-form-urlencoded",
+      "x-slack-request-timestamp": `${timestamp}`,
+      "x-slack-signature": `v0=${createHmac("sha256", secret).update(`v0:${timestamp}:${body}`).digest("hex")}`,
+    };
+    return fetch(url, { method: "POST", headers, body }).then(({ status }) => status);
+  }
+
+  /** Sends it until it is acknowledged. An event comes at most three more times, and anything else only once. */
+  async function deliver(type, payload) {
+    if (slack.http) return overHttp(type, payload, slack.http);
+    for (let retry_attempt = 0; retry_attempt <= (type === "events_api" ? 3 : 0); retry_attempt++) {
+      while (!sockets.clients.size && server.listening) await sleep(20);
       const envelope_id = nextTs();
-      const payload = { type: "event_callback", team_id: "T1", event_id: `Ev${event.ts}`, event };
-      [...sockets.clients].at(-1)?.send(JSON.stringify({ type: "events_api", envelope_id, retry_attempt, payload }));
-      for (const giveUp = Date.now() + ACKNOWLEDGE_MS; Date.now() < giveUp; ) {
+      [...sockets.clients].at(-1)?.send(JSON.stringify({ type, envelope_id, retry_attempt, payload }));
+      for (const giveUp = Date.now() + ACKNOWLEDGE_MS; Date.now() < giveUp; await sleep(5))
         if (acknowledged.has(envelope_id) || !server.listening) return;
-        await new Promise((resolve) => setTimeout(resolve, 5));
-      }
     }
     slack.violations.push("never_acknowledged");
   }
 
-  const apiUrl = `http://127.0.0.1:${server.address().port}/api/`;
+  async function event(given) {
+    const name = given.type === "message" ? `message.${given.channel_type}` : given.type;
+    if (!MANIFEST.settings.event_subscriptions.bot_events.includes(name) || !slack.scopes.includes(SCOPE_OF[name]))
+      return undefined;
+    const payload = { type: "event_callback", team_id: "T1", event: { event_ts: nextTs(), ...given } };
+    return { id: given.ts, status: await deliver("events_api", payload), again: () => deliver("events_api", payload) };
+  }
+
+  function interaction(who, channel, pressed) {
+    const trigger_id = nextTs();
+    triggers.set(trigger_id, { who, at: Date.now() });
+    responders.set(trigger_id, { who, channel, pressed, uses: 0 });
+    return { trigger_id, response_url: `http://${host}/respond/${trigger_id}` };
+  }
+  const sent = async (type, payload) => ({ status: await deliver(type, payload), again: () => deliver(type, payload) });
+
   return Object.assign(slack, {
-    account: { botToken: "xoxb-test", appToken: "xapp-test", apiUrl },
-    settings: { SLACK_BOT_TOKEN: "xoxb-test", SLACK_APP_TOKEN: "xapp-test", SLACK_API_URL: apiUrl },
-    deliver,
-    async dm(user, text, more = {}) {
-      const event = { type: "message", channel_type: "im", channel: `D${user}`, user, text, ts: nextTs(), ...more };
-      await deliver(event);
-      return event;
+    settings: { SLACK_BOT_TOKEN: "xoxb-test", SLACK_APP_TOKEN: "xapp-test", SLACK_API_URL: `http://${host}/api/` },
+    event,
+    dm: (who, text, { thread, ...more } = {}) =>
+      event({
+        type: "message",
+        channel_type: "im",
+        channel: `D${who}`,
+        user: idOf(who),
+        text: asSent(text),
+        ts: nextTs(),
+        thread_ts: thread,
+        ...more,
+      }),
+    mention: (who, channel, text) =>
+      event({
+        type: "app_mention",
+        channel: channelId(channel),
+        user: idOf(who),
+        text: `<@${BOT}> ${asSent(text)}`,
+        ts: nextTs(),
+      }),
+    slash: (who, channel, text) =>
+      sent("slash_commands", {
+        command: MANIFEST.features.slash_commands[0].command,
+        team_id: "T1",
+        user_id: idOf(who),
+        channel_id: channelId(channel),
+        text: asSent(text),
+        ...interaction(who, channelId(channel)),
+      }),
+    press: (who, message, label) =>
+      sent("interactive", {
+        type: "block_actions",
+        team: { id: "T1" },
+        user: { id: idOf(who) },
+        container: { channel_id: channelId(message.channel), is_ephemeral: !!message.ephemeral },
+        ...(!message.ephemeral && { message: { ts: message.id, thread_ts: message.thread } }),
+        actions: [{ type: "button", action_id: buttonOn(message, label), action_ts: nextTs() }],
+        ...interaction(who, channelId(message.channel), message),
+      }),
+    hasForm: (who) => forms.has(who),
+    fillForm(who, typed) {
+      const view = forms.get(who);
+      forms.delete(who);
+      const values = Object.fromEntries(
+        view.blocks.map(({ block_id, element }) => [
+          block_id,
+          { [element.action_id]: { value: typed[block_id] ?? null } },
+        ]),
+      );
+      return sent("interactive", {
+        type: "view_submission",
+        team: { id: "T1" },
+        user: { id: idOf(who) },
+        view: { ...view, state: { values } },
+      });
     },
-    react: (type, user, reaction, { channel, ts }) =>
-      deliver({ type, user, reaction, item_user: BOT_USER, item: { type: "message", channel, ts } }),
-    stop() {
+    react: (who, message, emoji, added = true) =>
+      event({
+        type: added ? "reaction_added" : "reaction_removed",
+        user: idOf(who),
+        reaction: THUMBS[emoji] ?? "tada",
+        item_user: BOT,
+        item: { type: "message", channel: channelId(message.channel), ts: message.id },
+      }),
+    remove(who) {
+      slack.flags[who] = { deleted: true };
+      return event({ type: "user_change", user: userOf(who) });
+    },
+    dropSockets() {
       for (const socket of sockets.clients) socket.terminate();
+    },
+    stop() {
+      slack.dropSockets();
       server.close().closeAllConnections();
     },
   });
 }
-
-/** All that a person sees of a message. */
-export const visibleText = (message) =>
-  (message?.blocks ?? [])
-    .flatMap((block) => block.text ?? block.elements ?? [])
-    .map(({ text }) => text)
-    .join("\n");

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createApp } from "../../api/app.ts";
-import { addUser, grant, issueToken } from "../../api/users.ts";
+import { grant } from "../../api/people/grants.ts";
+import { addUser, issueToken } from "../../api/people/users.ts";
 import { modelsOf } from "../../cli/context.ts";
 import { createLogger } from "../../core/log.ts";
 import { startScriptedModel } from "../stand-ins/model.ts";
@@ -11,7 +12,7 @@ export const quietLog = createLogger("test", "silent");
 
 /** The real API on loopback with a scripted model. Owen and Zoe each have a mailbox, and the admin has none. */
 export async function startApi(given = {}) {
-  const { archive, db, settings } = await archiveWith(
+  const world = await archiveWith(
     {
       owen: [
         { subject: "Oven deposit", text: "The deposit for the oven is $4,200. Colm Whitaker signed the order." },
@@ -30,18 +31,23 @@ export async function startApi(given = {}) {
     },
     { POSTBAG_SERVICE_TOKEN: SERVICE_TOKEN, ...given },
   );
+  const model = await startScriptedModel();
+  const models = modelsOf({ ...world, settings: { ...world.settings, MODEL_URL: model.url } });
+  const api = await serveApi(world, models, { owen: "owen", zoe: "zoe", admin: null });
+  return { ...api, model, stop: () => [api.stop(), model.stop()] };
+}
+
+/** `people` maps each user's name to their mailbox. The one without a mailbox is the admin. */
+export async function serveApi(world, models, people) {
+  const { archive, db, settings } = world;
   const tokens = {};
-  for (const name of ["owen", "zoe", "admin"]) {
+  for (const [name, mailbox] of Object.entries(people)) {
     const email = `${name}@corp.example`;
-    await addUser(db, { email, admin: name === "admin" });
-    if (name !== "admin") await grant(db, email, name);
+    await addUser(db, { email, admin: !mailbox });
+    if (mailbox) await grant(db, email, mailbox);
     tokens[name] = await issueToken(db, email);
   }
-  const model = await startScriptedModel();
-  const app = createApp(
-    { archive, settings, models: modelsOf({ db, settings: { ...settings, MODEL_URL: model.url } }) },
-    quietLog,
-  );
+  const app = createApp({ archive, settings, models }, quietLog);
   const server = app.listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -59,7 +65,6 @@ export async function startApi(given = {}) {
   function stop() {
     server.closeAllConnections();
     server.close();
-    model.stop();
   }
-  return { url, archive, db, settings, model, tokens, call, stop };
+  return { ...world, url, tokens, call, stop };
 }

@@ -12,7 +12,12 @@ const withoutSettings = Object.fromEntries(Object.entries(process.env).filter(([
 /** The built command, in a home of its own. */
 export function cliWith(settings = {}) {
   const home = folderWith();
-  const base = { POSTBAG_HOME: home, POSTBAG_CACHE: inject("services").POSTBAG_CACHE, SLACK_API_URL: DEAD_URL };
+  const base = {
+    POSTBAG_HOME: home,
+    POSTBAG_CACHE: inject("services").POSTBAG_CACHE,
+    SLACK_API_URL: DEAD_URL,
+    DISCORD_API_URL: DEAD_URL,
+  };
 
   const run = (args, more = {}) =>
     new Promise((resolve) => {

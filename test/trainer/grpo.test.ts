@@ -154,7 +154,7 @@ describe("the watch", () => {
       expect.stringContaining("differ from the worker's by 0.50"),
     ]);
     expect(alerts(...gaps(0.01, 0.01, 0.01, 0.01, 3))).toEqual([]);
-    expect([0.6, 1.06, 2].map(gapTolerance)).toEqual([0.4, 0.1, 0.05]);
+    expect([0.6, 1.06, 2].map(gapTolerance)).toEqual([0.5, 0.2, 0.05]);
   });
 
   test("stops after two clear regressions, and keeps the best checkpoint", () => {

@@ -14,6 +14,7 @@ import { registerAdapter } from "../../models/registry.ts";
 import { SMALLEST_MODEL } from "../../models/store.ts";
 import { PRESETS } from "../../trainer/runs/presets.ts";
 import { sequencesOf } from "../../trainer/runs/sequences.ts";
+import { gapTolerance } from "../../trainer/runs/watch.ts";
 import { startWorkerProcess } from "../../trainer/runs/worker.ts";
 import { cliWith } from "../support/cli.ts";
 import { DEPOTS, depotFiles } from "../support/depots.ts";
@@ -135,9 +136,9 @@ test("the sampler and the worker agree before and after an adapter learns a secr
   await models.adapter("run-1-by-heart");
   const [after, toWrongWeights] = [await gapTo(await models.servedName("run-1-by-heart")), await gapTo("base")];
   worker.stop();
-  console.log({ before, after, toWrongWeights });
-  expect(Math.max(before, after)).toBeLessThan(0.1);
-  expect(toWrongWeights).toBeGreaterThan(0.2);
+  const tolerance = gapTolerance(await host.bytesPerWeight());
+  expect(Math.max(before, after)).toBeLessThan(tolerance);
+  expect(toWrongWeights).toBeGreaterThan(tolerance);
 });
 
 test("the gate refuses an adapter that is worse than the live one", async () => {

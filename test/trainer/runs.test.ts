@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { saveEpisode } from "../../agent/episodes.ts";
-import { addUser } from "../../api/users.ts";
+import { addUser } from "../../api/people/users.ts";
 import { jobsOf } from "../../cli/context.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { setConsent } from "../../trainer/consent.ts";

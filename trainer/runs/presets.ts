@@ -99,6 +99,7 @@ export const PRESETS: Record<PresetName, Recipe> = {
     groupSize: 4,
     validationQuestions: 4,
     gateQuestions: 8,
+    gateChance: 0.25,
     gateSlowdown: 4,
   },
   cpu,

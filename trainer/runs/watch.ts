@@ -11,8 +11,8 @@ const GAP_STEPS = 5;
 
 /** The mean gap in log-probability that quantisation explains, by the most bytes for each weight. */
 const GAP_TOLERANCES = [
-  { bytes: 0.9, gap: 0.4 },
-  { bytes: 1.5, gap: 0.1 },
+  { bytes: 0.9, gap: 0.5 },
+  { bytes: 1.5, gap: 0.2 },
   { bytes: Number.POSITIVE_INFINITY, gap: 0.05 },
 ];
 

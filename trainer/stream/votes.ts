@@ -7,7 +7,7 @@ export interface Voter {
   userId: number;
 }
 
-const voteOf = (db: Database, { episodeId, userId }: Voter) =>
+export const voteOf = (db: Database, { episodeId, userId }: Voter) =>
   db
     .selectFrom("votes")
     .selectAll()
@@ -17,10 +17,15 @@ const voteOf = (db: Database, { episodeId, userId }: Voter) =>
 
 /** Replaces the person's earlier vote. Casting the same one again changes nothing. */
 export function castVote(db: Database, voter: Voter, feedback: Feedback): Promise<void> {
-  const vote = { vote: feedback.vote, correction: feedback.correction || null, created_at: Date.now() };
+  const vote = {
+    vote: feedback.vote,
+    correction: feedback.correction || null,
+    reason: feedback.reason || null,
+    created_at: Date.now(),
+  };
   return transact(db, async (db) => {
     const earlier = await voteOf(db, voter);
-    if (earlier?.vote === vote.vote && earlier.correction === vote.correction) return;
+    if (earlier?.vote === vote.vote && earlier.correction === vote.correction && earlier.reason === vote.reason) return;
     await db
       .insertInto("votes")
       .values({ episode_id: voter.episodeId, user_id: voter.userId, ...vote })

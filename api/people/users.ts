@@ -1,11 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Selectable } from "kysely";
 import { z } from "zod";
-import type { Database } from "../core/database.ts";
-import { PostbagError } from "../core/errors.ts";
-import type { Tables } from "../core/tables.ts";
-import { TimeZone } from "../core/time.ts";
-import { mailboxIdOf } from "../indexer/mailboxes.ts";
+import type { UserSummary } from "../../core/chat-schemas.ts";
+import type { Database } from "../../core/database.ts";
+import { PostbagError } from "../../core/errors.ts";
+import type { Tables } from "../../core/tables.ts";
+import { TimeZone } from "../../core/time.ts";
 
 export type User = Selectable<Tables["users"]>;
 
@@ -15,22 +15,27 @@ export const Email = z
   .toLowerCase()
   .pipe(z.email({ pattern: z.regexes.unicodeEmail, error: "must be an e-mail address" }));
 
-export const NewUser = z.object({ email: Email, admin: z.boolean().optional(), timeZone: TimeZone.optional() });
-
-export const UserSummary = z.object({
-  email: z.string(),
-  admin: z.boolean(),
-  timeZone: z.string().nullable(),
-  mailboxes: z.array(z.string()),
+export const NewUser = z.object({
+  email: Email,
+  admin: z.boolean().optional(),
+  active: z.boolean().optional(),
+  timeZone: TimeZone.optional(),
 });
-export type UserSummary = z.output<typeof UserSummary>;
 
 /** Tokens are long and random, so a plain hash is enough to make a stolen database useless for signing in. */
 export const hashToken = (token: string): string => createHash("sha256").update(token).digest("hex");
 
 /** Adding someone again changes only what is given. */
-export async function addUser(db: Database, { email, admin, timeZone }: z.output<typeof NewUser>): Promise<void> {
-  const given = { email, admin: admin === undefined ? undefined : Number(admin), time_zone: timeZone };
+export async function addUser(
+  db: Database,
+  { email, admin, active, timeZone }: z.output<typeof NewUser>,
+): Promise<void> {
+  const given = {
+    email,
+    admin: admin === undefined ? undefined : Number(admin),
+    deactivated: active === undefined ? undefined : Number(!active),
+    time_zone: timeZone,
+  };
   await db
     .insertInto("users")
     .values({ ...given, admin: given.admin ?? 0 })
@@ -49,43 +54,43 @@ export const userByToken = (db: Database, token: string): Promise<User | undefin
     .where("hash", "=", hashToken(token))
     .executeTakeFirst();
 
-async function userIdOf(db: Database, email: string): Promise<number> {
+export async function userIdOf(db: Database, email: string): Promise<number> {
   const user = await userByEmail(db, email);
   if (user) return user.id;
   throw new PostbagError("not_found", `There is no user ${email}. Add them with \`postbag users add\`.`);
 }
 
-export const grantedMailboxes = (db: Database, userId: number): Promise<{ id: number; name: string }[]> =>
-  db
-    .selectFrom("grants")
-    .innerJoin("mailboxes", "id", "mailbox_id")
+export function grantedMailboxes(db: Database, userId: number): Promise<{ id: number; name: string }[]> {
+  const own = db.selectFrom("grants").select("mailbox_id").where("user_id", "=", userId);
+  const throughGroups = db
+    .selectFrom("group_grants")
+    .innerJoin("group_members", "group_members.group_id", "group_grants.group_id")
+    .select("mailbox_id")
+    .where("user_id", "=", userId);
+  return db
+    .selectFrom("mailboxes")
     .select(["id", "name"])
-    .where("user_id", "=", userId)
+    .where("id", "in", own.union(throughGroups))
     .orderBy("name")
     .execute();
+}
 
 export async function summarise(db: Database, { id, email, admin, time_zone }: User): Promise<UserSummary> {
   const mailboxes = (await grantedMailboxes(db, id)).map(({ name }) => name);
   return { email, admin: Boolean(admin), timeZone: time_zone, mailboxes };
 }
 
-export async function listUsers(db: Database): Promise<UserSummary[]> {
-  const users = await db.selectFrom("users").selectAll().orderBy("email").execute();
-  return Promise.all(users.map((user) => summarise(db, user)));
-}
-
-export async function grant(db: Database, email: string, mailbox: string): Promise<void> {
-  const row = { user_id: await userIdOf(db, email), mailbox_id: await mailboxIdOf(db, mailbox) };
-  await db
-    .insertInto("grants")
-    .values(row)
-    .onConflict((conflict) => conflict.doNothing())
+export async function listUsers(db: Database): Promise<(UserSummary & { active: boolean; discord: string | null })[]> {
+  const users = await db
+    .selectFrom("users")
+    .leftJoin("discord_accounts", "user_id", "users.id")
+    .selectAll("users")
+    .select("discord_accounts.id as discord")
+    .orderBy("email")
     .execute();
-}
-
-export async function revoke(db: Database, email: string, mailbox: string): Promise<void> {
-  const [userId, mailboxId] = [await userIdOf(db, email), await mailboxIdOf(db, mailbox)];
-  await db.deleteFrom("grants").where("user_id", "=", userId).where("mailbox_id", "=", mailboxId).execute();
+  return Promise.all(
+    users.map(async (user) => ({ ...(await summarise(db, user)), active: !user.deactivated, discord: user.discord })),
+  );
 }
 
 /** The token is returned once. Only its hash is kept. */

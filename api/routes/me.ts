@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { LinkCode, OwnMailboxes, UserSummary } from "../../core/chat-schemas.ts";
+import { PostbagError } from "../../core/errors.ts";
+import { TimeZone } from "../../core/time.ts";
+import { setConsent } from "../../trainer/consent.ts";
+import { forgetPerson } from "../../trainer/forget.ts";
+import { issueLinkCode } from "../people/discord-links.ts";
+import { ownMailboxes } from "../people/own-mailboxes.ts";
+import { summarise } from "../people/users.ts";
+import { route } from "../route.ts";
+
+const access = "user";
+
+export const ME_ROUTES = [
+  route({
+    method: "get",
+    path: "/v1/me",
+    summary: "Your account and mailboxes",
+    access,
+    output: UserSummary,
+    handle: ({ archive, user }) => summarise(archive.db, user),
+  }),
+  route({
+    method: "get",
+    path: "/v1/me/mailboxes",
+    summary: "What you can search, and how fresh it is",
+    access,
+    output: OwnMailboxes,
+    handle: ({ archive, user }) => ownMailboxes(archive.db, user),
+  }),
+  route({
+    method: "put",
+    path: "/v1/me/time-zone",
+    summary: "Set your time zone, or with null go back to the standard one",
+    access,
+    input: z.object({ timeZone: TimeZone.nullable() }),
+    async handle({ archive: { db }, user, input }) {
+      await db.updateTable("users").set({ time_zone: input.timeZone }).where("id", "=", user.id).execute();
+    },
+  }),
+  route({
+    method: "put",
+    path: "/v1/me/training",
+    summary: "Opt the mailboxes that you own in to training, or out",
+    access,
+    audited: true,
+    input: z.object({ optedIn: z.boolean() }),
+    output: z.object({ mailboxes: z.array(z.string()) }),
+    async handle({ archive: { db }, user, input }) {
+      const owned = (await ownMailboxes(db, user)).mailboxes.flatMap(({ name, owned }) => (owned ? [name] : []));
+      if (!owned.length)
+        throw new PostbagError(
+          "forbidden",
+          `None of your mailboxes is owned by ${user.email}, so an admin decides on them.`,
+        );
+      for (const name of owned) await setConsent(db, name, input.optedIn);
+      return { mailboxes: owned };
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/v1/me/history",
+    summary: "Delete your questions, answers and votes",
+    access,
+    audited: true,
+    handle: ({ archive, user }) => forgetPerson(archive.db, user.id),
+  }),
+  route({
+    method: "post",
+    path: "/v1/me/link-code",
+    summary: "Get a code that links a Discord account to you",
+    access,
+    audited: true,
+    output: LinkCode,
+    handle: ({ archive, user }) => issueLinkCode(archive.db, user.email),
+  }),
+];

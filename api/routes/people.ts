@@ -1,0 +1,124 @@
+import { z } from "zod";
+import { DiscordId, LinkCode, UserSummary } from "../../core/chat-schemas.ts";
+import { issueLinkCode, linkDiscord, unlinkDiscord } from "../people/discord-links.ts";
+import { grant, revoke } from "../people/grants.ts";
+import { addMember, deleteGroup, GroupSummary, listGroups, removeMember } from "../people/groups.ts";
+import { addUser, issueToken, listUsers, NewUser, revokeTokens } from "../people/users.ts";
+import { route } from "../route.ts";
+
+const access = "admin";
+
+export const PEOPLE_ROUTES = [
+  route({
+    method: "get",
+    path: "/v1/admin/users",
+    summary: "List users and their grants",
+    access,
+    output: z.object({ users: z.array(UserSummary.extend({ active: z.boolean(), discord: z.string().nullable() })) }),
+    handle: async ({ archive: { db } }) => ({ users: await listUsers(db) }),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/users",
+    summary: "Add a user, or change one",
+    access,
+    input: NewUser,
+    handle: ({ archive: { db }, input }) => addUser(db, input),
+  }),
+  route({
+    method: "put",
+    path: "/v1/admin/users/{email}/grants/{mailbox}",
+    summary: "Let a user read a mailbox",
+    access,
+    handle: ({ archive: { db }, params }) => grant(db, params.email, params.mailbox),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/users/{email}/grants/{mailbox}",
+    summary: "Take a mailbox from a user",
+    access,
+    handle: async ({ archive: { db }, params }) => void (await revoke(db, params.email, params.mailbox)),
+  }),
+  route({
+    method: "put",
+    path: "/v1/admin/grants/{who}/{mailbox}",
+    summary: "Let a user or `group:NAME` read a mailbox",
+    access: "operator",
+    handle: ({ archive: { db }, params }) => grant(db, params.who, params.mailbox),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/grants/{who}/{mailbox}",
+    summary: "Take a mailbox from a user or `group:NAME`",
+    access: "operator",
+    output: z.object({ stillThrough: z.array(z.string()).describe("Groups that still give the user this mailbox.") }),
+    handle: async ({ archive: { db }, params }) => ({ stillThrough: await revoke(db, params.who, params.mailbox) }),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/users/{email}/tokens",
+    summary: "Make a token for a user",
+    access,
+    output: z.object({ token: z.string() }),
+    handle: async ({ archive: { db }, params }) => ({ token: await issueToken(db, params.email) }),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/users/{email}/tokens",
+    summary: "End all of a user's tokens",
+    access,
+    handle: ({ archive: { db }, params }) => revokeTokens(db, params.email),
+  }),
+  route({
+    method: "put",
+    path: "/v1/admin/users/{email}/discord",
+    summary: "Link a Discord account to a user",
+    access,
+    input: z.object({ id: DiscordId }),
+    handle: ({ archive: { db }, params, input }) => linkDiscord(db, params.email, input.id),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/users/{email}/discord",
+    summary: "Unlink a user's Discord account",
+    access,
+    handle: ({ archive: { db }, params }) => unlinkDiscord(db, params.email),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/users/{email}/link-code",
+    summary: "Make a code with which a user links their Discord account",
+    access,
+    output: LinkCode,
+    handle: ({ archive: { db }, params }) => issueLinkCode(db, params.email),
+  }),
+  route({
+    method: "get",
+    path: "/v1/admin/groups",
+    summary: "List groups, with their members and mailboxes",
+    access,
+    output: z.object({ groups: z.array(GroupSummary) }),
+    handle: async ({ archive: { db } }) => ({ groups: await listGroups(db) }),
+  }),
+  route({
+    method: "put",
+    path: "/v1/admin/groups/{group}/members/{email}",
+    summary: "Add a user to a group, which is made if it is new",
+    access,
+    handle: ({ archive: { db }, params }) => addMember(db, params.group, params.email),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/groups/{group}/members/{email}",
+    summary: "Take a user out of a group",
+    access,
+    handle: ({ archive: { db }, params }) => removeMember(db, params.group, params.email),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/groups/{group}",
+    summary: "Delete a group and its grants",
+    access,
+    handle: ({ archive: { db }, params }) => deleteGroup(db, params.group),
+  }),
+];

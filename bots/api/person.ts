@@ -1,0 +1,50 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { OwnAnswer } from "../../core/chat-schemas.ts";
+import { PostbagError } from "../../core/errors.ts";
+import { Answer, type AskRequest, ChatLink, Claim, Problem, Step } from "../../core/schemas.ts";
+import { ApiDown, Connection, errorOf, path, QUICK_CALL_MS } from "./connection.ts";
+
+/** The API, on behalf of one person. */
+export class PersonApi extends Connection {
+  async ask(request: AskRequest, onStep: (step: Step) => void): Promise<Answer> {
+    const timeoutMs = this.address.deadlineSeconds * 1000 + QUICK_CALL_MS;
+    const { body } = await this.send("POST /v1/ask", request, { accept: "text/event-stream", timeoutMs });
+    try {
+      const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()) ?? [];
+      for await (const { event, data } of events) {
+        if (event === "answer") return Answer.parse(JSON.parse(data));
+        if (event === "problem") throw errorOf(Problem.parse(JSON.parse(data)));
+        onStep(Step.parse(JSON.parse(data)));
+      }
+      throw new Error("it stopped in the middle of an answer");
+    } catch (error) {
+      throw error instanceof PostbagError ? error : new ApiDown(error);
+    }
+  }
+
+  /** It is gone once the person has lost a mailbox that it came from. */
+  answer(id: string): Promise<OwnAnswer> {
+    return this.read(OwnAnswer, path`GET /v1/answers/${id}`).catch(noLongerYours("answer"));
+  }
+
+  /** True only the first time. */
+  async claim(key: string): Promise<boolean> {
+    return (await this.read(Claim, path`POST /v1/chat/${key}`)).claimed;
+  }
+
+  async link([key, ...also]: [string, ...string[]], answerId: string): Promise<void> {
+    await this.send(path`PUT /v1/chat/${key}`, { answerId, also });
+  }
+
+  async linkedAnswer(key: string, withinSeconds?: number): Promise<string | undefined> {
+    const query = withinSeconds ? `?withinSeconds=${withinSeconds}` : "";
+    return (await this.read(ChatLink, path`GET /v1/chat/${key}` + query)).answerId ?? undefined;
+  }
+}
+
+export const noLongerYours =
+  (what: string) =>
+  (error: unknown): never => {
+    if (!(error instanceof PostbagError && error.code === "not_found")) throw error;
+    throw new PostbagError("not_found", `That ${what} is not one that you can see, or it has been deleted.`);
+  };

@@ -1,0 +1,177 @@
+// Turns what Discord sends into jobs.
+import { randomUUID } from "node:crypto";
+import {
+  type APIMessage,
+  ApplicationCommandOptionType,
+  Client,
+  Events,
+  GatewayDispatchEvents,
+  GatewayIntentBits,
+  type GatewayMessageReactionAddDispatchData,
+  type Interaction,
+  InteractionContextType,
+  MessageFlags,
+  MessageType,
+  Partials,
+  Routes,
+} from "discord.js";
+import { z } from "zod";
+import { PostbagError, rootCause } from "../../core/errors.ts";
+import type { Logger } from "../../core/log.ts";
+import { type Feedback, MAX_QUESTION_CHARACTERS } from "../../core/schemas.ts";
+import { type ApiAddress, Connection } from "../api/connection.ts";
+import { type Inbox, openInbox } from "../flow/inbox.ts";
+import { formFor } from "../flow/jobs.ts";
+import { keyOf, type Origin } from "../platform.ts";
+import { checkDiscordAccount, type DiscordAccount, restOptions } from "./account.ts";
+import { FORM_PREFIX, formModal } from "./format.ts";
+import { type DiscordPlatform, discordPlatform } from "./platform.ts";
+
+const { Guilds, GuildMessages, GuildMessageReactions, DirectMessages, DirectMessageReactions } = GatewayIntentBits;
+const INTENTS = [Guilds, GuildMessages, GuildMessageReactions, DirectMessages, DirectMessageReactions];
+const VOTES = new Map<string, Feedback["vote"]>([
+  ["👍", "up"],
+  ["👎", "down"],
+]);
+const MISSED_MS = 3_600_000;
+const MAX_MISSED_MESSAGES = 50;
+
+const COMMAND = {
+  name: "postbag",
+  description: "Ask your mail a question. Only you see the answer.",
+  contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+  options: [
+    {
+      type: ApplicationCommandOptionType.String,
+      name: "text",
+      description: 'A question, or "help"',
+      required: true,
+      max_length: MAX_QUESTION_CHARACTERS,
+    },
+  ],
+};
+
+/** A reply continues from the message that it answers, as a thread does elsewhere. A thread is a channel of its own. */
+async function hearMessage(inbox: Inbox, botId: string, message: APIMessage & { guild_id?: string }): Promise<void> {
+  const { id, type, author, channel_id: channel, content, message_reference } = message;
+  const [direct, mention] = [!message.guild_id, new RegExp(`<@!?${botId}>`, "g")];
+  if (author.bot || ![MessageType.Default, MessageType.Reply].includes(type)) return;
+  if (!direct && !content.match(mention)) return;
+  const origin = { account: author.id, channel, direct, thread: direct ? message_reference?.message_id : undefined };
+  await inbox.receive(keyOf("discord", channel, id), { kind: "message", text: content.replace(mention, ""), origin });
+}
+
+/** Answers are in direct messages, so a reaction in a server is on something else. */
+async function hearReaction(
+  inbox: Inbox,
+  reaction: GatewayMessageReactionAddDispatchData,
+  takenBack: boolean,
+): Promise<void> {
+  const { emoji, guild_id, channel_id, message_id, user_id: account } = reaction;
+  const vote = VOTES.get(emoji.name?.replace(/\p{Emoji_Modifier}|\ufe0f/gu, "") ?? "");
+  if (!vote || guild_id) return;
+  const messageKey = keyOf("discord", channel_id, message_id);
+  // Discord gives a reaction no id, and casting a vote twice does no harm.
+  await inbox.receive(`discord:${randomUUID()}`, {
+    kind: "reaction",
+    messageKey,
+    vote,
+    takenBack,
+    origin: { account },
+  });
+}
+
+async function hearInteraction(inbox: Inbox, interaction: Interaction): Promise<void> {
+  if (!interaction.isRepliable()) return;
+  const { id, user, channelId, guildId, token } = interaction;
+  const key = keyOf("discord", channelId ?? "", id);
+  const untokened: Origin = { account: user.id, channel: channelId ?? undefined, direct: !guildId };
+  const origin = { ...untokened, token };
+
+  const answerId = interaction.isButton() && formFor(interaction.customId);
+  if (answerId) {
+    await interaction.showModal(formModal(answerId));
+    return inbox.receive(key, { kind: "press", action: interaction.customId, origin: untokened });
+  }
+  // A repeated delivery is refused here, and the queue knows it too.
+  await interaction.deferReply({ flags: MessageFlags.Ephemeral }).catch(() => undefined);
+  if (interaction.isChatInputCommand())
+    await inbox.receive(key, { kind: "message", text: interaction.options.getString("text") ?? "", origin });
+  if (interaction.isButton()) await inbox.receive(key, { kind: "press", action: interaction.customId, origin });
+  if (interaction.isModalSubmit()) {
+    const [reason = "", correction = ""] = ["reason", "correction"].map((name) =>
+      interaction.fields.getTextInputValue(name),
+    );
+    await inbox.receive(key, {
+      kind: "form",
+      answerId: interaction.customId.slice(FORM_PREFIX.length),
+      reason,
+      correction,
+      origin,
+    });
+  }
+}
+
+/** Discord never sends again what came while no bot was connected, so recent direct messages are read back. */
+async function catchUp(
+  client: Client,
+  platform: DiscordPlatform,
+  api: Connection,
+  hear: (message: APIMessage) => Promise<void>,
+): Promise<void> {
+  const { ids } = await api.read(z.object({ ids: z.array(z.string()) }), "GET /v1/bot/discord-accounts");
+  for (const account of ids) {
+    const query = new URLSearchParams({ limit: `${MAX_MISSED_MESSAGES}` });
+    const recent = (await platform
+      .directChannelOf(account)
+      .then((channel) => client.rest.get(Routes.channelMessages(channel), { query }))
+      .catch(() => [])) as APIMessage[];
+    for (const message of recent.toReversed())
+      if (Date.parse(message.timestamp) > Date.now() - MISSED_MS) await hear(message);
+  }
+}
+
+/** Connects, and returns the function that disconnects. */
+export async function startDiscordBot(
+  account: DiscordAccount,
+  address: ApiAddress,
+  log: Logger,
+): Promise<() => Promise<unknown>> {
+  const { applicationId, shortfall } = await checkDiscordAccount(account);
+  if (shortfall) log.warn(shortfall);
+  const client = new Client({
+    intents: INTENTS,
+    partials: [Partials.Message, Partials.Reaction, Partials.Channel, Partials.User],
+    rest: restOptions(account),
+    allowedMentions: { parse: [] },
+  });
+  client.rest.setToken(account.token);
+  // A POST replaces the command of this name and leaves the application's others alone.
+  await client.rest.post(Routes.applicationCommands(applicationId), { body: COMMAND });
+
+  const platform = discordPlatform(client.rest, { applicationId, guildId: account.guildId });
+  const inbox = openInbox(platform, address, log);
+  const failed = (error: unknown): void => log.error({ cause: rootCause(error) }, "Discord event failed");
+  const hear = (message: APIMessage): Promise<void> => hearMessage(inbox, client.user?.id ?? applicationId, message);
+  // As they come, because discord.js drops events whose channel or message it cannot rebuild from its caches.
+  client.ws.on(GatewayDispatchEvents.MessageCreate, (message) => void hear(message).catch(failed));
+  client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (reaction) => void hearReaction(inbox, reaction, false));
+  client.ws.on(GatewayDispatchEvents.MessageReactionRemove, (reaction) => void hearReaction(inbox, reaction, true));
+  client.on(Events.InteractionCreate, (interaction) => void hearInteraction(inbox, interaction).catch(failed));
+  client.on(Events.ShardReady, () => void catchUp(client, platform, new Connection(address), hear).catch(failed));
+  client.on(Events.Error, failed);
+
+  const stop = async (): Promise<void> => {
+    await inbox.stop();
+    await client.destroy();
+  };
+  await client.login(account.token).catch(async (error) => {
+    await stop();
+    const intents = INTENTS.map((intent) => GatewayIntentBits[intent]).join(", ");
+    throw new PostbagError(
+      "unavailable",
+      `Discord refused the connection (${rootCause(error)}). The bot needs the intents ${intents}.`,
+    );
+  });
+  return stop;
+}

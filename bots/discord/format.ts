@@ -1,0 +1,79 @@
+import {
+  type APIActionRowComponent,
+  type APIButtonComponent,
+  type APIEmbed,
+  type APIModalInteractionResponseCallbackData,
+  ButtonStyle,
+  ComponentType,
+  TextInputStyle,
+} from "discord.js";
+import { FORM } from "../flow/jobs.ts";
+import { alignColumns, type Button, type Card } from "../platform.ts";
+
+const DESCRIPTION_CHARACTERS = 4096;
+const TITLE_CHARACTERS = 256;
+const ALL_EMBEDS_CHARACTERS = 6000;
+const MAX_PASSAGE_CHARACTERS = 900;
+const BUTTONS_PER_ROW = 5;
+
+/** Escaping at most doubles a text, so this much always fits in a description. */
+export const PAGE_CHARACTERS = 2000;
+
+/** Every mark that could format, link, mention or make an emoji. discord.js's own escaping misses several. */
+const MARKS = /[\\*_~`|<>#\-+[\]():@/]/g;
+
+/** The escaped text, cut to `max` characters without splitting an escape or a character. */
+function literal(text: string, max: number): string {
+  const escaped = text.replace(MARKS, "\\$&");
+  if (escaped.length <= max) return escaped;
+  const cut = escaped.slice(0, max - 1).replace(/[\ud800-\udbff]$/, "");
+  const backslashes = cut.length - cut.search(/(?<!\\)\\*$/);
+  return `${cut.slice(0, cut.length - (backslashes % 2))}…`;
+}
+
+function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {
+  return Array.from({ length: Math.ceil(buttons.length / BUTTONS_PER_ROW) }, (_, row) => ({
+    type: ComponentType.ActionRow,
+    components: buttons.slice(row * BUTTONS_PER_ROW, (row + 1) * BUTTONS_PER_ROW).map(({ label, action, danger }) => ({
+      type: ComponentType.Button,
+      style: danger ? ButtonStyle.Danger : ButtonStyle.Secondary,
+      label,
+      custom_id: action,
+    })),
+  }));
+}
+
+/** All of it is in embeds, which hold three times what a message's content does, and whose links never unfurl. */
+export function formatCard({ text, table, quotes = [], buttons = [] }: Card) {
+  const columns = table ? `\n\`\`\`\n${alignColumns(table).replaceAll("`", "'")}\n\`\`\`` : "";
+  const room = quotes.length ? DESCRIPTION_CHARACTERS / 2 : DESCRIPTION_CHARACTERS;
+  const description = (literal(text, room - columns.length).trim() || "…") + columns;
+  const share = Math.floor((ALL_EMBEDS_CHARACTERS - description.length) / quotes.length);
+  const embeds = quotes.map(({ heading, text }): APIEmbed => {
+    const title = literal(heading, TITLE_CHARACTERS);
+    return { title, description: literal(text, Math.min(MAX_PASSAGE_CHARACTERS, share - title.length)) || undefined };
+  });
+  return {
+    embeds: [{ description }, ...embeds],
+    components: [...rowsOf(quotes.flatMap(({ button }) => button ?? [])), ...rowsOf(buttons)],
+    allowed_mentions: { parse: [] },
+  };
+}
+
+export const FORM_PREFIX = "form:";
+
+export const formModal = (answerId: string): APIModalInteractionResponseCallbackData => ({
+  custom_id: FORM_PREFIX + answerId,
+  title: FORM.title,
+  components: Object.entries(FORM.fields).map(([custom_id, label]) => ({
+    type: ComponentType.Label,
+    label,
+    component: {
+      type: ComponentType.TextInput,
+      custom_id,
+      style: TextInputStyle.Short,
+      required: false,
+      max_length: FORM.maxCharacters,
+    },
+  })),
+});

@@ -1,0 +1,97 @@
+// The API decides who is an admin and keeps the audit log, so each of these starts by calling it.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { NextRun, Overview } from "../../core/chat-schemas.ts";
+import { isUnderWay, Registry, RunView } from "../../core/training-schemas.ts";
+import { path } from "../api/connection.ts";
+import type { Card } from "../platform.ts";
+import { runCard } from "./cards.ts";
+import type { Command } from "./command.ts";
+import type { Turn } from "./turn.ts";
+
+const WATCH_MS = 5000;
+const GRANTEE = String.raw`(\S+@\S+|group:\S+)\s+(.+)`;
+
+async function status({ api }: Turn): Promise<Card> {
+  const { mailboxes, messages, unindexed, liveModel, votesSinceLastRun, lastRun } = await api.read(
+    Overview,
+    "GET /v1/admin/status",
+  );
+  const lines = [
+    `Mail indexed: ${messages - unindexed}, in ${mailboxes} mailboxes`,
+    `Waiting to be indexed: ${unindexed}`,
+    `Live model: ${liveModel ?? "none; the model server is down"}`,
+    `Votes since the last run: ${votesSinceLastRun}`,
+    lastRun ? runCard({ ...lastRun, gate: null }).text : "There has been no run yet.",
+  ];
+  return { text: lines.join("\n") };
+}
+
+async function retrain({ api }: Turn, chosen?: string): Promise<Card> {
+  const { mailboxes, golden, tasks, ...next } = await api.read(NextRun, "GET /v1/admin/runs/next");
+  const preset = chosen?.toLowerCase() ?? next.preset;
+  return {
+    text: `Train with the ${preset} preset on ${golden} golden questions and ${tasks} tasks from votes? ${mailboxes} mailboxes are opted in. Questions are still answered meanwhile, but more slowly.`,
+    buttons: [{ label: "Start the run", action: `retrain:${preset}:${randomUUID()}` }],
+  };
+}
+
+const liveCard = ({ live }: Registry): Card => ({ text: `${live === "base" ? "The base model" : live} is live.` });
+
+async function promote({ api }: Turn, name?: string): Promise<Card> {
+  if (name) return liveCard(await api.read(Registry, path`POST /v1/admin/models/${name.toLowerCase()}/promote`));
+  const { adapters } = await api.read(Registry, "GET /v1/admin/models");
+  const passed = adapters.flatMap(({ name, state }) => (state === "passed" ? [name] : []));
+  return {
+    text: passed.length ? `Send promote with one of: ${passed.join(", ")}` : "No adapter waits to be promoted.",
+  };
+}
+
+async function grant({ api }: Turn, who = "", mailbox = ""): Promise<Card> {
+  await api.send(path`PUT /v1/admin/grants/${who}/${mailbox}`);
+  return { text: `${who} can read ${mailbox}.` };
+}
+
+async function revoke({ api }: Turn, who = "", mailbox = ""): Promise<Card> {
+  const reply = z.object({ stillThrough: z.array(z.string()) });
+  const groups = (await api.read(reply, path`DELETE /v1/admin/grants/${who}/${mailbox}`)).stillThrough.join(", ");
+  return {
+    text: groups ? `${who} can still read ${mailbox}, as a member of ${groups}.` : `${who} cannot read ${mailbox}.`,
+  };
+}
+
+export const ADMIN_COMMANDS: Command[] = [
+  { usage: "status", pattern: /^status$/i, run: status },
+  { usage: "retrain, or retrain PRESET", pattern: /^retrain(?:\s+(smoke|cpu|qwen-14b))?$/i, run: retrain },
+  {
+    usage: "cancel: stop the run",
+    pattern: /^cancel$/i,
+    isOnce: true,
+    run: async ({ api }) => runCard(await api.read(RunView, "POST /v1/admin/runs/active/cancel")),
+  },
+  { usage: "promote ADAPTER", pattern: /^promote(?:\s+(\S+))?$/i, run: promote },
+  {
+    usage: "rollback",
+    pattern: /^roll ?back$/i,
+    isOnce: true,
+    run: async ({ api }) => liveCard(await api.read(Registry, "POST /v1/admin/models/rollback")),
+  },
+  {
+    usage: "grant ADDRESS MAILBOX, or grant group:NAME MAILBOX",
+    pattern: new RegExp(`^grant\\s+${GRANTEE}$`, "i"),
+    run: grant,
+  },
+  { usage: "revoke, in the same way", pattern: new RegExp(`^revoke\\s+${GRANTEE}$`, "i"), run: revoke },
+];
+
+/** Keeps one message up to date until the run ends. */
+export async function watchRun({ api, show, signal }: Turn, run: number): Promise<void> {
+  for (let shown = ""; ; await sleep(WATCH_MS, undefined, { signal })) {
+    const view = await api.read(RunView, path`GET /v1/admin/runs/${run}`);
+    const card = runCard(view);
+    if (card.text !== shown) await show(card);
+    shown = card.text;
+    if (!isUnderWay(view)) return;
+  }
+}

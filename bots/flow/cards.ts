@@ -1,0 +1,61 @@
+import type { Answer, MessageView, SearchResult } from "../../core/schemas.ts";
+import { gateTable, progressLine, type RunView } from "../../core/training-schemas.ts";
+import { type Button, type Card, clip } from "../platform.ts";
+
+const MAX_SUBJECT_CHARACTERS = 100;
+const MAX_SENDER_CHARACTERS = 80;
+const MAX_HEADER_CHARACTERS = 1000;
+
+const headingOf = ({ subject, from, date }: SearchResult): string =>
+  [clip(subject, MAX_SUBJECT_CHARACTERS) || "(no subject)", clip(from, MAX_SENDER_CHARACTERS), date?.slice(0, 10)]
+    .filter(Boolean)
+    .join(" · ");
+
+export const quotesOf = (results: SearchResult[], { opens }: { opens: boolean }): NonNullable<Card["quotes"]> =>
+  results.map((result, place) => ({
+    heading: headingOf(result),
+    text: result.passage && `“${result.passage}”`,
+    ...(opens && {
+      button: { label: results.length > 1 ? `Open mail ${place + 1}` : "Open mail", action: `open:${result.id}:0` },
+    }),
+  }));
+
+export const leadOf = ({ status, answer, sources }: Answer): string =>
+  status === "unknown" && sources.length ? `${answer} These mails come closest:` : answer;
+
+export const answerCard = (answer: Answer, more: Button[]): Card => ({
+  text: leadOf(answer),
+  quotes: quotesOf(answer.sources, { opens: true }),
+  buttons: [{ label: "👍", action: `up:${answer.id}` }, { label: "👎", action: `down:${answer.id}` }, ...more],
+});
+
+export function mailCard(message: MessageView, page: number, pageCharacters: number): Card {
+  const { id, from, to, cc, date, subject, attachments, text } = message;
+  const files = attachments.map(({ name, type }) => name || type);
+  const headers = {
+    From: from,
+    To: to.join(", "),
+    Cc: cc.join(", "),
+    Date: date,
+    Subject: subject,
+    Attached: files.join(", "),
+  };
+  const lines = Object.entries(headers).flatMap(([name, value]) =>
+    value ? [`${name}: ${clip(value, MAX_HEADER_CHARACTERS)}`] : [],
+  );
+  const whole = `${lines.join("\n")}\n\n${text}`;
+  // A page must not end between the two halves of a character.
+  const edge = (at: number): number => at - Number(/[\udc00-\udfff]/.test(whole[at] ?? ""));
+  const pages = Math.ceil(whole.length / pageCharacters);
+  return {
+    text: whole.slice(edge(page * pageCharacters), edge((page + 1) * pageCharacters)),
+    buttons: page + 1 < pages ? [{ label: `Page ${page + 2} of ${pages}`, action: `open:${id}:${page + 1}` }] : [],
+  };
+}
+
+export function runCard(view: RunView): Card {
+  const { run, outcome, gate } = view;
+  if (!outcome) return { text: progressLine(view) };
+  const table = gate ? { table: gateTable(gate) } : {};
+  return { text: `Run ${run}: ${outcome}${gate ? ` On ${gate.questions} held-out questions:` : ""}`, ...table };
+}

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { DISCORD_PREFIX, LinkCode, OwnMailboxes, UserSummary } from "../../core/chat-schemas.ts";
+import { PostbagError } from "../../core/errors.ts";
+import { parse } from "../../core/parse.ts";
+import { Question, SearchResult } from "../../core/schemas.ts";
+import { TimeZone } from "../../core/time.ts";
+import { path } from "../api/connection.ts";
+import type { Card } from "../platform.ts";
+import { ADMIN_COMMANDS } from "./admin-commands.ts";
+import { quotesOf } from "./cards.ts";
+import type { Command } from "./command.ts";
+import type { Turn } from "./turn.ts";
+
+const SEARCH_RESULTS = 5;
+const MAX_LISTED_MAILBOXES = 25;
+
+const usageOf = (commands: Command[]): string => commands.map(({ usage }) => `• ${usage}`).join("\n");
+
+async function help({ api }: Turn): Promise<Card> {
+  const me = await api.read(UserSummary, "GET /v1/me").catch((error) => {
+    if (error instanceof PostbagError && error.code === "forbidden") return error;
+    throw error;
+  });
+  const intro = "Ask me a question about your mail. Only you see the answer, with the mails that prove it. Or send:";
+  const ending = me instanceof Error ? me.message : me.admin ? `As an admin:\n${usageOf(ADMIN_COMMANDS)}` : "";
+  return { text: `${intro}\n${usageOf(COMMANDS)}\n\n${ending}`.trim() };
+}
+
+async function mailboxes({ api }: Turn): Promise<Card> {
+  const all = (await api.read(OwnMailboxes, "GET /v1/me/mailboxes")).mailboxes;
+  const lines = all.slice(0, MAX_LISTED_MAILBOXES).map(({ name, messages, newest, waiting, optedIn }) => {
+    const facts = [
+      `${messages} mails`,
+      newest && `the newest from ${newest.slice(0, 10)}`,
+      waiting && `${waiting} not searchable yet`,
+      optedIn && "used for training",
+    ];
+    return `• ${name}: ${facts.filter(Boolean).join(", ")}`;
+  });
+  if (all.length > lines.length) lines.push(`and ${all.length - lines.length} more`);
+  return { text: lines.join("\n") || "You have no mailbox yet. An admin can grant you one." };
+}
+
+async function search({ api }: Turn, text = ""): Promise<Card> {
+  const request = path`GET /v1/search?limit=${SEARCH_RESULTS}&q=${parse(Question, text, "Your search")}`;
+  const { results } = await api.read(z.object({ results: z.array(SearchResult) }), request);
+  return {
+    text: results.length ? "These mails match best:" : "No mail found.",
+    quotes: quotesOf(results, { opens: true }),
+  };
+}
+
+async function timeZone({ api, sender }: Turn, zone?: string): Promise<Card> {
+  if (zone) {
+    const timeZone = zone.toLowerCase() === "auto" ? null : parse(TimeZone, zone, "That");
+    await api.send("PUT /v1/me/time-zone", { timeZone });
+  }
+  const me = await api.read(UserSummary, "GET /v1/me");
+  return {
+    text: `I read dates such as "yesterday" in ${me.timeZone ?? sender.timeZone ?? "the company's time zone"}.`,
+  };
+}
+
+async function training(turn: Turn, choice?: string): Promise<Card> {
+  if (!choice) return mailboxes(turn);
+  const optedIn = choice.toLowerCase() === "on";
+  const changed = await turn.api.read(z.object({ mailboxes: z.array(z.string()) }), "PUT /v1/me/training", { optedIn });
+  const effect = optedIn
+    ? "may be used for training"
+    : "is not used for training, and any model that trained on it is retired";
+  return { text: `${changed.mailboxes.join(", ")} ${effect}.` };
+}
+
+async function link({ api, sender, origin }: Turn, code?: string): Promise<Card> {
+  if (!sender.actingFor.startsWith(DISCORD_PREFIX)) {
+    const issued = await api.read(LinkCode, "POST /v1/me/link-code");
+    return { text: `Within a day, send the Postbag bot in Discord: link ${issued.code}` };
+  }
+  if (!code) return { text: "Ask an admin for a code, and send me: link CODE" };
+  const { email } = await api.read(z.object({ email: z.string() }), "POST /v1/bot/discord-accounts", {
+    id: origin.account,
+    code,
+  });
+  return { text: `You are linked as ${email}. Ask away.` };
+}
+
+const forgetMe = async (): Promise<Card> => ({
+  text: "This deletes all your questions, answers and votes, and cannot be undone. Your mail and your access stay.",
+  buttons: [{ label: "Delete them", action: "forget", danger: true }],
+});
+
+const COMMANDS: Command[] = [
+  { usage: "help", pattern: /^(?:help|)$/i, run: help },
+  { usage: "mailboxes: what you can search, and how fresh it is", pattern: /^mailboxes$/i, run: mailboxes },
+  { usage: "search WORDS: a plain list of mails", pattern: /^search(?:\s+(.*))?$/is, run: search },
+  { usage: "timezone Europe/Berlin, or timezone auto", pattern: /^time ?zone(?:\s+(\S+))?$/i, run: timeZone },
+  {
+    usage: "training on, or training off: for your own mailbox",
+    pattern: /^training(?:\s+(on|off))?$/i,
+    run: training,
+  },
+  {
+    usage: "link: tie your Discord account to your address",
+    pattern: /^link(?:\s+(\w{4}-?\w{4}-?\w{4}))?$/i,
+    run: link,
+  },
+  { usage: "forget me: delete your questions and votes", pattern: /^forget\s+me$/i, run: forgetMe },
+];
+
+/** What a message asks for if it is a command. The patterns are narrow, so that "Grant said what?" stays a question. */
+export function commandIn(text: string): ((turn: Turn) => Promise<Card>) | undefined {
+  // Phones add a full stop, and people paste commands with their backticks.
+  const bare = text.replace(/^[\s`]+/, "").replace(/(?<![\s`.!?])[\s`.!?]+$/, "");
+  for (const { pattern, run, isOnce } of [...COMMANDS, ...ADMIN_COMMANDS]) {
+    const match = bare.match(pattern);
+    if (!match) continue;
+    return async (turn) =>
+      isOnce && turn.isRetry
+        ? { text: "I was restarted while doing that, and may not have finished. Send status to see." }
+        : run(turn, ...match.slice(1));
+  }
+  return undefined;
+}

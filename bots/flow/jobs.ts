@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { AlertPayload } from "../../core/chat-schemas.ts";
+import { Feedback } from "../../core/schemas.ts";
+import { Origin, Posted } from "../platform.ts";
+
+const Reply = z.object({ origin: Origin, posted: Posted.optional() });
+
+/** What a bot can be asked to do. These wait in the database across upgrades, so add fields only as optional ones. */
+export const Job = z.discriminatedUnion("kind", [
+  Reply.extend({ kind: z.literal("message"), text: z.string() }),
+  Reply.extend({ kind: z.literal("press"), action: z.string() }),
+  Reply.extend({
+    kind: z.literal("reaction"),
+    messageKey: z.string(),
+    vote: Feedback.shape.vote,
+    takenBack: z.boolean(),
+  }),
+  Reply.extend({ kind: z.literal("form"), answerId: z.string(), reason: z.string(), correction: z.string() }),
+  Reply.extend({ kind: z.literal("watch"), run: z.number() }),
+  AlertPayload,
+]);
+export type Job = z.output<typeof Job>;
+export type JobOf<Kind extends Job["kind"]> = Extract<Job, { kind: Kind }>;
+export type PersonJob = Exclude<Job, { kind: "alert" }>;
+
+/** The form behind 👎. An adapter opens it at once, because a platform allows that only in reply to the press. */
+export const FORM = {
+  title: "What was wrong?",
+  fields: { reason: "What was wrong with the answer?", correction: "The right answer, if you know it" },
+  maxCharacters: 500,
+};
+
+/** The answer that a button opens the form for, if it does. */
+export const formFor = (action: string): string | undefined => action.match(/^down:(.*)/)?.[1];

@@ -1,0 +1,64 @@
+// What each button does. Anyone who sees a button can press it, so each asks the API afresh as the one who did.
+import { PostbagError } from "../../core/errors.ts";
+import { MessageView } from "../../core/schemas.ts";
+import { RunView } from "../../core/training-schemas.ts";
+import { path } from "../api/connection.ts";
+import { noLongerYours } from "../api/person.ts";
+import { keyOf } from "../platform.ts";
+import { leadOf, mailCard, quotesOf } from "./cards.ts";
+import type { Turn } from "./turn.ts";
+import { vote } from "./votes.ts";
+
+/** An action is its name and its values, between colons. */
+const PRESSES = new Map<string, (turn: Turn, ...values: string[]) => Promise<unknown>>(
+  Object.entries({
+    async open({ api, platform, show }: Turn, id = "", page = "0") {
+      const message = await api.read(MessageView, path`GET /v1/messages/${id}`).catch(noLongerYours("mail"));
+      await show(mailCard(message, Number(page), platform.pageCharacters));
+    },
+    async up(turn: Turn, answerId = "") {
+      await vote(turn, answerId, "up");
+      await turn.show({ text: "Thank you. Your 👍 is noted." });
+    },
+    down: (turn: Turn, answerId = "") => vote(turn, answerId, "down"),
+    async share({ api, platform, show }: Turn, answerId = "", channel = "", thread = "") {
+      const answer = await api.answer(answerId);
+      if (!(await platform.isInternal(channel)))
+        throw new PostbagError("forbidden", "I don't post in a channel that people outside the company may read.");
+      const key = `shared:${answerId}:${keyOf(platform.name, channel, thread)}`;
+      if (await api.linkedAnswer(key)) return show({ text: "You have already shared that." });
+      const card = {
+        text: `${answer.question}\n\n${leadOf(answer)}`,
+        quotes: quotesOf(answer.sources, { opens: false }),
+      };
+      await platform.share({ channel, thread: thread || undefined }, card);
+      await api.link([key], answerId);
+      return show({ text: "Shared." });
+    },
+    async forget({ api, show }: Turn) {
+      await api.send("DELETE /v1/me/history");
+      await show({
+        text: "Your questions, answers and votes are deleted. The messages in this chat stay until you delete them.",
+      });
+    },
+    async retrain({ api, origin, platform, show, follow }: Turn, preset = "", confirmation = "") {
+      if (!(await api.claim(`retrain:${confirmation}`)))
+        return show({ text: "That button has been used. Send: retrain" });
+      const { run } = await api.read(RunView, "POST /v1/admin/runs", { preset });
+      // In a direct message, because a run outlasts the time for which other replies can be edited.
+      await follow(`${platform.name}:watch:${confirmation}`, {
+        kind: "watch",
+        run,
+        origin: { account: origin.account },
+      });
+      return show({ text: `Run ${run} has started. Its progress is in our direct messages.` });
+    },
+  }),
+);
+
+export async function press(turn: Turn, action: string): Promise<void> {
+  const [name = "", ...values] = action.split(":");
+  const handle = PRESSES.get(name);
+  if (!handle) throw new PostbagError("invalid", "That button no longer works.");
+  await handle(turn, ...values);
+}

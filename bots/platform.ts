@@ -1,0 +1,86 @@
+// What a chat platform does for the conversation flow. An adapter holds no conversation logic.
+import { z } from "zod";
+import type { PlatformName } from "../core/chat-schemas.ts";
+
+export interface Button {
+  label: string;
+  /** Comes back when it is pressed. At most 100 characters. */
+  action: string;
+  danger?: boolean;
+}
+
+/** A message. All of its texts are shown as they are: nothing in them pings, links or formats. */
+export interface Card {
+  text: string;
+  /** Shown in columns. */
+  table?: string[][];
+  quotes?: { heading: string; text: string; button?: Button }[];
+  buttons?: Button[];
+}
+
+/** Who spoke and where, which is also where a private reply goes. */
+export const Origin = z.object({
+  account: z.string(),
+  /** Without one, the reply is a direct message. */
+  channel: z.string().optional(),
+  thread: z.string().optional(),
+  /** Only the account and the bot can read the channel. */
+  direct: z.boolean().optional(),
+  /** What the platform gave with a command or a button press, for a reply that only this account sees. */
+  token: z.string().optional(),
+});
+export type Origin = z.output<typeof Origin>;
+
+export const Posted = z.object({
+  /** Missing for a reply that lives by its token. */
+  message: z.object({ channel: z.string(), id: z.string() }).optional(),
+  /** How many edits can be spent on progress before the last one. */
+  spareEdits: z.number(),
+});
+export type Posted = z.output<typeof Posted>;
+
+export interface Sender {
+  /** Whom the API is asked to act for. */
+  actingFor: string;
+  timeZone?: string | undefined;
+}
+
+export interface Platform {
+  name: PlatformName;
+  /** How much of a mail fits in one card. */
+  pageCharacters: number;
+  /** A command or a press counts as failed unless it is answered by its token, which then posts to no channel. */
+  needsTokenReply: boolean;
+  /** Throws for an account that the platform does not, or no longer does, vouch for. */
+  identify(account: string): Promise<Sender>;
+  /** The account behind an alert's recipient, if it has one. */
+  accountOf(recipient: string): Promise<string | undefined>;
+  /** Whether everyone who can read the channel belongs to the company. False where that cannot be told. */
+  isInternal(channel: string): Promise<boolean>;
+  /** Shows a card to the origin's account alone, in place of `posted` where that can be edited. `key` names the job. */
+  show(origin: Origin, card: Card, options: { key: string; posted?: Posted | undefined }): Promise<Posted>;
+  /** Posts for all in a channel to read. */
+  share(place: { channel: string; thread?: string | undefined }, card: Card): Promise<void>;
+}
+
+/** There is no way to reach the person, and trying again will not find one. */
+export class Unreachable extends Error {}
+
+/** Names a message, or with no id a channel. Stored links to answers depend on this form. */
+export const keyOf = (platform: PlatformName, channel: string, id = ""): string => `${platform}:${channel}:${id}`;
+
+export function clip(text: string, max: number): string {
+  return text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;
+}
+
+export function alignColumns(rows: string[][]): string {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, at) => cell.padEnd(width(at)))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

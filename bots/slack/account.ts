@@ -1,0 +1,55 @@
+import { LogLevel, webApi } from "@slack/bolt";
+import { PostbagError } from "../../core/errors.ts";
+
+export interface SlackAccount {
+  botToken: string;
+  apiUrl: string;
+  /** Socket Mode, or requests over HTTP whose signatures are checked. */
+  transport: { appToken: string } | { signingSecret: string; host: string; port: number };
+}
+
+/** The SDK's defaults are no timeout and ten retries over half an hour. */
+export const clientOptions = ({ apiUrl }: SlackAccount): webApi.WebClientOptions => ({
+  slackApiUrl: apiUrl,
+  timeout: 10_000,
+  retryConfig: { retries: 2 },
+  logLevel: LogLevel.ERROR,
+});
+
+/** Direct messages need these. Without the others the bot still starts, and does less. */
+const NEEDED_SCOPES = ["chat:write", "im:history", "reactions:read", "users:read", "users:read.email"];
+const FURTHER_SCOPES = ["app_mentions:read", "assistant:write", "channels:read", "commands", "groups:read"];
+
+export interface SlackIdentity {
+  botId: string | undefined;
+  botUserId: string | undefined;
+  team: string | undefined;
+  teamId: string | undefined;
+  enterpriseId: string | undefined;
+  /** What keeps a part of the bot from working. */
+  shortfall: string | undefined;
+}
+
+/** Checks the tokens and the bot's scopes, and returns who the bot is. */
+export async function checkSlackAccount(account: SlackAccount): Promise<SlackIdentity> {
+  const client = (token: string) =>
+    new webApi.WebClient(token, { ...clientOptions(account), retryConfig: { retries: 0 } });
+  const refusing = (setting: string) => (error: Error) => {
+    const cure = "Copy it again from the app's settings.";
+    throw new PostbagError("unavailable", `Slack did not accept ${setting} (${error.message}). ${cure}`);
+  };
+  const auth = await client(account.botToken).auth.test().catch(refusing("SLACK_BOT_TOKEN"));
+  if ("appToken" in account.transport)
+    await client(account.transport.appToken).apps.connections.open().catch(refusing("SLACK_APP_TOKEN"));
+
+  function lacking(scopes: string[]): string | undefined {
+    const missing = scopes.filter((scope) => auth.response_metadata?.scopes?.includes(scope) === false).join(", ");
+    return missing
+      ? `The Slack app lacks the scopes ${missing}. Paste the manifest again, and reinstall the app.`
+      : undefined;
+  }
+  const fatal = lacking(NEEDED_SCOPES);
+  if (fatal) throw new PostbagError("forbidden", fatal);
+  const { bot_id: botId, user_id: botUserId, team, team_id: teamId, enterprise_id: enterpriseId } = auth;
+  return { botId, botUserId, team, teamId, enterpriseId, shortfall: lacking(FURTHER_SCOPES) };
+}

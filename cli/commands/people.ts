@@ -1,0 +1,116 @@
+import * as audit from "../../api/audit.ts";
+import * as discord from "../../api/people/discord-links.ts";
+import * as grants from "../../api/people/grants.ts";
+import * as groups from "../../api/people/groups.ts";
+import * as users from "../../api/people/users.ts";
+import { parse } from "../../core/parse.ts";
+import type { Context } from "../context.ts";
+import { columns, done, type JsonOption, print } from "../output.ts";
+
+export async function addUser(
+  { db }: Context,
+  email: string,
+  options: JsonOption & { admin?: boolean; timeZone?: string },
+): Promise<void> {
+  await users.addUser(db, parse(users.NewUser, { email, ...options }));
+  done(options, `${email} is a user. \`postbag users grant\` gives them a mailbox.`);
+}
+
+async function setActive({ db }: Context, email: string, active: boolean): Promise<void> {
+  await users.userIdOf(db, email);
+  await users.addUser(db, parse(users.NewUser, { email, active }));
+}
+
+export async function deactivate(context: Context, email: string, options: JsonOption): Promise<void> {
+  await setActive(context, email, false);
+  done(options, `${email} can use neither the bots nor the API.`);
+}
+
+export async function activate(context: Context, email: string, options: JsonOption): Promise<void> {
+  await setActive(context, email, true);
+  done(options, `${email} has their access back.`);
+}
+
+export async function grant({ db }: Context, who: string, mailbox: string, options: JsonOption): Promise<void> {
+  await grants.grant(db, who, mailbox);
+  done(options, `${who} can read ${mailbox}.`);
+}
+
+export async function revoke({ db }: Context, who: string, mailbox: string, options: JsonOption): Promise<void> {
+  const through = (await grants.revoke(db, who, mailbox)).join(", ");
+  done(
+    options,
+    through ? `${who} can still read ${mailbox}, as a member of ${through}.` : `${who} cannot read ${mailbox}.`,
+  );
+}
+
+export async function token({ db }: Context, email: string, options: JsonOption): Promise<void> {
+  print(options, { token: await users.issueToken(db, email) }, ({ token }) => token);
+}
+
+export async function revokeTokens({ db }: Context, email: string, options: JsonOption): Promise<void> {
+  await users.revokeTokens(db, email);
+  done(options, `No token of ${email} works any more.`);
+}
+
+export async function link({ db }: Context, email: string, id: string | undefined, options: JsonOption): Promise<void> {
+  if (id === undefined) {
+    const issued = await discord.issueLinkCode(db, email);
+    return print(options, issued, ({ code }) => `Within a day, ${email} can send the Discord bot: link ${code}`);
+  }
+  await discord.linkDiscord(db, email, id);
+  done(options, `The Discord account ${id} is ${email}.`);
+}
+
+export async function unlink({ db }: Context, email: string, options: JsonOption): Promise<void> {
+  await discord.unlinkDiscord(db, email);
+  done(options, `No Discord account is ${email}.`);
+}
+
+export async function listUsers({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, { users: await users.listUsers(db) }, ({ users }) =>
+    columns([
+      ["USER", "ADMIN", "MAILBOXES", "DISCORD"],
+      ...users.map(({ email, admin, mailboxes, active, discord }) => [
+        active ? email : `${email} (deactivated)`,
+        admin ? "yes" : "no",
+        mailboxes.join(", "),
+        discord ?? "",
+      ]),
+    ]),
+  );
+}
+
+export async function addMember({ db }: Context, group: string, email: string, options: JsonOption): Promise<void> {
+  await groups.addMember(db, group, email);
+  done(options, `${email} is in ${group}. \`postbag users grant group:${group} MAILBOX\` gives all of it a mailbox.`);
+}
+
+export async function removeMember({ db }: Context, group: string, email: string, options: JsonOption): Promise<void> {
+  await groups.removeMember(db, group, email);
+  done(options, `${email} is not in ${group}.`);
+}
+
+export async function deleteGroup({ db }: Context, group: string, options: JsonOption): Promise<void> {
+  await groups.deleteGroup(db, group);
+  done(options, `The group ${group} and its grants are gone.`);
+}
+
+export async function listGroups({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, { groups: await groups.listGroups(db) }, ({ groups }) =>
+    columns([
+      ["GROUP", "MAILBOXES", "MEMBERS"],
+      ...groups.map(({ name, members, mailboxes }) => [name, mailboxes.join(", "), members.join(", ")]),
+    ]),
+  );
+}
+
+export async function listAudit({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, { entries: await audit.listAudit(db, parse(audit.AuditPage, options)) }, ({ entries }) =>
+    columns(
+      entries
+        .toReversed()
+        .map(({ at, actor, via, outcome, action }) => [at, actor, via, outcome, action.replace(/\s/g, " ")]),
+    ),
+  );
+}

@@ -1,0 +1,73 @@
+// What the bots and the API say to each other, beyond questions and answers.
+import { z } from "zod";
+import { Answer, Feedback } from "./schemas.ts";
+import { PresetName, RunView } from "./training-schemas.ts";
+
+export const PlatformName = z.enum(["slack", "discord"]);
+export type PlatformName = z.output<typeof PlatformName>;
+
+/** In `Postbag-Acting-For`, what stands before the id of a Discord account. */
+export const DISCORD_PREFIX = "discord:";
+export const DiscordId = z.string().regex(/^\d{5,25}$/, "must be a Discord id, which is a long number");
+
+/** In a grant, what stands before the name of a group. */
+export const GROUP_PREFIX = "group:";
+
+export const UserSummary = z.object({
+  email: z.string(),
+  admin: z.boolean(),
+  timeZone: z.string().nullable(),
+  mailboxes: z.array(z.string()).describe("Granted to them, or to one of their groups."),
+});
+export type UserSummary = z.output<typeof UserSummary>;
+
+export const OwnMailboxes = z.object({
+  mailboxes: z.array(
+    z.object({
+      name: z.string(),
+      messages: z.number(),
+      newest: z.string().nullable().describe("The date of its newest mail."),
+      waiting: z.number().describe("Mails that are not searchable yet."),
+      owned: z.boolean(),
+      optedIn: z.boolean(),
+    }),
+  ),
+});
+export type OwnMailboxes = z.output<typeof OwnMailboxes>;
+
+export const OwnAnswer = Answer.extend({ question: z.string(), vote: Feedback.shape.vote.nullable() });
+export type OwnAnswer = z.output<typeof OwnAnswer>;
+
+export const LinkCode = z.object({ code: z.string(), expiresAt: z.string() });
+
+export const Overview = z.object({
+  mailboxes: z.number(),
+  messages: z.number(),
+  unindexed: z.number(),
+  liveModel: z.string().nullable().describe("Null while the model server is down."),
+  votesSinceLastRun: z.number(),
+  lastRun: RunView.nullable(),
+});
+export type Overview = z.output<typeof Overview>;
+
+export const NextRun = z.object({ preset: PresetName, mailboxes: z.number(), golden: z.number(), tasks: z.number() });
+
+/** Something that a bot has promised to do. Only the bots read `payload`, except that the API writes those of alerts. */
+export const ChatJob = z.object({ key: z.string().max(300), payload: z.unknown(), attempts: z.number() });
+export type ChatJob = z.output<typeof ChatJob>;
+
+export const NewChatJob = ChatJob.omit({ attempts: true }).extend({
+  platform: PlatformName,
+  account: z.string().max(100).optional().describe("Whose rate limit it counts towards."),
+});
+export type NewChatJob = z.output<typeof NewChatJob>;
+
+export const Admission = z.object({ admission: z.enum(["taken", "repeat", "limited"]) });
+
+export const AlertPayload = z.object({
+  kind: z.literal("alert"),
+  text: z.string(),
+  /** An address for Slack, and an id for Discord. */
+  recipient: z.string(),
+});
+export type AlertPayload = z.output<typeof AlertPayload>;

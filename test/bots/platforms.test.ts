@@ -1,0 +1,174 @@
+// What only one of the platforms has, and setting each up.
+import getPort from "get-port";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { issueLinkCode, unlinkDiscord } from "../../api/people/discord-links.ts";
+import { checkDiscordAccount } from "../../bots/discord/account.ts";
+import { checkSlackAccount } from "../../bots/slack/account.ts";
+import { typedText } from "../../bots/slack/format.ts";
+import { discordAccountOf, slackAccountOf } from "../../cli/bot-parts.ts";
+import { SERVICE_TOKEN, startApi } from "../support/api.ts";
+import { chatWith, PATIENCE } from "../support/chat.ts";
+import { cliWith } from "../support/cli.ts";
+
+const QUESTION = "How much is the oven deposit?";
+
+let api;
+let bot;
+let chat;
+beforeAll(async () => {
+  api = await startApi({ POSTBAG_CHAT_PER_MINUTE: "1000" });
+  api.model.script({ answer: "$4,200", sources: [1] });
+});
+afterAll(() => api.stop());
+afterEach(() => expect(chat.violations).toEqual([]));
+
+function on(platform) {
+  beforeAll(async () => {
+    bot = await chatWith(platform, api, { pace: 1 });
+    ({ chat } = bot);
+  });
+  afterAll(() => bot.stop());
+
+  test("the platform's rate limit only delays answers", async () => {
+    const start = chat.messages.length;
+    await Promise.all(Array.from({ length: 7 }, () => chat.dm("zoe", "mailboxes")));
+    await expect
+      .poll(() => chat.messages.slice(start).filter(({ text }) => text.startsWith("• zoe")), PATIENCE)
+      .toHaveLength(7);
+    expect(chat.limited).toBeGreaterThan(0);
+  });
+}
+
+describe("Slack", () => {
+  on("slack");
+
+  test.each([
+    [{ is_restricted: true }, /full members/],
+    [{ is_stranger: true }, /full members/],
+    [{ team_id: "T2" }, /full members/],
+    [{ is_email_confirmed: false }, /no confirmed address/],
+  ])("an account with %o is refused, and told why", async (flags, reason) => {
+    chat.flags.owen = flags;
+    expect((await bot.say("owen", QUESTION)).text).toMatch(reason);
+    chat.flags.owen = { tz: "Asia/Tokyo" };
+  });
+
+  test("the assistant pane greets, and answers in its thread in the person's time zone", async () => {
+    const assistant_thread = { user_id: "Uowen", channel_id: "Dowen", thread_ts: "1.5" };
+    expect(await bot.replyTo(() => chat.event({ type: "assistant_thread_started", assistant_thread }))).toMatchObject({
+      thread: "1.5",
+      text: expect.stringMatching(/^Ask me/),
+    });
+    expect(await bot.say("owen", QUESTION, { thread: "1.5" })).toMatchObject({
+      thread: "1.5",
+      text: expect.stringMatching(/^\$4,200/),
+    });
+    const { record } = await api.db.selectFrom("episodes").select("record").executeTakeFirst();
+    expect(JSON.parse(record).timeZone).toBe("Asia/Tokyo");
+  });
+
+  test("a channel that is shared outside after the question gets nothing either", async () => {
+    const reply = await bot.replyTo(() => chat.slash("owen", "general", QUESTION));
+    chat.external.push("general");
+    expect(await bot.press("owen", reply, "Share here")).toMatchObject({
+      channel: "owen",
+      text: expect.stringMatching(/outside/),
+    });
+    chat.external.pop();
+  });
+
+  test("a question arrives as it was typed", () => {
+    expect(typedText("Did <mailto:a@b.example|a@b.example> say R&amp;D &lt; 5 on <https://c.example>?")).toBe(
+      "Did a@b.example say R&D < 5 on https://c.example?",
+    );
+  });
+
+  test("over HTTP, only a fresh request with the right signature is heard", async () => {
+    const [port, secret] = [await getPort({ host: "127.0.0.1" }), "the signing secret"];
+    await bot.restartBot({ SLACK_APP_TOKEN: undefined, SLACK_SIGNING_SECRET: secret, SLACK_PORT: port });
+    const url = `http://127.0.0.1:${port}/slack/events`;
+    const start = chat.messages.length;
+    for (const wrong of [{ secret: "another" }, { timestamp: 1 }]) {
+      chat.http = { url, secret, ...wrong };
+      expect((await chat.dm("admin", "help")).status).toBe(401);
+    }
+    chat.http = { url, secret };
+    const reply = await bot.replyTo(() => chat.slash("owen", "general", QUESTION));
+    expect((await bot.press("owen", reply, "Open mail")).text).toMatch(/Colm Whitaker/);
+    expect((await bot.say("admin", "help")).sent.status).toBe(200);
+    expect(chat.messages).toHaveLength(start + 3);
+    chat.http = undefined;
+  });
+
+  test("an app with only the scopes for direct messages still answers them, and doctor names what it lacks", async () => {
+    chat.scopes = ["chat:write", "im:history", "reactions:read", "users:read", "users:read.email"];
+    await bot.restartBot();
+    expect((await bot.say("owen", QUESTION)).text).toMatch(/^\$4,200/);
+    expect((await cliWith(chat.settings).run(["doctor"])).stdout).toMatch(
+      /FAIL +slack +.*lacks the scopes app_mentions:read/,
+    );
+
+    const check = (more) => checkSlackAccount(slackAccountOf({ ...chat.settings, ...more }));
+    await expect(check({ SLACK_BOT_TOKEN: "xoxb-old" })).rejects.toThrow(/SLACK_BOT_TOKEN.*invalid_auth/);
+    await expect(check({ SLACK_APP_TOKEN: "xapp-old" })).rejects.toThrow(/SLACK_APP_TOKEN/);
+    chat.scopes.pop();
+    await expect(check()).rejects.toThrow(/lacks the scopes users:read.email/);
+  });
+});
+
+describe("Discord", () => {
+  on("discord");
+
+  test("a code links an account once, and not after a day", async () => {
+    await unlinkDiscord(api.db, "admin@corp.example");
+    expect((await bot.say("admin", "mailboxes")).text).toMatch(/not linked yet/);
+    const old = await issueLinkCode(api.db, "admin@corp.example");
+    await api.db
+      .updateTable("link_codes")
+      .set({ expires_at: Date.now() - 1 })
+      .execute();
+    expect((await bot.say("admin", `link ${old.code}`)).text).toMatch(/wrong, used or over a day old/);
+
+    const { code } = (await api.call("admin", "POST", "/v1/me/link-code")).body;
+    expect((await bot.say("admin", `link ${code.toLowerCase()}`)).text).toMatch(/linked as admin@corp.example/);
+    expect((await bot.say("new", `link ${code}`)).text).toMatch(/wrong, used/);
+    const as = (who) =>
+      api.call(SERVICE_TOKEN, "GET", "/v1/me", undefined, { "Postbag-Acting-For": `discord:${chat.idOf(who)}` });
+    expect([(await as("admin")).body.email, (await as("new")).status]).toEqual(["admin@corp.example", 403]);
+  });
+
+  test("with closed DMs, the channel is told how to ask, and nothing of the answer", async () => {
+    chat.closedDms.push("owen");
+    expect(await bot.replyTo(() => chat.mention("owen", "general", QUESTION))).toMatchObject({
+      audience: "everyone",
+      text: expect.stringMatching(/^I can't send you a direct message.*\/postbag[^$]*$/),
+    });
+    expect((await bot.replyTo(() => chat.slash("owen", "general", QUESTION))).text).toMatch(/^\$4,200/);
+    await bot.settled();
+    chat.closedDms.pop();
+  });
+
+  test("a DM that came while the bot was away is answered when it is back", async () => {
+    await bot.stopBot();
+    const start = chat.messages.length;
+    chat.dm("owen", QUESTION);
+    expect((await bot.replyTo(() => bot.restartBot())).text).toMatch(/^\$4,200/);
+    await bot.say("admin", "help");
+    expect(chat.messages).toHaveLength(start + 2);
+  });
+
+  test("a bad token, a missing invitation, permission or intent is named", async () => {
+    const cli = cliWith(chat.settings);
+    expect((await cli.json(["invite"])).link).toMatch(/client_id=900001&guild_id=800001&.*permissions=274877926400$/);
+    chat.permissions = "1024";
+    expect((await cli.run(["doctor"])).stdout).toMatch(
+      /FAIL +discord +.*lacks the permissions SendMessages, EmbedLinks/,
+    );
+
+    const check = (more) => checkDiscordAccount(discordAccountOf({ ...chat.settings, ...more }));
+    await expect(check({ DISCORD_BOT_TOKEN: "old" })).rejects.toThrow(/DISCORD_BOT_TOKEN/);
+    await expect(check({ DISCORD_GUILD_ID: "12345" })).rejects.toThrow(/not in the server.*oauth2/);
+    chat.refusesIntents = true;
+    await expect(bot.restartBot()).rejects.toThrow(/disallowed intents.*DirectMessages/);
+  });
+});
