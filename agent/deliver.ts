@@ -1,6 +1,6 @@
 import type { SearchResult } from "../core/schemas.ts";
-import { envelopeOf } from "../indexer/message.ts";
 import { bestPassageOf } from "../indexer/search/passages.ts";
+import { resultOf } from "../indexer/search/result.ts";
 import { termsOf } from "../indexer/text/terms.ts";
 import type { Desk, ShownMail } from "./desk.ts";
 import type { Episode, Said } from "./episode.ts";
@@ -28,7 +28,7 @@ export const disarm = (text: string): string =>
 function sourceOf({ message, texts }: ShownMail, weights: Map<string, number>): SearchResult {
   const [only = "", ...more] = texts;
   const isPassage = !more.length && only.length < 600;
-  return { ...envelopeOf(message), passage: isPassage ? only : bestPassageOf(texts.join("\n\n"), weights) };
+  return resultOf(message, isPassage ? only : bestPassageOf(texts.join("\n\n"), weights), weights);
 }
 
 interface Ending {

@@ -1,4 +1,4 @@
-import { loadMessages } from "../indexer/message.ts";
+import { loadMessages, wholeTextOf } from "../indexer/message.ts";
 import { type Excerpt, laterCorrection } from "../indexer/reading/pages.ts";
 import { threadOf } from "../indexer/reading/threads.ts";
 import { analyse } from "../indexer/search/analysis.ts";
@@ -47,7 +47,7 @@ async function previousSources(
     asker.scope,
     previous.delivered.sources.map(({ id }) => id),
   );
-  return messages.map((message) => ({ message, text: bestPassageOf(message.text, weights) }));
+  return messages.map((message) => ({ message, text: bestPassageOf(wholeTextOf(message), weights) }));
 }
 
 /** Every token costs time and every idle mail misleads, so the best mail gets room and only close rivals join it. */

@@ -7,6 +7,7 @@ import { openApiDocument } from "./openapi.ts";
 import { problemOf } from "./problems.ts";
 import type { ApiParts } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes/admin.ts";
+import { ARCHIVE_ROUTES } from "./routes/archive.ts";
 import { BOT_ROUTES } from "./routes/bots.ts";
 import { CHAT_ROUTES } from "./routes/chat.ts";
 import { FEEDBACK_ROUTES } from "./routes/feedback.ts";
@@ -23,6 +24,7 @@ const ROUTES = [
   ...BOT_ROUTES,
   ...PEOPLE_ROUTES,
   ...ADMIN_ROUTES,
+  ...ARCHIVE_ROUTES,
   ...TRAINING_ROUTES,
 ];
 const MAX_BODY = "32kb";

@@ -24,6 +24,11 @@ export function admitJob(
   const { key, platform, account, payload } = job;
   return transact(db, async (db) => {
     if (await db.selectFrom("chat_jobs").select("key").where("key", "=", key).executeTakeFirst()) return "repeat";
+    await db
+      .deleteFrom("chat_jobs")
+      .where("created_at", "<", Date.now() - REMEMBERED_MS)
+      .where("payload", "is", null)
+      .execute();
     const recent = await db
       .selectFrom("chat_jobs")
       .select("key")
@@ -54,14 +59,16 @@ export async function finishJob(db: Database, key: string): Promise<void> {
   await db.updateTable("chat_jobs").set({ payload: null, held_until: null }).where("key", "=", key).execute();
 }
 
-/** Makes a job of each recent alert for each admin, once. */
-async function queueAlerts(db: Database, platform: PlatformName): Promise<void> {
+/** A job for each recent alert and each admin that has none yet. */
+async function newAlertJobs(db: Database, platform: PlatformName): Promise<{ key: string; payload: string }[]> {
   const alerts = await db
     .selectFrom("alerts")
     .selectAll()
     .where("created_at", ">", Date.now() - ALERT_MS)
+    .orderBy("id", "desc")
+    .limit(MAX_TAKEN_AT_ONCE)
     .execute();
-  if (!alerts.length) return;
+  if (!alerts.length) return [];
   const admins = await db
     .selectFrom("users")
     .leftJoin("discord_accounts", "user_id", "users.id")
@@ -69,55 +76,57 @@ async function queueAlerts(db: Database, platform: PlatformName): Promise<void> 
     .where("admin", "=", 1)
     .where("deactivated", "=", 0)
     .execute();
-  for (const { id, text } of alerts) {
-    for (const admin of admins) {
+  const jobs = alerts.flatMap(({ id, text }) =>
+    admins.flatMap((admin) => {
       const recipient = platform === "slack" ? admin.email : admin.discord;
-      if (!recipient) continue;
-      const payload = JSON.stringify({ kind: "alert", text, recipient } satisfies AlertPayload);
-      await db
-        .insertInto("chat_jobs")
-        .values({
-          key: `alert:${id}:${platform}:${admin.id}`,
-          platform,
-          payload,
-          attempts: 0,
-          held_until: 0,
-          created_at: Date.now(),
-        })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    }
-  }
+      if (!recipient) return [];
+      return {
+        key: `alert:${id}:${platform}:${admin.id}`,
+        payload: JSON.stringify({ kind: "alert", text, recipient } satisfies AlertPayload),
+      };
+    }),
+  );
+  const known = await db
+    .selectFrom("chat_jobs")
+    .select("key")
+    .where("key", "in", ["", ...jobs.map(({ key }) => key)])
+    .execute();
+  return jobs.filter((job) => !known.some(({ key }) => key === job.key));
 }
 
 /** Renews the jobs that a bot is `working` on, and hands it those that nobody is. */
-export function takeJobs(
+export async function takeJobs(
   db: Database,
   platform: PlatformName,
   working: string[],
   { leaseMs }: Terms,
 ): Promise<ChatJob[]> {
+  const now = Date.now();
+  const held_until = now + leaseMs;
+  const abandoned = db
+    .selectFrom("chat_jobs")
+    .select("key")
+    .where("held_until", "<", now)
+    .where("platform", "=", platform)
+    .limit(MAX_TAKEN_AT_ONCE);
+  const alerts = await newAlertJobs(db, platform);
+  // Bots ask twice a second, and waiting for the write lock each time would stall the API during an import.
+  if (!working.length && !alerts.length && !(await abandoned.executeTakeFirst())) return [];
+
   return transact(db, async (db) => {
-    const now = Date.now();
-    const held_until = now + leaseMs;
     await db
       .updateTable("chat_jobs")
       .set({ held_until })
       .where("key", "in", ["", ...working])
       .where("held_until", "is not", null)
       .execute();
-    await db
-      .deleteFrom("chat_jobs")
-      .where("created_at", "<", now - REMEMBERED_MS)
-      .where("payload", "is", null)
-      .execute();
-    await queueAlerts(db, platform);
-    const abandoned = db
-      .selectFrom("chat_jobs")
-      .select("key")
-      .where("held_until", "<", now)
-      .where("platform", "=", platform)
-      .limit(MAX_TAKEN_AT_ONCE);
+    for (const alert of alerts) {
+      await db
+        .insertInto("chat_jobs")
+        .values({ ...alert, platform, attempts: 0, held_until: 0, created_at: now })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    }
     const rows = await db
       .updateTable("chat_jobs")
       .set(({ eb }) => ({ held_until, attempts: eb("attempts", "+", 1) }))

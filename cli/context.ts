@@ -9,7 +9,7 @@ import { connectRedis } from "../core/redis.ts";
 import type { Settings } from "../core/settings.ts";
 import type { ServiceName } from "../deploy/local/services.ts";
 import { startStack } from "../deploy/local/stack.ts";
-import { countUnindexed, INDEXING, type IndexingJob } from "../indexer/indexing.ts";
+import { countUnindexed, INDEXING, type IndexingJob, staleMailboxes } from "../indexer/indexing.ts";
 import { SearchEngine } from "../indexer/search/engine.ts";
 import type { Reranker } from "../indexer/search/rank.ts";
 import type { Archive } from "../indexer/search/search.ts";
@@ -79,12 +79,9 @@ export async function indexingQueue(given: Context): Promise<JobQueue<IndexingJo
   return openQueue(INDEXING, jobs);
 }
 
-/** Returns when all stored mail is searchable, and these mailboxes' contacts are rebuilt. */
-export async function finishIndexing(
-  { db, progress }: Context,
-  queue: JobQueue<IndexingJob, void>,
-  mailboxIds: number[],
-): Promise<void> {
+/** Returns when all stored mail is searchable, and the contacts that it has changed are rebuilt. */
+export async function finishIndexing({ db, progress }: Context, queue: JobQueue<IndexingJob, void>): Promise<void> {
+  const mailboxIds = await staleMailboxes(db);
   const total = await countUnindexed(db);
   const bar = progress.start("Indexing", total);
   await queue
@@ -92,15 +89,8 @@ export async function finishIndexing(
     .finally(bar.stop);
 }
 
-/** Indexes whatever waits, or everything if the index is gone, and rebuilds every mailbox's contacts. */
-export async function catchUp(context: Context): Promise<void> {
-  const mailboxes = await context.db.selectFrom("mailboxes").select("id").execute();
-  await finishIndexing(
-    context,
-    await indexingQueue(context),
-    mailboxes.map(({ id }) => id),
-  );
-}
+/** Indexes whatever waits, or everything if the index is gone. */
+export const catchUp = async (context: Context): Promise<void> => finishIndexing(context, await indexingQueue(context));
 
 export async function openArchive(given: Context): Promise<Archive> {
   const engine = await engineOf(await withServices(given, ["search"]));

@@ -51,8 +51,8 @@ export const terminalProgress: Progress = {
   },
 };
 
-export function resultText({ id, subject, from, date, passage }: SearchResult): string {
-  return `${subject || "(no subject)"}\n  ${from}, ${date?.slice(0, 10) ?? "undated"}, id ${id}\n  "${passage}"`;
+export function resultText({ id, subject, from, date, passage, attachment }: SearchResult): string {
+  return `${subject || "(no subject)"}\n  ${from}, ${date?.slice(0, 10) ?? "undated"}, id ${id}${attachment ? `, in ${attachment}` : ""}\n  "${passage}"`;
 }
 
 export function answerText({ status, answer, sources }: Answer): string {

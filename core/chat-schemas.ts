@@ -27,6 +27,7 @@ export const OwnMailboxes = z.object({
       name: z.string(),
       messages: z.number(),
       newest: z.string().nullable().describe("The date of its newest mail."),
+      importedAt: z.string().nullable().describe("When an import or a sync last reached it."),
       waiting: z.number().describe("Mails that are not searchable yet."),
       owned: z.boolean(),
       optedIn: z.boolean(),

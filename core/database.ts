@@ -7,16 +7,18 @@ import * as initial from "./migrations/001-initial.ts";
 import * as rewards from "./migrations/002-rewards.ts";
 import * as training from "./migrations/003-training.ts";
 import * as chat from "./migrations/004-chat.ts";
+import * as imports from "./migrations/005-imports.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
 
 /** A released migration is never edited: add the next one. */
-const MIGRATIONS: Record<string, Migration> = {
+export const MIGRATIONS: Record<string, Migration> = {
   "001-initial": initial,
   "002-rewards": rewards,
   "003-training": training,
   "004-chat": chat,
+  "005-imports": imports,
 };
 
 const BUSY_TIMEOUT_MS = 30_000;
@@ -38,6 +40,10 @@ export function transact<Result>(db: Database, work: (db: Database) => Promise<R
     }
   });
 }
+
+/** Whether a write failed because a row that it refers to has been deleted. */
+export const isMissingRow = (error: unknown): boolean =>
+  error instanceof Sqlite.SqliteError && error.code === "SQLITE_CONSTRAINT_FOREIGNKEY";
 
 /** Splits rows into groups that fit one statement. */
 export function* inStatements<Row>(rows: readonly Row[]): Generator<Row[]> {
@@ -65,7 +71,8 @@ export async function openDatabase(home: string): Promise<Database> {
     // SQLite would make it readable by everyone, and a home that already existed may be too.
     if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
     const database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
-    for (const pragma of ["journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"]) database.pragma(pragma);
+    for (const pragma of ["journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"])
+      database.pragma(pragma);
     const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
     await migrate(db);
     return db;

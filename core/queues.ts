@@ -17,6 +17,10 @@ export interface JobKind<Data, Result> {
   queue: string;
   /** What to tell someone whose job did not finish. */
   cure: string;
+  /** Across all workers. */
+  oneAtATime?: boolean;
+  /** In one worker. The standard is 1. */
+  atOnce?: number;
   types?: [Data, Result];
 }
 
@@ -38,6 +42,7 @@ export async function openQueue<Data, Result>(
   const queue = new (await bullmq()).Queue(kind.queue, { connection: redis, prefix, defaultJobOptions });
   // Connection errors surface where a command fails.
   queue.on("error", () => undefined);
+  if (kind.oneAtATime) await queue.setGlobalConcurrency(1);
   const stopped = (cause: string) =>
     new PostbagError("unavailable", `The ${kind.queue} job stopped. ${cause} ${kind.cure}`);
 
@@ -67,9 +72,9 @@ export async function openQueue<Data, Result>(
   };
 }
 
-/** Works on one job at a time, and returns the function that stops it. */
+/** Works on jobs, and returns the function that stops it. */
 export async function startWorker<Data, Result>(
-  { queue }: JobKind<Data, Result>,
+  { queue, atOnce = 1 }: JobKind<Data, Result>,
   { redis, prefix }: Jobs,
   log: Logger,
   work: (data: Data, report: (done: number) => Promise<void>) => Promise<Result>,
@@ -77,8 +82,9 @@ export async function startWorker<Data, Result>(
   const worker = new (await bullmq()).Worker<Data>(queue, (job) => work(job.data, (done) => job.updateProgress(done)), {
     connection: redis,
     prefix,
+    concurrency: atOnce,
   })
-    .on("completed", (job) => log.info({ queue, job: job.id }, "job done"))
+    .on("completed", (job) => log.debug({ queue, job: job.id }, "job done"))
     .on("failed", (job, error) => log.error({ queue, job: job?.id, cause: error.message }, "job failed"))
     .on("error", (error) => log.error({ queue, cause: error.message }, "job queue failed"));
   await worker.waitUntilReady();

@@ -51,6 +51,7 @@ export const Settings = z.object({
   POSTBAG_CORS_ORIGINS: list.pipe(z.array(httpUrl.transform((url) => new URL(url).origin))),
   POSTBAG_API_URL: httpUrl.optional(),
   POSTBAG_SERVICE_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
+  POSTBAG_SECRET_KEY: z.string().min(24, "must have at least 24 characters").optional(),
   POSTBAG_CHAT_PER_MINUTE: whole(1, 100_000).default(20),
   POSTBAG_CHAT_LEASE_SECONDS: whole(2, 600).default(10),
   POSTBAG_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),

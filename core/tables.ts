@@ -8,7 +8,18 @@ export interface Tables {
   /** One row. Its id keeps installs apart that share a Meilisearch or a Redis. */
   install: { id: string };
 
-  mailboxes: { id: Generated<number>; name: string; given_owner: string | null; inferred_owner: string | null };
+  mailboxes: {
+    id: Generated<number>;
+    name: string;
+    given_owner: string | null;
+    inferred_owner: string | null;
+    /** The reason for a legal hold. */
+    hold: string | null;
+    retention_days: number | null;
+    /** When an import or a sync last reached it. */
+    imported_at: number | null;
+    contacts_stale: Generated<number>;
+  };
   messages: {
     id: string;
     mailbox_id: number;
@@ -22,6 +33,8 @@ export interface Tables {
     correspondents: string;
     /** JSON. */
     attachments: string;
+    /** JSON: the text of each attachment. Null if it has none, or if they have not been read. */
+    attachment_texts: string | null;
     text: string;
   };
   /** The Message-ID of every copy of a message. */
@@ -30,6 +43,35 @@ export interface Tables {
   header_references: { message_id: string; header_id: string };
   /** Messages that are not in the search index yet. */
   unindexed: { message_id: string };
+  /** Deleted messages that are still in it. */
+  unindexing: { message_id: string };
+  /** The ids of mails that an admin has deleted, which no import may bring back. */
+  deleted_messages: { id: string; mailbox_id: number };
+
+  /** With `every_seconds` it is a source. `options` is JSON, and `secret` is encrypted. */
+  imports: {
+    id: Generated<number>;
+    created_at: number;
+    origin: string;
+    options: string;
+    every_seconds: number | null;
+    secret: string | null;
+    mailbox_id: number | null;
+  };
+  /** `work`, `cursor` and `tally` are JSON. `due_at` is null once nothing is left to do. */
+  import_parts: {
+    id: Generated<number>;
+    import_id: number;
+    work: string;
+    cursor: string | null;
+    tally: string;
+    due_at: number | null;
+    holder: string | null;
+    attempts: Generated<number>;
+    finished_at: number | null;
+    error: string | null;
+  };
+  import_failures: { id: Generated<number>; part_id: number; place: string; name: string; cause: string };
 
   /** Rebuilt from a mailbox's headers after each import. `message_id` is the first mail with this address. */
   contacts: {

@@ -2,8 +2,9 @@ import { z } from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
+import { DAY_MS } from "../core/time.ts";
 
-const MailboxName = z
+export const MailboxName = z
   .string()
   .trim()
   .normalize()
@@ -16,10 +17,17 @@ export const MailboxSummary = z.object({
   messages: z.number(),
   waiting: z.number().describe("Mails that are not searchable yet."),
   newest: z.string().nullable().describe("The date of its newest mail."),
+  importedAt: z.string().nullable().describe("When an import or a sync last reached it."),
+  hold: z.string().nullable(),
+  retentionDays: z.number().nullable(),
   optedIn: z.boolean(),
   split: z.string().nullable(),
 });
 export type MailboxSummary = z.output<typeof MailboxSummary>;
+
+/** Mail from before this moment is not kept. A legal hold suspends the retention period. */
+export const expiryOf = ({ retention_days, hold }: { retention_days: number | null; hold: string | null }): number =>
+  retention_days && !hold ? Date.now() - retention_days * DAY_MS : Number.MIN_SAFE_INTEGER;
 
 /** The id of the mailbox of this name, which is made if it is new. A given owner replaces the one it had. */
 export async function ensureMailbox(db: Database, givenName: string, owner?: string): Promise<number> {
@@ -60,6 +68,9 @@ export async function listMailboxes(db: Database, ids?: readonly number[]): Prom
     .select(({ fn }) => [
       "opted_in",
       "split",
+      "hold",
+      "imported_at",
+      "retention_days as retentionDays",
       "mailboxes.id",
       "name",
       fn.coalesce("given_owner", "inferred_owner").as("owner"),
@@ -70,10 +81,11 @@ export async function listMailboxes(db: Database, ids?: readonly number[]): Prom
     .groupBy(["mailboxes.id", "opted_in", "split"])
     .orderBy("name")
     .execute();
-  return rows.map(({ opted_in, newest, ...row }) => ({
+  return rows.map(({ opted_in, newest, imported_at, ...row }) => ({
     ...row,
     optedIn: Boolean(opted_in),
     newest: newest === null ? null : new Date(newest).toISOString(),
+    importedAt: imported_at === null ? null : new Date(imported_at).toISOString(),
     waiting: waiting.find(({ mailbox_id }) => mailbox_id === row.id)?.count ?? 0,
   }));
 }

@@ -27,7 +27,20 @@ export interface Message extends MessageContent {
   id: string;
   mailboxId: number;
   headerId: string;
+  /** In the order of `attachments`. Empty where one has no text, or is missing where they have not been read. */
+  attachmentTexts: string[];
 }
+
+/** The mail's own text, and then that of each attachment that has one. */
+export function partsOf({ text, attachments, attachmentTexts }: Message): { file?: string; text: string }[] {
+  const fileAt = (at: number): string => attachments[at]?.name || `attachment ${at + 1}`;
+  return [{ text }, ...attachmentTexts.flatMap((text, at) => (text ? [{ file: fileAt(at), text }] : []))];
+}
+
+export const wholeTextOf = (message: Message): string =>
+  partsOf(message)
+    .map(({ text }) => text)
+    .join("\n\n");
 
 export function messageFromRow(row: Selectable<Tables["messages"]>): Message {
   const { id, subject, date, text } = row;
@@ -41,6 +54,7 @@ export function messageFromRow(row: Selectable<Tables["messages"]>): Message {
     date,
     text,
     attachments,
+    attachmentTexts: JSON.parse(row.attachment_texts ?? "[]"),
     ...correspondents,
   };
 }
@@ -64,7 +78,13 @@ export async function loadMessages(db: Database, scope: Scope, ids: readonly str
 export const formatCorrespondent = ({ name, address }: Correspondent): string =>
   name && address ? `${name} <${address}>` : name || address;
 
-export function envelopeOf({ id, headerId, subject, from, date }: Message): Omit<SearchResult, "passage"> {
+export function envelopeOf({
+  id,
+  headerId,
+  subject,
+  from,
+  date,
+}: Message): Omit<SearchResult, "passage" | "attachment"> {
   const isoDate = date === null ? null : new Date(date).toISOString();
   return { id, messageId: headerId, subject, from: formatCorrespondent(from), date: isoDate };
 }

@@ -1,17 +1,21 @@
 import { createHash } from "node:crypto";
-import { type Database, inStatements, transact } from "../core/database.ts";
+import type { Selectable } from "kysely";
+import { type Database, inStatements } from "../core/database.ts";
+import type { Tables } from "../core/tables.ts";
 import { mineDefinitions } from "./directory/definitions.ts";
-import { type Correspondent, topicOf } from "./message.ts";
-import type { ParsedMessage } from "./parsing/parse.ts";
+import { expiryOf } from "./mailboxes.ts";
+import { type Correspondent, type Message, topicOf } from "./message.ts";
+import { checksumOf, type Letter } from "./parsing/letter.ts";
+
+export type NewMessage = Omit<Message, "headerId"> & Pick<Letter, "headerId" | "references">;
 
 /**
  * Copies of a mail get the same id, whatever their Message-ID or line wrapping. Stored ids depend on this:
  * changing it would make a repeated import store everything twice.
  */
-function idOf(mailboxId: number, message: ParsedMessage): string {
-  const { from, to, date, subject, text, attachmentChecksums } = message;
+export function idOf(mailboxId: number, { from, to, date, subject, text, files }: Letter): string {
   const addresses = (people: Correspondent[]): string[] => people.map(({ address }) => address).sort();
-  const identity = [mailboxId, from.address, addresses(to), date, subject, attachmentChecksums];
+  const identity = [mailboxId, from.address, addresses(to), date, subject, files.map(checksumOf)];
   return createHash("sha256")
     .update(JSON.stringify(identity))
     .update(text.replace(/\s+/g, " "))
@@ -19,10 +23,24 @@ function idOf(mailboxId: number, message: ParsedMessage): string {
     .slice(0, 20);
 }
 
-async function storeMessage(db: Database, mailboxId: number, message: ParsedMessage): Promise<boolean> {
-  const { from, to, cc, date, subject, text } = message;
-  const id = idOf(mailboxId, message);
+export async function reasonToLeaveOut(
+  db: Database,
+  mailbox: Selectable<Tables["mailboxes"]>,
+  { id, date }: Pick<Message, "id" | "date">,
+): Promise<string | undefined> {
+  if (date !== null && date < expiryOf(mailbox)) return "past its mailbox's retention period";
+  return (
+    (await db.selectFrom("deleted_messages").select("id").where("id", "=", id).executeTakeFirst()) &&
+    "deleted by an admin"
+  );
+}
+
+/** Returns whether it is new. A mail that was stored without the text of its attachments gains that. */
+export async function storeMessage(db: Database, message: NewMessage): Promise<boolean> {
+  const { id, mailboxId, from, to, cc, date, subject, text, attachmentTexts } = message;
   const headerId = message.headerId ?? `<${id}@postbag.invalid>`;
+  const attachments = JSON.stringify(message.attachments);
+  const attachment_texts = attachmentTexts.length ? JSON.stringify(attachmentTexts) : null;
   const inserted = await db
     .insertInto("messages")
     .values({
@@ -33,7 +51,8 @@ async function storeMessage(db: Database, mailboxId: number, message: ParsedMess
       subject,
       topic: topicOf(subject),
       correspondents: JSON.stringify({ from, to, cc }),
-      attachments: JSON.stringify(message.attachments),
+      attachments,
+      attachment_texts,
       text,
     })
     .onConflict((conflict) => conflict.doNothing())
@@ -44,9 +63,19 @@ async function storeMessage(db: Database, mailboxId: number, message: ParsedMess
     .values({ message_id: id, header_id: headerId })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
+  const unread = db.updateTable("messages").where("id", "=", id).where("attachment_texts", "is", null);
+  if (
+    inserted ||
+    (attachment_texts && (await unread.set({ attachments, attachment_texts }).returning("id").executeTakeFirst()))
+  ) {
+    await db
+      .insertInto("unindexed")
+      .values({ message_id: id })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
   if (!inserted) return false;
 
-  await db.insertInto("unindexed").values({ message_id: id }).execute();
   for (const rows of inStatements(message.references.map((header_id) => ({ message_id: id, header_id })))) {
     await db.insertInto("header_references").values(rows).execute();
   }
@@ -54,13 +83,4 @@ async function storeMessage(db: Database, mailboxId: number, message: ParsedMess
     await db.insertInto("definitions").values(rows).execute();
   }
   return true;
-}
-
-/** Stores all of the messages or none, and returns how many were new to the mailbox. */
-export function storeMessages(db: Database, mailboxId: number, messages: ParsedMessage[]): Promise<number> {
-  return transact(db, async (db) => {
-    let added = 0;
-    for (const message of messages) if (await storeMessage(db, mailboxId, message)) added++;
-    return added;
-  });
 }

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { rootCause } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
 import { type Jobs, openQueue, startWorker } from "../core/queues.ts";
+import { repeat } from "../core/repeat.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Archive } from "../indexer/search/search.ts";
 import { adaptersFolder, type Models } from "../models/serving.ts";
@@ -69,19 +68,14 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
     if (models) await unloadIdle(db, models);
   }
 
-  const loops = [
-    repeat("reward stream", pumpStream, STREAM_IDLE_MS),
-    repeat("tending runs", tendRuns, RUNS_IDLE_MS),
-    repeat("upkeep", upkeep, UPKEEP_IDLE_MS),
+  const chores = [
+    { name: "reward stream", work: pumpStream, idleMs: STREAM_IDLE_MS },
+    { name: "tending runs", work: tendRuns, idleMs: RUNS_IDLE_MS },
+    { name: "upkeep", work: upkeep, idleMs: UPKEEP_IDLE_MS },
   ];
-  async function repeat(name: string, work: () => Promise<unknown>, idleMs: number): Promise<void> {
-    while (!signal.aborted) {
-      const busy = await work().catch((error) => log.error({ cause: rootCause(error) }, `${name} failed`));
-      if (!busy) await sleep(idleMs, undefined, { signal }).catch(() => undefined);
-    }
-  }
+  const loops = repeat(chores, log, signal);
   return () => {
     shutdown.abort();
-    return Promise.all([...loops, ...stopWorkers.map((stop) => stop())]);
+    return Promise.all([loops, ...stopWorkers.map((stop) => stop())]);
   };
 }

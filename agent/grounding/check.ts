@@ -1,4 +1,4 @@
-import type { Message } from "../../indexer/message.ts";
+import { type Message, wholeTextOf } from "../../indexer/message.ts";
 import { sentencesOf, textOf } from "../../indexer/text/sentences.ts";
 import { Desk, type ShownMail } from "../desk.ts";
 import type { Flaw } from "../episode.ts";
@@ -42,7 +42,7 @@ export function isSupported(question: string, answer: string, sources: Set<strin
 /** What a whole mail supports, header and all. */
 export function factsOfMessage(message: Message, timeZone = "UTC"): Set<string> {
   const desk = new Desk(timeZone, []);
-  const text = textOf(sentencesOf(message.text));
+  const text = textOf(sentencesOf(wholeTextOf(message)));
   return factsIn([desk.show({ message, text: "" }).replace(/^\S+/, ""), text].join(" "), desk.dayOf(message));
 }
 

@@ -1,13 +1,17 @@
-import type { Answer, MessageView, SearchResult } from "../../core/schemas.ts";
+import { type Answer, type MessageView, mailAsText, type SearchResult } from "../../core/schemas.ts";
 import { gateTable, progressLine, type RunView } from "../../core/training-schemas.ts";
 import { type Button, type Card, clip } from "../platform.ts";
 
 const MAX_SUBJECT_CHARACTERS = 100;
 const MAX_SENDER_CHARACTERS = 80;
-const MAX_HEADER_CHARACTERS = 1000;
 
-const headingOf = ({ subject, from, date }: SearchResult): string =>
-  [clip(subject, MAX_SUBJECT_CHARACTERS) || "(no subject)", clip(from, MAX_SENDER_CHARACTERS), date?.slice(0, 10)]
+const headingOf = ({ subject, from, date, attachment }: SearchResult): string =>
+  [
+    clip(subject, MAX_SUBJECT_CHARACTERS) || "(no subject)",
+    clip(from, MAX_SENDER_CHARACTERS),
+    date?.slice(0, 10),
+    attachment && `in ${clip(attachment, MAX_SENDER_CHARACTERS)}`,
+  ]
     .filter(Boolean)
     .join(" · ");
 
@@ -30,20 +34,7 @@ export const answerCard = (answer: Answer, more: Button[]): Card => ({
 });
 
 export function mailCard(message: MessageView, page: number, pageCharacters: number): Card {
-  const { id, from, to, cc, date, subject, attachments, text } = message;
-  const files = attachments.map(({ name, type }) => name || type);
-  const headers = {
-    From: from,
-    To: to.join(", "),
-    Cc: cc.join(", "),
-    Date: date,
-    Subject: subject,
-    Attached: files.join(", "),
-  };
-  const lines = Object.entries(headers).flatMap(([name, value]) =>
-    value ? [`${name}: ${clip(value, MAX_HEADER_CHARACTERS)}`] : [],
-  );
-  const whole = `${lines.join("\n")}\n\n${text}`;
+  const [{ id }, whole] = [message, mailAsText(message)];
   // A page must not end between the two halves of a character.
   const edge = (at: number): number => at - Number(/[\udc00-\udfff]/.test(whole[at] ?? ""));
   const pages = Math.ceil(whole.length / pageCharacters);

@@ -28,10 +28,11 @@ async function help({ api }: Turn): Promise<Card> {
 
 async function mailboxes({ api }: Turn): Promise<Card> {
   const all = (await api.read(OwnMailboxes, "GET /v1/me/mailboxes")).mailboxes;
-  const lines = all.slice(0, MAX_LISTED_MAILBOXES).map(({ name, messages, newest, waiting, optedIn }) => {
+  const lines = all.slice(0, MAX_LISTED_MAILBOXES).map(({ name, messages, newest, importedAt, waiting, optedIn }) => {
     const facts = [
       `${messages} mails`,
       newest && `the newest from ${newest.slice(0, 10)}`,
+      importedAt && `brought up to date ${importedAt.slice(0, 16).replace("T", " ")} UTC`,
       waiting && `${waiting} not searchable yet`,
       optedIn && "used for training",
     ];

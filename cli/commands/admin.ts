@@ -7,12 +7,13 @@ import { columns, done, type JsonOption, print } from "../output.ts";
 export async function mailboxes({ db }: Context, options: JsonOption): Promise<void> {
   print(options, { mailboxes: await listMailboxes(db) }, ({ mailboxes }) =>
     columns([
-      ["MAILBOX", "OWNER", "MESSAGES", "TRAINING"],
-      ...mailboxes.map(({ name, owner, messages, optedIn, split }) => [
+      ["MAILBOX", "OWNER", "MESSAGES", "TRAINING", "KEPT"],
+      ...mailboxes.map(({ name, owner, messages, optedIn, split, hold, retentionDays }) => [
         name,
         owner ?? "",
         `${messages}`,
         optedIn ? (split ?? "opted in") : "no",
+        hold ? `on hold: ${hold}` : retentionDays ? `${retentionDays} days` : "forever",
       ]),
     ]),
   );

@@ -1,9 +1,9 @@
 import { packagePath } from "../../core/package.ts";
-import { planImport } from "../../indexer/import.ts";
+import { planImport } from "../../indexer/imports/plan.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import type { Context } from "../context.ts";
 import { printable } from "../output.ts";
-import { importTargets, noMailIn, reportText } from "./import.ts";
+import { noMailIn, reportText, runImport } from "./import.ts";
 import { ask } from "./mail.ts";
 import { bringUp } from "./stack.ts";
 
@@ -30,7 +30,7 @@ const shellWord = (text: string): string => (/^[\w.@-]+$/.test(text) ? text : `'
 const nextSteps = (mailbox: string): string => `
 Next:
   npx postbag ask "your question" --mailbox ${shellWord(mailbox)}
-  npx postbag import PATH --mailbox NAME    add mail: .eml, mbox, Maildir or folders of them
+  npx postbag import PATH --mailbox NAME    add mail: .pst, mbox, .eml, or a folder or .zip of them
   npx postbag status                        the API's address, and what is running
   npx postbag down                          stop everything
 To ask from Slack, see ${packagePath("docs/slack.md")}`;
@@ -40,11 +40,9 @@ export async function demo(
   path: string | undefined,
   options: { question?: string; json?: boolean },
 ): Promise<void> {
-  const targets = await (path
-    ? planImport(path, {})
-    : planImport(packagePath(SAMPLE.path), { mailbox: SAMPLE.mailbox }));
+  const plan = await (path ? planImport(path, {}) : planImport(packagePath(SAMPLE.path), { mailbox: SAMPLE.mailbox }));
   await bringUp(context);
-  const report = await importTargets(context, targets);
+  const report = await runImport(context, plan);
   const [mailbox] = report.mailboxes;
   if (!mailbox) throw noMailIn(path ?? SAMPLE.path);
 

@@ -1,50 +1,197 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { Email } from "../../api/people/users.ts";
 import { PostbagError } from "../../core/errors.ts";
-import { parse } from "../../core/parse.ts";
-import {
-  type ImportOptions,
-  type ImportReport,
-  type ImportTarget,
-  importMail,
-  planImport,
-} from "../../indexer/import.ts";
-import { BATCH_MAILS, countUnindexed } from "../../indexer/indexing.ts";
+import { parse, parseJson } from "../../core/parse.ts";
+import { vaultOf } from "../../core/secrets.ts";
+import { readTextFile } from "../../core/text-file.ts";
+import { runningServices } from "../../deploy/local/stack.ts";
+import type { Credentials } from "../../indexer/feeds/imap.ts";
+import { OAuth } from "../../indexer/feeds/oauth.ts";
+import { dryRun } from "../../indexer/imports/dry-run.ts";
+import { type ImportPlan, type ImportRequest, planImport } from "../../indexer/imports/plan.ts";
+import { addFolderSource, addImapSource, isImapUrl } from "../../indexer/imports/sources.ts";
+import * as imports from "../../indexer/imports/store.ts";
+import type { ImportReport } from "../../indexer/imports/tally.ts";
+import { FORMATS } from "../../indexer/sources/files.ts";
 import { type Context, finishIndexing, indexingQueue } from "../context.ts";
-import { print } from "../output.ts";
+import { columns, done, type JsonOption, print } from "../output.ts";
 
-/** Returns when the mail is searchable. */
-export async function importTargets(context: Context, targets: ImportTarget[]): Promise<ImportReport> {
-  const { db, progress } = context;
+const POLL_MS = 200;
+const NAMED_FAILURES = 20;
+const Seconds = z.coerce.number("must be a number of seconds").int().min(1).max(31_536_000).default(30);
+
+/** Workers do the import, so it goes on if this command is interrupted. Returns when its mail is searchable. */
+async function follow(context: Context, start: () => Promise<number>): Promise<ImportReport & { id: number }> {
+  const { db, settings, progress } = context;
   const queue = await indexingQueue(context);
-  const mailboxIds = new Set<number>();
-  async function onStored(mailboxId: number): Promise<void> {
-    mailboxIds.add(mailboxId);
-    if ((await countUnindexed(db)) >= BATCH_MAILS) await queue.nudge({ mailboxIds: [] });
+  const id = await start();
+  const bar = progress.start("Reading mail");
+  let view = await imports.viewImport(db, id);
+  for (
+    ;
+    view.state === "running" && runningServices(settings.POSTBAG_HOME).has("worker");
+    view = await imports.viewImport(db, id)
+  ) {
+    bar.update(view.imported + view.duplicates + view.failed);
+    await sleep(POLL_MS);
   }
-  const report = await importMail(db, targets, { progress, onStored });
-  for (const { name, cause } of report.failures) progress.note(`Skipped ${name}: ${cause}`);
-  await finishIndexing(context, queue, [...mailboxIds]);
-  return report;
+  bar.stop();
+  if (view.state === "running")
+    throw new PostbagError("unavailable", "The worker has stopped. Run this again to go on from there.");
+
+  await finishIndexing(context, queue);
+  if (view.error)
+    throw new PostbagError(
+      "unavailable",
+      `Import ${id} has stopped. ${view.error}\n\`postbag imports retry ${id}\` goes on with it.`,
+    );
+  const { imported, duplicates, failed, skipped, unreadableAttachments, mailboxes } = view;
+  return {
+    id,
+    imported,
+    duplicates,
+    failed,
+    skipped,
+    unreadableAttachments,
+    mailboxes,
+    failures: await imports.failuresOf(db, id),
+  };
 }
+
+export const runImport = (context: Context, plan: ImportPlan): Promise<ImportReport> =>
+  follow(context, () => imports.queueImport(context.db, plan));
 
 export const noMailIn = (path: string): PostbagError =>
-  new PostbagError(
-    "invalid",
-    `There is no readable mail in ${path}. Postbag reads .eml, mbox, Maildir and folders of them.`,
-  );
+  new PostbagError("invalid", `There is no mail to import in ${path}. Postbag reads ${FORMATS}.`);
 
-export function reportText({ imported, duplicates, failed, mailboxes }: ImportReport): string {
+export function reportText({
+  imported,
+  duplicates,
+  failed,
+  skipped,
+  unreadableAttachments,
+  mailboxes,
+}: ImportReport): string {
   const where = mailboxes.length === 1 ? `the mailbox "${mailboxes[0]}"` : `${mailboxes.length} mailboxes`;
-  return `Mails imported into ${where}: ${imported}. Already there: ${duplicates}. Unreadable: ${failed}.`;
+  const lines = [`Mails imported into ${where}: ${imported}. Already there: ${duplicates}. Unreadable: ${failed}.`];
+  for (const [reason, count] of Object.entries(skipped)) lines.push(`Left out, as ${reason}: ${count}.`);
+  if (unreadableAttachments)
+    lines.push(`Attachments that are searchable by name only, such as pictures: ${unreadableAttachments}.`);
+  return lines.join("\n");
 }
+
+function printReport({ progress }: Context, options: JsonOption, report: ImportReport, preface = ""): void {
+  for (const { name, cause } of report.failures.slice(0, NAMED_FAILURES)) progress.note(`Skipped ${name}: ${cause}`);
+  if (report.failed > NAMED_FAILURES) progress.note(`And ${report.failed - NAMED_FAILURES} more, which --json lists.`);
+  print(options, report, () => preface + reportText(report));
+}
+
+const withOwner = <Request extends ImportRequest>(request: Request): Request => ({
+  ...request,
+  owner: parse(Email.optional(), request.owner, "--owner"),
+});
 
 export async function importCommand(
   context: Context,
   path: string,
-  options: ImportOptions & { json?: boolean },
+  options: ImportRequest & JsonOption & { dryRun?: boolean },
 ): Promise<void> {
-  const owner = parse(Email.optional(), options.owner, "--owner");
-  const report = await importTargets(context, await planImport(path, { ...options, owner }));
-  print(options, report, reportText);
+  if (isImapUrl(path)) throw new PostbagError("invalid", "An IMAP account is added with `postbag sources add`.");
+  const plan = await planImport(path, withOwner(options));
+  const report = await (options.dryRun ? dryRun(context.db, plan, context.progress) : runImport(context, plan));
+  printReport(context, options, report, options.dryRun ? "A dry run, which has stored nothing.\n" : "");
   if (!report.mailboxes.length) throw noMailIn(path);
+}
+
+interface SourceOptions extends ImportRequest, JsonOption {
+  every?: string;
+  passwordFile?: string;
+  oauthFile?: string;
+}
+
+/** From files, because any user of the machine can read a command line. */
+function credentialsOf({ passwordFile, oauthFile }: SourceOptions): Credentials {
+  if (passwordFile && !oauthFile) return { password: readTextFile(passwordFile).replace(/[\r\n]+$/, "") };
+  if (oauthFile && !passwordFile) return { oauth: parseJson(OAuth, readTextFile(oauthFile), oauthFile) };
+  throw new PostbagError("invalid", "An IMAP account needs either --password-file or --oauth-file.");
+}
+
+export async function addSource(context: Context, origin: string, options: SourceOptions): Promise<void> {
+  const { db, settings } = context;
+  const request = { ...withOwner(options), everySeconds: parse(Seconds, options.every, "--every") };
+  const id = await (isImapUrl(origin)
+    ? addImapSource(db, vaultOf(settings), { ...request, url: origin, credentials: credentialsOf(options) })
+    : addFolderSource(db, origin, request));
+  const preface = `Source ${id} is read every ${request.everySeconds} s while the stack is up.\n`;
+  printReport(context, options, await follow(context, async () => id), preface);
+}
+
+export async function sync(context: Context, wanted: string, options: JsonOption): Promise<void> {
+  const { id, everySeconds } = await imports.viewImport(context.db, wanted);
+  if (!everySeconds)
+    throw new PostbagError("invalid", `${id} is an import of files. \`postbag sources list\` shows the sources.`);
+  printReport(
+    context,
+    options,
+    await follow(context, () => imports.makeDue(context.db, id).then(() => id)),
+    "Since it was added:\n",
+  );
+}
+
+export async function retry(context: Context, wanted: string | undefined, options: JsonOption): Promise<void> {
+  const { id } = await imports.viewImport(context.db, wanted);
+  printReport(
+    context,
+    options,
+    await follow(context, () => imports.retryImport(context.db, id).then(() => id)),
+    "In all:\n",
+  );
+}
+
+export async function remove({ db }: Context, id: string, options: JsonOption): Promise<void> {
+  await imports.removeImport(db, id);
+  done(options, `${id} is stopped and forgotten. The mail that it has imported stays.`);
+}
+
+export async function failures({ db }: Context, wanted: string | undefined, options: JsonOption): Promise<void> {
+  const all = await imports.failuresOf(db, (await imports.viewImport(db, wanted)).id);
+  print(
+    options,
+    { failures: all },
+    () => all.map(({ name, cause }) => `${name}: ${cause}`).join("\n") || "Nothing failed.",
+  );
+}
+
+const importsTable = (views: imports.ImportView[]): string =>
+  columns([
+    ["ID", "STATE", "MAILBOX", "IMPORTED", "FAILED", "FINISHED", "FROM"],
+    ...views.map(({ id, state, mailbox, imported, failed, finishedAt, origin, error }) => [
+      `${id}`,
+      error ? "failing" : state,
+      mailbox ?? "(each folder)",
+      `${imported}`,
+      `${failed}`,
+      finishedAt?.slice(0, 19) ?? "",
+      error ? `${origin}: ${error}` : origin,
+    ]),
+  ]);
+
+export async function list({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, { imports: await imports.listImports(db) }, ({ imports }) => importsTable(imports));
+}
+
+export async function listSources({ db }: Context, options: JsonOption): Promise<void> {
+  print(options, { sources: await imports.listImports(db, 0) }, ({ sources }) => importsTable(sources));
+}
+
+export async function reindex(context: Context, options: JsonOption): Promise<void> {
+  const { db, progress } = context;
+  const { count } = await db
+    .selectFrom("messages")
+    .select(db.fn.countAll<number>().as("count"))
+    .executeTakeFirstOrThrow();
+  const [queue, bar] = [await indexingQueue(context), progress.start("Indexing", count)];
+  await queue.run({ mailboxIds: [], rebuild: true }, bar.update).finally(bar.stop);
+  print(options, { indexed: count }, () => `Mails in the new index: ${count}.`);
 }

@@ -2,7 +2,7 @@ import { answerOf } from "../../agent/episode.ts";
 import { loadEpisode, saveEpisode } from "../../agent/episodes.ts";
 import { limitsOf, runEpisode } from "../../agent/loop.ts";
 import { parse } from "../../core/parse.ts";
-import { Question } from "../../core/schemas.ts";
+import { mailAsText, Question } from "../../core/schemas.ts";
 import { type Asker, askerOf } from "../../core/scope.ts";
 import { IsoDate } from "../../core/time.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
@@ -34,20 +34,7 @@ export async function search(context: Context, text: string, options: Options): 
 
 export async function show(context: Context, id: string, options: Options): Promise<void> {
   const message = await viewMessage(context.db, (await askerFor(context, options)).scope, id);
-  print(options, message, ({ from, to, cc, date, subject, attachments, text }) => {
-    const files = attachments.map(({ name, type }) => name || type);
-    const headers = {
-      From: from,
-      To: to.join(", "),
-      Cc: cc.join(", "),
-      Date: date,
-      Subject: subject,
-      Attached: files.join(", "),
-    };
-    return [...Object.entries(headers).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : [])), "", text].join(
-      "\n",
-    );
-  });
+  print(options, message, mailAsText);
 }
 
 export async function ask(context: Context, text: string, options: Options & { follows?: string }): Promise<void> {

@@ -2,14 +2,14 @@
 import { once } from "node:events";
 import { PostbagError } from "../../core/errors.ts";
 import { createLogger, type Logger } from "../../core/log.ts";
-import { startWorker } from "../../core/queues.ts";
+import { vaultOf } from "../../core/secrets.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
-import { INDEXING, runIndexing } from "../../indexer/indexing.ts";
 import { apiAddressOf, discordAccountOf, slackAccountOf } from "../bot-parts.ts";
 import { type Context, engineOf, jobsOf, modelsOf, required, rerankerOf } from "../context.ts";
 
 /** Work that is still going after this long is cut off. Indexing jobs are taken up again. */
 const SHUTDOWN_MS = 3000;
+const RETENTION_MS = 60_000;
 
 /** Starts a service, and returns the function that stops it. Each loads only the libraries that it needs. */
 type Starter = (context: Context, log: Logger) => Promise<() => Promise<unknown>>;
@@ -30,8 +30,20 @@ const STARTERS = {
     return () => once(server.close(), "close");
   },
   async worker(context, log) {
-    const engine = await engineOf(context);
-    return startWorker(INDEXING, await jobsOf(context), log, (job) => runIndexing(context.db, engine, job));
+    const [{ startIndexer }, { expireMail }] = await Promise.all([
+      import("../../indexer/service.ts"),
+      import("../../api/erasure/retention.ts"),
+    ]);
+    const { db, settings } = context;
+    const chores = [{ name: "retention", work: () => expireMail(db), idleMs: RETENTION_MS }];
+    return startIndexer({
+      db,
+      engine: await engineOf(context),
+      jobs: await jobsOf(context),
+      vault: vaultOf(settings),
+      log,
+      chores,
+    });
   },
   async trainer(context, log) {
     const [{ startTrainer }, { runPartsOf, teacherOf }] = await Promise.all([

@@ -1,8 +1,9 @@
 import type { Settings } from "../../core/settings.ts";
 import { SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/services.ts";
 import { runningServices, stopStack, withLocalAddresses } from "../../deploy/local/stack.ts";
+import { type ImportView, listImports } from "../../indexer/imports/store.ts";
 import { countUnindexed } from "../../indexer/indexing.ts";
-import { listMailboxes } from "../../indexer/mailboxes.ts";
+import { listMailboxes, type MailboxSummary } from "../../indexer/mailboxes.ts";
 import { BASE } from "../../models/registry.ts";
 import { type Context, catchUp, engineOf, jobsOf, modelOf, rerankerOf, withServices } from "../context.ts";
 import { columns, type JsonOption, print } from "../output.ts";
@@ -35,6 +36,25 @@ export async function bringUp(context: Context): Promise<void> {
   });
 }
 
+function mailboxesText({
+  perMailbox,
+  failingSources,
+}: {
+  perMailbox: Pick<MailboxSummary, "name" | "messages" | "waiting" | "newest" | "importedAt">[];
+  failingSources: Pick<ImportView, "id" | "origin" | "error">[];
+}): string {
+  if (!perMailbox.length) return "";
+  const rows = perMailbox.map(({ name, messages, waiting, newest, importedAt }) => [
+    name,
+    `${messages}`,
+    `${waiting}`,
+    newest?.slice(0, 10) ?? "",
+    importedAt?.slice(0, 19) ?? "",
+  ]);
+  const failing = failingSources.map(({ id, origin, error }) => `\nSource ${id}, ${origin}, is failing: ${error}`);
+  return `\n\n${columns([["MAILBOX", "MESSAGES", "NOT INDEXED", "NEWEST", "LAST SYNC (UTC)"], ...rows])}${failing.join("")}`;
+}
+
 export async function status(context: Context, options: JsonOption): Promise<void> {
   const { settings, db } = context;
   const { live } = await registryOf(context);
@@ -57,21 +77,34 @@ export async function status(context: Context, options: JsonOption): Promise<voi
     mailboxes: mailboxes.length,
     messages: mailboxes.reduce((sum, { messages }) => sum + messages, 0),
     unindexed: await countUnindexed(db),
+    perMailbox: mailboxes.map(({ name, messages, waiting, newest, importedAt }) => ({
+      name,
+      messages,
+      waiting,
+      newest,
+      importedAt,
+    })),
+    failingSources: (await listImports(db, 0)).flatMap(({ id, origin, error }) =>
+      error ? [{ id, origin, error }] : [],
+    ),
     services: SERVICE_NAMES.map((name) => ({
       name,
       state: stateOf(name),
       pid: running.get(name)?.process.pid ?? null,
     })),
   };
-  print(options, report, ({ home, apiUrl, model, adapter, mailboxes, messages, unindexed, services }) =>
-    columns([
-      ["Home", home],
-      ["API", apiUrl ?? "not running; `postbag up` starts it"],
-      ["Model", (model ?? "–") + (adapter ? `, with the adapter ${adapter}` : "")],
-      ["Mailboxes", `${mailboxes}`],
-      ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
-      ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),
-    ]),
+  print(
+    options,
+    report,
+    ({ home, apiUrl, model, adapter, mailboxes, messages, unindexed, services }) =>
+      columns([
+        ["Home", home],
+        ["API", apiUrl ?? "not running; `postbag up` starts it"],
+        ["Model", (model ?? "–") + (adapter ? `, with the adapter ${adapter}` : "")],
+        ["Mailboxes", `${mailboxes}`],
+        ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
+        ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),
+      ]) + mailboxesText(report),
   );
 }
 

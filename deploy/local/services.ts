@@ -140,17 +140,20 @@ export const SERVICES: Record<ServiceName, Service> = {
   worker: {
     isLocal: () => true,
     ready: OWN_READY,
-    command: async (launch) => ownService("worker", launch, /^(MEILI|REDIS)_/),
+    command: async (launch) => ownService("worker", launch, /^((MEILI|REDIS)_|POSTBAG_SECRET_KEY)/),
   },
   trainer: {
     isLocal: () => true,
     ready: OWN_READY,
-    command: async (launch) =>
-      ownService(
-        "trainer",
-        launch,
-        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS|CHAT))/,
-      ),
+    async command(launch) {
+      const { TRAIN_MODEL, POSTBAG_MODEL = "" } = launch.settings;
+      const uses =
+        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS|CHAT|TOKEN))/;
+      // POSTBAG_MODEL is also the model's name, and so must stay as it was typed.
+      return ownService("trainer", launch, uses, {
+        TRAIN_MODEL: TRAIN_MODEL ?? (existsSync(POSTBAG_MODEL) ? POSTBAG_MODEL : undefined),
+      });
+    },
   },
   api: {
     isLocal: ({ POSTBAG_API_URL }) => !POSTBAG_API_URL,

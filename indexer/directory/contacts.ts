@@ -69,6 +69,8 @@ function likeliestOwner(contacts: (Tally & Correspondent)[]): (Tally & Correspon
 
 /** Rebuilds a mailbox's contacts from its headers. */
 export async function rebuildContacts(db: Database, mailboxId: number): Promise<void> {
+  // First, so that mail which arrives meanwhile marks it again.
+  await db.updateTable("mailboxes").set({ contacts_stale: 0 }).where("id", "=", mailboxId).execute();
   const contacts = (await tallyAddresses(db, mailboxId))
     .map((tally) => ({ ...tally, name: commonest(tally.names) ?? nameFromAddress(tally.address) }))
     .sort((a, b) => b.mails - a.mails);
@@ -89,6 +91,14 @@ export async function rebuildContacts(db: Database, mailboxId: number): Promise<
   }));
 
   await transact(db, async (db) => {
+    const now = await db
+      .selectFrom("mailboxes")
+      .select("contacts_stale")
+      .where("id", "=", mailboxId)
+      .executeTakeFirst();
+    // A mail that these rows refer to may have been deleted since.
+    if (!now || (now.contacts_stale && (await db.selectFrom("unindexing").selectAll().limit(1).executeTakeFirst())))
+      return;
     await db.deleteFrom("contacts").where("mailbox_id", "=", mailboxId).execute();
     for (const some of inStatements(rows)) await db.insertInto("contacts").values(some).execute();
     await db

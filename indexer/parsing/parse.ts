@@ -1,30 +1,15 @@
-import { createHash } from "node:crypto";
-import { compile } from "html-to-text";
+import { isUtf8 } from "node:buffer";
+import libmime from "libmime";
 import { type AddressObject, type Attachment, type EmailAddress, type ParsedMail, simpleParser } from "mailparser";
-import type { Correspondent, MessageContent } from "../message.ts";
+import type { Correspondent } from "../message.ts";
+import { decodeText, isDeclared } from "./charsets.ts";
+import { htmlToText } from "./html.ts";
+import { type AttachedFile, type Letter, messageIdsIn, NotMail, tidySubject, tidyText } from "./letter.ts";
 import { namesInExportHeader, tidyName } from "./names.ts";
 
-export interface ParsedMessage extends MessageContent {
-  headerId: string | undefined;
-  references: string[];
-  /** Tell apart mails that differ only in what is attached. */
-  attachmentChecksums: string[];
-}
-
 const PARSER_OPTIONS = { skipHtmlToText: true, skipTextToHtml: true, skipTextLinks: true, keepCidLinks: true };
-const MAX_HTML_DEPTH = 500;
-
-const htmlToText = compile({
-  wordwrap: false,
-  limits: { maxDepth: MAX_HTML_DEPTH, maxInputLength: Number.POSITIVE_INFINITY },
-  selectors: [
-    { selector: "a", options: { ignoreHref: true } },
-    { selector: "img", format: "skip" },
-    { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
-    ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { prefix: "", suffix: " " } })),
-    ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
-  ],
-});
+/** Thunderbird leaves a deleted mail in its file until the folder is compacted. */
+const EXPUNGED = 0x0008;
 
 const rawHeaders = (mail: ParsedMail, name: string): string[] =>
   mail.headerLines.filter(({ key }) => key === name).map(({ line }) => line.slice(line.indexOf(":") + 1).trim());
@@ -68,33 +53,51 @@ function senderOf(mail: ParsedMail): Correspondent {
   return { name: tidyName(names.filter(Boolean).join(", ")), address: entries[position]?.address ?? "" };
 }
 
-/** A text attachment changes its line endings when the mail is saved on another system, and is still the same. */
-function checksumOf({ contentType, content, checksum }: Attachment): string {
-  if (!/^(text|message)\//.test(contentType)) return checksum;
-  return createHash("sha256").update(content.toString("latin1").replace(/\s+/g, ""), "latin1").digest("hex");
+/** mailparser takes a header's raw bytes, and a text whose charset is not named, for UTF-8. */
+function withUtf8(bytes: Buffer): Buffer {
+  if (isUtf8(bytes) && !bytes.includes("unknown-8bit")) return bytes;
+  const raw = bytes.toString("latin1");
+  const end = raw.search(/\r?\n\r?\n|$/);
+  const declared = raw.match(/^(?:content-type:|[ \t]).*?charset="?([\w.-]+)/im)?.[1];
+  if (isDeclared(declared) || /^content-transfer-encoding:\s*binary/im.test(raw)) {
+    const head = bytes.subarray(0, end);
+    return isUtf8(head)
+      ? bytes
+      : Buffer.concat([Buffer.from(decodeText(head, declared?.replace(/utf-?8/i, ""))), bytes.subarray(end)]);
+  }
+  const label = /[\x80-\xff]/.test(raw.slice(end)) ? "utf-8" : "windows-1252";
+  return Buffer.from(decodeText(bytes).replace(/(?<=charset="?|=\?)unknown-8bit/gi, label));
 }
 
-export async function parseMail(bytes: Buffer): Promise<ParsedMessage> {
+/** Apple Mail keeps an attachment in a file of its own, and only its size in the mail. */
+export type Detached = (partId: string) => Promise<Buffer | undefined>;
+
+async function fileOf(attachment: Attachment, detached?: Detached): Promise<AttachedFile> {
+  const { filename = "", contentType: type, headers, partId } = attachment;
+  const charset = (headers.get("content-type") as { params?: { charset?: string } } | undefined)?.params?.charset;
+  const isDetached = headers.has("x-apple-content-length") && !attachment.content.toString("latin1").trim();
+  const content = isDetached ? await detached?.(partId ?? "1") : attachment.content;
+  const missing = content ? undefined : "its file is not with the mail";
+  return { name: filename.replaceAll("\0", ""), type, charset, content: content ?? Buffer.alloc(0), missing };
+}
+
+export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Letter> {
   // mailparser takes a mail whose lines end in a bare carriage return for one long header.
   const lined = bytes.includes("\n") ? bytes : Buffer.from(bytes.toString("latin1").replaceAll("\r", "\n"), "latin1");
-  const mail = await simpleParser(lined, PARSER_OPTIONS);
+  const mail = await simpleParser(withUtf8(lined), PARSER_OPTIONS);
   if (!mail.headerLines.some(({ key }) => key)) throw new Error("no mail headers at its start");
-  const text = mail.text?.trim() || htmlToText(mail.html || "");
-  const references = [...rawHeaders(mail, "references"), ...rawHeaders(mail, "in-reply-to")].join(" ");
+  if (Number.parseInt(rawHeaders(mail, "x-mozilla-status")[0] ?? "", 16) & EXPUNGED)
+    throw new NotMail("deleted in Thunderbird");
   return {
     headerId: mail.messageId,
-    references: [...new Set(references.match(/<[^<>\s]+>/g))],
-    subject: (mail.subject ?? "").replace(/\s+/g, " ").trim(),
+    references: messageIdsIn([...rawHeaders(mail, "references"), ...rawHeaders(mail, "in-reply-to")].join(" ")),
+    subject: tidySubject(mail.subject),
     date: dateOf(mail),
     from: senderOf(mail),
     to: correspondents(mail.to, mail.headers.get("x-to")),
     cc: correspondents(mail.cc, mail.headers.get("x-cc")),
-    text: text.replace(/\r\n?/g, "\n").replaceAll("\0", "").trim(),
-    attachments: mail.attachments.map((file) => ({
-      name: file.filename ?? "",
-      type: file.contentType,
-      bytes: file.size,
-    })),
-    attachmentChecksums: mail.attachments.map(checksumOf),
+    text: tidyText(mail.text?.trim() || htmlToText(mail.html || "")),
+    files: await Promise.all(mail.attachments.map((attachment) => fileOf(attachment, detached))),
+    labels: libmime.decodeWords(rawHeaders(mail, "x-gmail-labels").join()).split(","),
   };
 }

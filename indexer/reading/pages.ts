@@ -1,4 +1,4 @@
-import type { Message } from "../message.ts";
+import { type Message, partsOf } from "../message.ts";
 import { openingOf, type Sentence, sentencesOf } from "../text/sentences.ts";
 
 const PAGE_WORDS = 220;
@@ -22,7 +22,7 @@ const keyOf = ({ text }: Sentence): string => text.toLowerCase().replace(/[^\p{L
 function withoutRepeats(messages: Message[]): { message: Message; sentences: Sentence[] }[] {
   const seen = new Set<string>();
   return messages.map((message) => {
-    const all = sentencesOf(message.text);
+    const all = partsOf(message).flatMap(({ file, text }) => sentencesOf(file ? `In ${file}:\n\n${text}` : text));
     const sentences = all.filter((sentence) => sentence.words < MIN_QUOTED_WORDS || !seen.has(keyOf(sentence)));
     for (const sentence of all) seen.add(keyOf(sentence));
     return { message, sentences };

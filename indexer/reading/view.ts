@@ -24,6 +24,6 @@ export async function viewMessage(db: Database, scope: Scope, id: string): Promi
     to: message.to.map(formatCorrespondent),
     cc: message.cc.map(formatCorrespondent),
     text: message.text,
-    attachments: message.attachments,
+    attachments: message.attachments.map((file, at) => ({ ...file, text: message.attachmentTexts[at] || undefined })),
   };
 }

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Correspondent, Message } from "../message.ts";
+import { type Correspondent, type Message, partsOf, wholeTextOf } from "../message.ts";
 import { type Sentence, sentencesOf } from "../text/sentences.ts";
 import { termsOf } from "../text/terms.ts";
 
@@ -14,7 +14,8 @@ export interface Analysis {
   subject: string[];
   /** The sender, the first recipients and the names of attached files. */
   header: string[];
-  sentences: (Sentence & { terms: string[] })[];
+  /** `file` is the attachment that one is from. */
+  sentences: (Sentence & { terms: string[]; file?: string | undefined })[];
 }
 
 function headerText({ from, to, cc, attachments }: Message): string {
@@ -24,20 +25,26 @@ function headerText({ from, to, cc, attachments }: Message): string {
 }
 
 export const indexedTermsOf = (message: Message): string[] =>
-  termsOf(`${message.subject} ${headerText(message)} ${message.text}`);
+  termsOf(`${message.subject} ${headerText(message)} ${wholeTextOf(message)}`);
 
 export const analyseText = (text: string): Analysis["sentences"] =>
   sentencesOf(text).map((sentence) => ({ ...sentence, terms: termsOf(sentence.text) }));
 
-/** A message's id comes from its content, so an entry cannot go stale. */
+/** A message's id comes from its content. Only the text of its attachments can be added later. */
 const cache = new LRUCache<string, Analysis>({ maxSize: CACHED_CHARACTERS });
 
 export function analyse(message: Message): Analysis {
-  const cached = cache.get(message.id);
+  const key = `${message.id} ${message.attachmentTexts.length}`;
+  const cached = cache.get(key);
   if (cached) return cached;
-  const text = message.text.slice(0, MAX_RANKED_CHARACTERS);
+  let room = MAX_RANKED_CHARACTERS;
+  const sentences = partsOf(message).flatMap(({ file, text }) => {
+    const ranked = text.slice(0, room);
+    room -= ranked.length;
+    return file ? analyseText(ranked).map((sentence) => ({ ...sentence, file })) : analyseText(ranked);
+  });
   const header = [...new Set(termsOf(headerText(message)))];
-  const analysis = { subject: termsOf(message.subject), header, sentences: analyseText(text) };
-  cache.set(message.id, analysis, { size: text.length + 500 });
+  const analysis = { subject: termsOf(message.subject), header, sentences };
+  cache.set(key, analysis, { size: MAX_RANKED_CHARACTERS - room + 500 });
   return analysis;
 }

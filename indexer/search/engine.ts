@@ -1,6 +1,12 @@
 // Everything that knows Meilisearch. It only finds candidates: it has no term weights, so ranking is ours.
 import { createHash } from "node:crypto";
-import { type EnqueuedTaskPromise, Meilisearch, MeilisearchApiError, type SearchParams } from "meilisearch";
+import {
+  type EnqueuedTaskPromise,
+  type IndexSwap,
+  Meilisearch,
+  MeilisearchApiError,
+  type SearchParams,
+} from "meilisearch";
 import { PostbagError, rootCause } from "../../core/errors.ts";
 import type { Scope } from "../../core/scope.ts";
 import type { Period } from "../../core/time.ts";
@@ -17,7 +23,13 @@ const MAX_QUERY_TERMS = 10;
 /** Meilisearch indexes every common start of a word, up to four letters. One start for all terms leaves it almost none. */
 const SHARED_START = "zzz";
 
+/** Change this when documents or settings change, and every index is rebuilt. It is kept as a stop word, which no term can be. */
+const FORMAT: string = "format1";
+/** What an index without that word has. */
+const FIRST_FORMAT = "format1";
+
 const INDEX_SETTINGS = {
+  stopWords: [FORMAT],
   searchableAttributes: ["terms"],
   displayedAttributes: ["id"],
   filterableAttributes: ["date", "from", "mailbox", "to"],
@@ -81,27 +93,60 @@ function toFilter({ scope, from, to, period }: Restriction): string[] {
   ].filter((condition) => typeof condition === "string");
 }
 
+interface Address {
+  url: string;
+  key: string | undefined;
+  index: string;
+}
+
 export class SearchEngine {
   private readonly client: Meilisearch;
-  private readonly host: string;
+  private readonly address: Address;
   private readonly indexUid: string;
 
-  constructor({ url, key, index }: { url: string; key: string | undefined; index: string }) {
+  constructor(address: Address) {
     // On a reused connection, Meilisearch's replies wait 40 ms for a delayed TCP acknowledgement.
     const requestInit = { headers: { connection: "close" } };
-    this.client = new Meilisearch({ host: url, apiKey: key, timeout: REQUEST_TIMEOUT_MS, requestInit });
-    this.host = new URL(url).host;
-    this.indexUid = index;
+    this.client = new Meilisearch({ host: address.url, apiKey: address.key, timeout: REQUEST_TIMEOUT_MS, requestInit });
+    this.address = address;
+    this.indexUid = address.index;
   }
 
-  /** Whether the index is there and set up. Throws if Meilisearch cannot be reached. */
-  async exists(): Promise<boolean> {
+  /** Throws if Meilisearch cannot be reached. */
+  async state(): Promise<"missing" | "outdated" | "current"> {
     try {
-      return (await this.client.index(this.indexUid).getSortableAttributes())?.includes("date") ?? false;
+      const { sortableAttributes, stopWords } = await this.client.index(this.indexUid).getSettings();
+      if (!sortableAttributes?.includes("date")) return "missing";
+      return (stopWords?.[0] ?? FIRST_FORMAT) === FORMAT ? "current" : "outdated";
     } catch (error) {
-      if (error instanceof MeilisearchApiError && error.cause?.code === "index_not_found") return false;
+      if (error instanceof MeilisearchApiError && error.cause?.code === "index_not_found") return "missing";
       throw this.explain(error);
     }
+  }
+
+  /** Whether the index is there and set up. */
+  async exists(): Promise<boolean> {
+    return (await this.state()) !== "missing";
+  }
+
+  /** The index in which this one is rebuilt. */
+  successor(): SearchEngine {
+    return new SearchEngine({ ...this.address, index: `${this.indexUid}-next` });
+  }
+
+  /** In one step, so that no search finds the index missing. */
+  async replaceWith(next: SearchEngine): Promise<void> {
+    // Without `rename`, which the client's types ask for and Meilisearch 1.5 refuses.
+    await this.write(this.client.swapIndexes([{ indexes: [this.indexUid, next.indexUid] } as IndexSwap]));
+    await next.drop();
+  }
+
+  async drop(): Promise<void> {
+    if (await this.exists()) await this.write(this.client.deleteIndex(this.indexUid));
+  }
+
+  remove(ids: string[]): Promise<void> {
+    return this.write(this.client.index(this.indexUid).deleteDocuments(ids));
   }
 
   create(): Promise<void> {
@@ -160,6 +205,9 @@ export class SearchEngine {
   private explain(error: unknown): PostbagError {
     const cause = error instanceof MeilisearchApiError ? error.message : rootCause(error);
     const cure = "Run `postbag up`, or check MEILI_URL and MEILI_KEY.";
-    return new PostbagError("unavailable", `The search engine at ${this.host} failed (${cause}). ${cure}`);
+    return new PostbagError(
+      "unavailable",
+      `The search engine at ${new URL(this.address.url).host} failed (${cause}). ${cure}`,
+    );
   }
 }

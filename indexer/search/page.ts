@@ -2,7 +2,7 @@ import { z } from "zod";
 import { SearchResult } from "../../core/schemas.ts";
 import type { Asker } from "../../core/scope.ts";
 import { IsoDate, periodBetween } from "../../core/time.ts";
-import { envelopeOf } from "../message.ts";
+import { resultOf } from "./result.ts";
 import { type Archive, search } from "./search.ts";
 
 const MAX_RESULTS = 100;
@@ -30,7 +30,7 @@ export async function searchPage(
   options: z.output<typeof SearchOptions> & { signal?: AbortSignal },
 ): Promise<z.output<typeof SearchPage>> {
   const { from, to, after, before, limit, offset, signal } = options;
-  const { hits } = await search(archive, asker, {
+  const { query, hits } = await search(archive, asker, {
     text,
     from,
     to,
@@ -38,8 +38,7 @@ export async function searchPage(
     signal,
   });
   const [best, end] = [hits.slice(0, MAX_RESULTS), offset + limit];
-  const results = best
-    .slice(offset, end)
-    .map(({ message, passages }) => ({ ...envelopeOf(message), passage: passages[0].text }));
+  const weights = new Map(query.terms.map((term) => [term, 1]));
+  const results = best.slice(offset, end).map(({ message, passages }) => resultOf(message, passages[0].text, weights));
   return { results, nextOffset: end < best.length ? end : null };
 }

@@ -1,67 +1,97 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
-import { join } from "node:path";
-import { rootCause } from "../../core/errors.ts";
+// Finds the files under a path, and the mails in each.
+import { readdirSync, statSync } from "node:fs";
+import { mkdtemp, readdir, realpath, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { maxExpansion } from "../limits.ts";
+import { NotMail } from "../parsing/letter.ts";
+import { archive, hasOneTopFolder } from "./archive.ts";
 import { eml } from "./eml.ts";
+import { emlx } from "./emlx.ts";
+import { fileEntry } from "./entries.ts";
+import { isDetachedFile, isHousekeeping } from "./housekeeping.ts";
 import { mbox } from "./mbox.ts";
-import type { Failure, MailFile, RawMail, Source } from "./source.ts";
+import { msg } from "./msg.ts";
+import { pst } from "./pst.ts";
+import { type Entry, failed, type Item, type Reading, type Source } from "./source.ts";
 
-const SOURCES: Source[] = [mbox, eml];
+const SOURCES: Source[] = [pst, msg, archive, mbox, emlx, eml];
 
-const HEAD_BYTES = 32 * 1024;
-/** What mail programs and file managers keep beside the mail. */
-const HOUSEKEEPING =
-  /^(\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|dovecot[.-].*|maildirfolder|maildirsize|subscriptions|\.uidvalidity|\.mbsyncstate|table_of_contents|.*\.msf)$/i;
+export const FORMATS = ".eml, mbox, Maildir, .pst, .msg, .emlx, and folders, .zip or .tar.gz of them";
 
-export const isHousekeeping = (name: string): boolean => HOUSEKEEPING.test(name);
+/** Every file under a path, in name order, as its trail from there. Links are followed, each folder once. */
+export async function* listFiles(
+  root: string,
+  trail: string[] = [],
+  visited = new Set<string>(),
+): AsyncGenerator<string[]> {
+  const path = join(root, ...trail);
+  const entries = await readdir(path, { withFileTypes: true }).catch(() => undefined);
+  // What cannot be listed is passed on as a file, and reading it then names the cause.
+  if (!entries) return yield trail;
+  const real = await realpath(path);
+  if (visited.has(real)) return;
+  visited.add(real);
 
-/** Every file under a path, in name order. Links are followed, each folder once. */
-export async function* listFiles(path: string, visited = new Set<string>()): AsyncGenerator<string | Failure> {
-  try {
-    const status = await stat(path);
-    if (!status.isDirectory()) return yield status.isFile() ? path : { name: path, cause: "not a file or a folder" };
-    const real = await realpath(path);
-    if (visited.has(real)) return;
-    visited.add(real);
-
-    const entries = (await readdir(path, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
-    const isMaildir = ["cur", "new"].every((name) => entries.some((entry) => entry.name === name));
-    for (const entry of entries) {
-      // A Maildir's tmp holds mail that is still being written.
-      if (isHousekeeping(entry.name) || (isMaildir && entry.name === "tmp")) continue;
-      if (entry.isFile()) yield join(path, entry.name);
-      else yield* listFiles(join(path, entry.name), visited);
-    }
-  } catch (error) {
-    yield { name: path, cause: rootCause(error) };
+  const has = (wanted: string): boolean => entries.some(({ name }) => name === wanted);
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const further = [...trail, entry.name];
+    // A Maildir's tmp holds mail that is still being written, and Thunderbird keeps an empty file for an empty folder.
+    if (isHousekeeping(entry.name) || isDetachedFile(further) || (entry.name === "tmp" && has("cur") && has("new")))
+      continue;
+    if (has(`${entry.name}.msf`) && !(await stat(join(path, entry.name)).catch(() => undefined))?.size) continue;
+    if (entry.isFile()) yield further;
+    else yield* listFiles(root, further, visited);
   }
 }
 
-/** Synchronous, because most mail files are tiny and four trips through the thread pool cost more than reading one. */
-function peek(path: string): MailFile {
-  const descriptor = openSync(path, "r");
+async function* itemsIn(entry: Entry, reading: Reading): AsyncGenerator<Item> {
   try {
-    const { size } = fstatSync(descriptor);
-    const buffer = Buffer.allocUnsafe(Math.min(size, HEAD_BYTES));
-    const raw = buffer.toString("latin1", 0, readSync(descriptor, buffer));
-    const head = raw.replace(/^(\xEF\xBB\xBF)?[\r\n]*/, "");
-    return { path, size, head, start: raw.length - head.length };
+    const source = SOURCES.find(({ recognises }) => recognises(entry.head));
+    if (source) yield* source.read(entry, reading);
+    else if (entry.head) throw new Error("not a mail or a file of mails that Postbag knows");
+    else throw reading.archiveDepth ? new NotMail("an empty file") : new Error("empty file");
+  } catch (error) {
+    yield failed(entry, error);
+  }
+}
+
+/** Returns what reads inside this file, and what cleans up after that. */
+function readingOf({ size = 0 }: Entry): [Reading, () => Promise<void>] {
+  let folder: Promise<string> | undefined;
+  const scratch = (): Promise<string> => {
+    folder ??= mkdtemp(join(tmpdir(), "postbag-import-"));
+    return folder;
+  };
+  const cleanUp = async (): Promise<void> => folder && rm(await folder, { recursive: true, force: true });
+  return [{ itemsIn, archiveDepth: 0, budget: { bytes: maxExpansion(size) }, scratch }, cleanUp];
+}
+
+/** The mails in one file, always in the same order. An item must be read before the next is asked for, or not at all. */
+export async function* itemsInFile(root: string, given: string[]): AsyncGenerator<Item> {
+  const [path, trail] = [join(root, ...given), given.length ? given : [basename(root)]];
+  let entry: Entry;
+  try {
+    // Opening a pipe would wait for ever.
+    const status = statSync(path);
+    if (status.isDirectory()) readdirSync(path);
+    if (!status.isFile()) throw new Error("not a file or a folder");
+    entry = fileEntry(path, trail);
+  } catch (error) {
+    return yield failed({ name: path, trail }, error);
+  }
+  const [reading, cleanUp] = readingOf(entry);
+  try {
+    yield* itemsIn(entry, reading);
   } finally {
-    closeSync(descriptor);
+    await cleanUp();
   }
 }
 
-export async function* readMailFile(path: string): AsyncGenerator<RawMail | Failure> {
-  try {
-    const file = peek(path);
-    const source = SOURCES.find((candidate) => candidate.recognises(file));
-    if (source) yield* source.read(file);
-    else
-      yield {
-        name: path,
-        cause: file.head ? "not a mail or an mbox file: no mail headers at its start" : "empty file",
-      };
-  } catch (error) {
-    yield { name: path, cause: rootCause(error) };
-  }
+/** Which name of a trail is the mailbox, when each folder of this archive is one. Undefined if it is no archive. */
+export async function mailboxLevelIn(path: string): Promise<number | undefined> {
+  const entry = fileEntry(path, []);
+  if (!archive.recognises(entry.head)) return undefined;
+  const [reading, cleanUp] = readingOf(entry);
+  return (await hasOneTopFolder(entry, reading).finally(cleanUp)) ? 2 : 1;
 }

@@ -1,30 +1,70 @@
-/** Larger than any mail server lets through, and small enough to parse in memory. */
-export const MAX_MAIL_BYTES = 150 * 1024 * 1024;
+import { buffer } from "node:stream/consumers";
+import { MAX_MAIL_BYTES, TOO_LARGE } from "../limits.ts";
+import type { Letter } from "../parsing/letter.ts";
 
-export const TOO_LARGE = `larger than the limit of ${MAX_MAIL_BYTES / 1024 / 1024} MB for one mail`;
-
-/** `name` tells a person where to look: a path, and a place within the file if it holds several mails. */
-export interface RawMail {
+/** A file on disk or in an archive. Only one of `bytes` and `localPath` may be used, and only once. */
+export interface Entry {
+  /** Tells a person where to look. */
   name: string;
-  bytes: Buffer;
-}
-
-export interface Failure {
-  name: string;
-  cause: string;
-}
-
-export interface MailFile {
-  path: string;
-  size: number;
-  /** The start of the file, without a byte order mark or blank lines, one character for each byte. */
+  /** The folders that lead to it from what is being imported, and last its own name. */
+  trail: string[];
+  /** Unknown for the content of a .gz or .xz. */
+  size: number | undefined;
+  /** Its start, one character for each byte. */
   head: string;
-  /** Where `head` begins. */
-  start: number;
+  bytes(): AsyncIterable<Buffer>;
+  /** For formats that jump about in a file. From an archive, it is a copy under a random name. */
+  localPath(): Promise<string>;
+  /** The content of Apple Mail's file for one part of this mail. */
+  detached?(partId: string): Promise<Buffer | undefined>;
+}
+
+/** One mail, or what should have been one. It is parsed only when asked, so that passing over it is cheap. */
+export interface Item {
+  name: string;
+  trail: string[];
+  read(): Promise<Letter>;
+}
+
+/** What is shared by everything inside one file on disk. */
+export interface Reading {
+  /** The mails in an entry, whatever its kind. */
+  itemsIn(entry: Entry, reading: Reading): AsyncIterable<Item>;
+  archiveDepth: number;
+  /** The entry is the content of a .gz or .xz. */
+  isUnwrapped?: boolean;
+  /** How many more bytes may be unpacked. */
+  budget: { bytes: number };
+  /** A folder that is removed afterwards. */
+  scratch(): Promise<string>;
 }
 
 /** One kind of file that holds mail. Kinds are told apart by content, since real files have any name. */
 export interface Source {
-  recognises(file: MailFile): boolean;
-  read(file: MailFile): AsyncIterable<RawMail | Failure>;
+  recognises(head: string): boolean;
+  read(entry: Entry, reading: Reading): AsyncIterable<Item>;
+}
+
+export const failed = ({ name, trail }: Pick<Item, "name" | "trail">, cause: unknown): Item => ({
+  name,
+  trail,
+  read: () => Promise.reject(cause instanceof Error ? cause : new Error(`${cause}`)),
+});
+
+/** A byte order mark and blank lines, which editors and scripts leave in front of a mail. */
+export const LEAD = /^(\xEF\xBB\xBF)?[\r\n]*/;
+
+/** All of an entry that is one mail. */
+export async function wholeOf({ size = 0, head, bytes }: Entry): Promise<Buffer> {
+  if (size > MAX_MAIL_BYTES) throw new Error(TOO_LARGE);
+  if (size === head.length) return Buffer.from(head, "latin1");
+  async function* limited(): AsyncGenerator<Buffer> {
+    let length = 0;
+    for await (const chunk of bytes()) {
+      length += chunk.length;
+      if (length > MAX_MAIL_BYTES) throw new Error(TOO_LARGE);
+      yield chunk;
+    }
+  }
+  return buffer(limited());
 }

@@ -10,13 +10,13 @@ import express from "express";
 import { linkDiscord } from "../../api/people/discord-links.ts";
 import { grant } from "../../api/people/grants.ts";
 import { addUser, issueToken } from "../../api/people/users.ts";
-import { importTargets } from "../../cli/commands/import.ts";
+import { runImport } from "../../cli/commands/import.ts";
 import { openContext, withServices } from "../../cli/context.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import { readSettings } from "../../core/settings.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
-import { planImport } from "../../indexer/import.ts";
+import { planImport } from "../../indexer/imports/plan.ts";
 import { listen } from "../stand-ins/chat.ts";
 import { startDiscord } from "../stand-ins/discord.ts";
 import { startSlack } from "../stand-ins/slack.ts";
@@ -123,7 +123,7 @@ try {
       writeFileSync(join(home, "mail", who, `${locker}.eml`), text);
     }
   }
-  await importTargets(context, await planImport(join(home, "mail"), { eachFolder: true }));
+  await runImport(context, await planImport(join(home, "mail"), { eachFolder: true }));
   const slack = await startSlack(Object.fromEntries(people.map((who) => [who, emailOf(who)])), UNLIMITED);
   const discord = await startDiscord(people, UNLIMITED);
   for (const who of people) {

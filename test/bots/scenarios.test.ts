@@ -170,7 +170,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
   test("help, mailboxes, search, timezone and training", async () => {
     const say = async (text) => (await bot.say("owen", text)).text;
     expect(await say("Help")).toMatch(/forget me[^\n]*$/);
-    expect(await say("mailboxes")).toBe("• owen: 3 mails, the newest from 2024-04-02");
+    expect(await say("mailboxes")).toMatch(/^• owen: 3 mails, the newest from 2024-04-02, brought up to date .* UTC$/);
     expect(await say("search lorry & oven #1")).toMatch(/^These mails match best:\nOven delivery · Bo Diaz/);
     expect(await say("timezone Mars/Olympus")).toMatch(/must be a time zone/);
     expect(await say("`timezone Asia/Tokyo`")).toMatch(/in Asia\/Tokyo/);

@@ -1,21 +1,14 @@
 import { symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
-import { planImport } from "../../indexer/import.ts";
+import { planImport } from "../../indexer/imports/plan.ts";
+import { MAX_MAIL_BYTES } from "../../indexer/limits.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { messageFromRow } from "../../indexer/message.ts";
 import { viewMessage } from "../../indexer/reading/view.ts";
-import { MAX_MAIL_BYTES } from "../../indexer/sources/source.ts";
 import { archiveWith } from "../support/archive.ts";
 import { eml, folderWith, mboxOf } from "../support/files.ts";
-
-async function imported(files) {
-  const { db, store } = await archiveWith();
-  const report = await store(folderWith(files));
-  const rows = await db.selectFrom("messages").selectAll().orderBy("subject").execute();
-  return { db, report, messages: rows.map(messageFromRow) };
-}
-const only = async (content) => (await imported({ mail: content })).messages[0];
+import { imported, only } from "../support/imported.ts";
 
 test("reads folder trees, Maildir, .eml and mbox by their content, and passes over housekeeping", async () => {
   const { report, messages } = await imported({
@@ -56,6 +49,7 @@ test("mails that differ only in a recipient or an attachment are both kept", asy
     name: "a.pdf",
     type: "application/pdf",
     bytes: 3,
+    unreadable: "a kind of file that Postbag does not read",
   });
 });
 
@@ -65,9 +59,7 @@ test("a mail in two mailboxes belongs to both, and importing again changes nothi
   await store(folder, "one");
   await store(folder, "two");
   const dump = () =>
-    Promise.all(
-      ["mailboxes", "messages", "header_ids", "unindexed"].map((table) => db.selectFrom(table).selectAll().execute()),
-    );
+    Promise.all(["messages", "header_ids", "unindexed"].map((table) => db.selectFrom(table).selectAll().execute()));
   const before = await dump();
   expect(await store(folder, "one")).toMatchObject({ imported: 0, duplicates: 2 });
   expect(await dump()).toEqual(before);
@@ -113,6 +105,17 @@ describe("as people save it", () => {
     expect((await only(Buffer.from(mboxOf([latin]), "latin1"))).text).toBe("Café € 5");
   });
 
+  test.each([
+    ["no charset", null, "windows-1252", "Schöne Grüße aus München, die Prüfung für März ist bestätigt."],
+    ["unknown-8bit", "unknown-8bit", "windows-1252", "Schöne Grüße aus München, die Prüfung für März ist bestätigt."],
+    ["unknown-8bit", "unknown-8bit", "utf-8", "Schöne Grüße aus München."],
+    ["us-ascii", "us-ascii", "shift_jis", "来週の会議は東京の本社で行います。よろしくお願いいたします。"],
+    ["its charset", "koi8-r", "koi8-r", "Счёт за март"],
+  ])("raw bytes in the subject and text, labelled with %s (%s), are read as %s", async (_, label, charset, text) => {
+    const mail = eml({ "content-type": label && `text/plain; charset=${label}`, subject: text, text });
+    expect(await only(iconv.encode(mail, charset))).toMatchObject({ subject: text, text });
+  });
+
   test("HTML becomes text", async () => {
     const html =
       "<style>p{}</style><h1>Bill</h1><script>x()</script><table><tr><td>Total</td><td>&euro;5</td></tr></table>";
@@ -155,7 +158,11 @@ test("the owner is whoever deals with most people, under any address, unless one
 });
 
 test("--each-folder makes a mailbox of each subfolder, and takes no --mailbox", async () => {
-  const folder = folderWith({ "ann/1": "", "bo/inbox/1": "", ".DS_Store": "" });
-  expect((await planImport(folder, { eachFolder: true })).map(({ mailbox }) => mailbox)).toEqual(["ann", "bo"]);
+  const folder = folderWith({ "ann/1": eml({}), "bo/inbox/1": eml({}), "Cy.MBOX": mboxOf([eml({})]), ".DS_Store": "" });
+  expect((await (await archiveWith()).store(folder, null, undefined, { eachFolder: true })).mailboxes).toEqual([
+    "Cy",
+    "ann",
+    "bo",
+  ]);
   await expect(planImport(folder, { eachFolder: true, mailbox: "x" })).rejects.toThrow(/leave out --mailbox/);
 });

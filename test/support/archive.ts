@@ -2,8 +2,11 @@ import { inject } from "vitest";
 import { engineOf, openContext } from "../../cli/context.ts";
 import { noProgress } from "../../core/log.ts";
 import { askerOf } from "../../core/scope.ts";
+import { vaultOf } from "../../core/secrets.ts";
 import { readSettings } from "../../core/settings.ts";
-import { importMail } from "../../indexer/import.ts";
+import { planImport } from "../../indexer/imports/plan.ts";
+import { takeUpPart } from "../../indexer/imports/run.ts";
+import { failuresOf, queueImport, viewImport } from "../../indexer/imports/store.ts";
 import { runIndexing } from "../../indexer/indexing.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { search } from "../../indexer/search/search.ts";
@@ -21,8 +24,19 @@ export async function archiveWith(mailboxes = {}, given = {}) {
   const archive = { db, engine: await engineOf(context) };
   const ids = {};
 
-  const store = (path, mailbox = "box", owner = undefined) =>
-    importMail(db, [{ path, mailbox, owner }], { progress: noProgress, onStored: async () => {} });
+  const importer = { db, vault: vaultOf(settings), signal: new AbortController().signal };
+  /** Does what is due, as a worker would. */
+  async function work() {
+    while (await takeUpPart(importer));
+  }
+  async function store(path, mailbox = "box", owner = undefined, more = {}) {
+    const id = await queueImport(
+      db,
+      await planImport(path, { mailbox: more.eachFolder ? undefined : mailbox, owner, ...more }),
+    );
+    await work();
+    return { ...(await viewImport(db, id)), failures: await failuresOf(db, id) };
+  }
   async function index() {
     for (const { id, name } of await listMailboxes(db)) ids[name] = id;
     await runIndexing(db, archive.engine, { mailboxIds: Object.values(ids) });
@@ -38,5 +52,5 @@ export async function archiveWith(mailboxes = {}, given = {}) {
     const { hits } = await search(archive, asker(options), { text, ...options });
     return hits.map(({ message }) => message.subject);
   }
-  return { archive, db, settings, ids, store, index, asker, subjects };
+  return { archive, db, settings, ids, importer, work, store, index, asker, subjects };
 }

@@ -3,8 +3,10 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { saveEpisode } from "../../agent/episodes.ts";
+import { eraseMessages } from "../../api/erasure/messages.ts";
 import { addUser } from "../../api/people/users.ts";
 import { jobsOf } from "../../cli/context.ts";
+import { transact } from "../../core/database.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
@@ -153,6 +155,20 @@ test("opting out stops a run that trains on the mailbox", async () => {
   await queue();
   expect(await work()).toMatchObject({ state: "failed", step: 2, outcome: expect.stringContaining("opted out") });
   await expect(reopenRun(world.db)).rejects.toThrow("opted out");
+});
+
+test("mail that is deleted during a run is no longer trained on, and flags the adapter", async () => {
+  world = await trainingWith();
+  const { db } = world;
+  const trainedOn = () =>
+    db.selectFrom("run_messages").innerJoin("messages", "id", "message_id").select(["id", "mailbox_id"]).execute();
+  afterStep(10, async () => {
+    const [, ...deleted] = await trainedOn();
+    await transact(db, (db) => eraseMessages(db, deleted));
+  });
+  await queue({ warmUpMaxSteps: 10, steps: 2 });
+  expect(await work()).toMatchObject({ state: "done", step: 12 });
+  expect((await world.models.registry()).adapters.at(-1)).toMatchObject({ name: "run-1", needsRetraining: true });
 });
 
 test.each([

@@ -3,7 +3,7 @@ import { type Episode, idsOf } from "../../agent/episode.ts";
 import { claimsToCheck, factsOfMessage, isSupported } from "../../agent/grounding/check.ts";
 import { holds } from "../../agent/grounding/claims.ts";
 import type { Database } from "../../core/database.ts";
-import { loadMessages, type Message } from "../../indexer/message.ts";
+import { loadMessages, type Message, wholeTextOf } from "../../indexer/message.ts";
 import { bestPassageOf } from "../../indexer/search/passages.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
 import type { Case, Reader } from "./readers.ts";
@@ -72,7 +72,7 @@ export async function isSupportedBy(
 /** The part of each mail that bears on an answer. */
 export function passagesFor(question: string, answer: string | null, mails: Message[]): string[] {
   const weights = new Map(termsOf(`${question} ${answer ?? ""}`).map((term) => [term, 1]));
-  return mails.map(({ text }) => bestPassageOf(text, weights));
+  return mails.map((mail) => bestPassageOf(wholeTextOf(mail), weights));
 }
 
 async function citedBy({ db }: Judge, episode: Episode, handles: number[]): Promise<Message[]> {

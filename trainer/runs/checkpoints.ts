@@ -31,9 +31,12 @@ export function removeCheckpoints(root: string, run: number, keptSteps: number[]
 export async function removeUnwanted(db: Database, root: string): Promise<void> {
   const names = namesIn(root);
   const [newest] = await listRuns(db, 1);
-  const withdrawn = await db.selectFrom("runs").select("id").where("withdrawn", "is not", null).execute();
+  const runs = await db.selectFrom("runs").select(["id", "withdrawn", "stale"]).execute();
   for (const name of names) {
     const canResume = runOf(name) === newest?.id && newest.state !== "done";
-    if (withdrawn.some(({ id }) => id === runOf(name)) || (isCheckpoint(name) && !canResume)) remove(root, name);
+    const run = runs.find(({ id }) => id === runOf(name));
+    if (run?.withdrawn || (isCheckpoint(name) && !canResume)) remove(root, name);
+    // A saved batch is mail, as token ids.
+    else if (run?.stale) remove(root, join(name, BATCH_FILE));
   }
 }

@@ -1,7 +1,7 @@
 // A run from start to end: prepare, train, pass the gate, go live.
 import { randomUUID } from "node:crypto";
 import { raiseAlert } from "../../core/alerts.ts";
-import type { Database } from "../../core/database.ts";
+import { type Database, isMissingRow } from "../../core/database.ts";
 import { rootCause } from "../../core/errors.ts";
 import type { Logger } from "../../core/log.ts";
 import type { JobKind } from "../../core/queues.ts";
@@ -15,7 +15,7 @@ import { HeldRun, type RunParts } from "./held-run.ts";
 import type { MarkedEpisode } from "./marks.ts";
 import { prepare } from "./preparation.ts";
 import { bestStep } from "./steps.ts";
-import { claimRun, endRun, RunLost, releaseRun, type Standing, updateRun } from "./store.ts";
+import { claimRun, endRun, type Run, RunLost, releaseRun, type Standing, updateRun } from "./store.ts";
 import { train } from "./training.ts";
 
 const HEARTBEAT_MS = 1000;
@@ -61,6 +61,17 @@ async function carryOut(held: HeldRun): Promise<Partial<Standing>> {
   return { promoted: true, outcome: `${subject} has passed the gate and is live.` };
 }
 
+/** Mail that is deleted during a run can no longer be referred to. The run then reads its questions again. */
+async function outlastingDeletions(run: Run, work: () => Promise<Partial<Standing>>): Promise<Partial<Standing>> {
+  for (let failedAt = ""; ; failedAt = JSON.stringify(run.standing)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isMissingRow(error) || failedAt === JSON.stringify(run.standing)) throw error;
+    }
+  }
+}
+
 export interface Runner {
   db: Database;
   openParts(): Promise<RunParts>;
@@ -78,7 +89,8 @@ export async function takeUpRun({ db, openParts, log, signal: shutdown }: Runner
   const signal = AbortSignal.any([shutdown, stop.signal]);
   const heartbeat = setInterval(() => updateRun(db, holder).catch((error) => stop.abort(error)), HEARTBEAT_MS);
   try {
-    const ending = await carryOut(new HeldRun(await openParts(), { run, holder, signal, log }));
+    const parts = await openParts();
+    const ending = await outlastingDeletions(run, () => carryOut(new HeldRun(parts, { run, holder, signal, log })));
     await endRun(db, holder, "done", { ...run.standing, ...ending });
   } catch (thrown) {
     const error = stop.signal.reason ?? thrown;

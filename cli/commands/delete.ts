@@ -1,0 +1,87 @@
+import { z } from "zod";
+import * as deletions from "../../api/erasure/deletions.ts";
+import { expireMail, Keeping, setKeeping } from "../../api/erasure/retention.ts";
+import { Email } from "../../api/people/users.ts";
+import { PostbagError } from "../../core/errors.ts";
+import { parse } from "../../core/parse.ts";
+import { DAY_MS } from "../../core/time.ts";
+import { mailboxIdOf } from "../../indexer/mailboxes.ts";
+import { adaptersFolder } from "../../models/serving.ts";
+import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
+import { type Context, finishIndexing, indexingQueue } from "../context.ts";
+import { done, type JsonOption, print } from "../output.ts";
+
+type Options = JsonOption & { yes?: boolean };
+
+/** Returns when what was deleted is out of the index and the adapters' folder too. */
+async function sweep(context: Context): Promise<void> {
+  await removeUnwanted(context.db, adaptersFolder(context.settings.POSTBAG_HOME));
+  await finishIndexing(context, await indexingQueue(context));
+}
+
+const unconfirmed = (what: string): PostbagError =>
+  new PostbagError("invalid", `This would delete ${what}, and cannot be undone. Add --yes to do it.`);
+
+async function conclude(
+  context: Context,
+  deletion: deletions.Deletion,
+  what: string,
+  { json, yes }: Options,
+): Promise<void> {
+  if (!yes) throw unconfirmed(what);
+  await sweep(context);
+  print({ json }, deletion, () => `Deleted ${what}.`);
+}
+
+export async function mail(context: Context, id: string, options: JsonOption & { mailbox: string }): Promise<void> {
+  await conclude(context, await deletions.deleteMail(context.db, options.mailbox, id), "the mail", {
+    ...options,
+    yes: true,
+  });
+}
+
+export async function mailbox(context: Context, name: string, options: Options): Promise<void> {
+  const deletion = await deletions.deleteMailbox(context.db, name, { preview: !options.yes });
+  await conclude(context, deletion, `${name} and its ${deletion.messages} mails`, options);
+}
+
+export async function person(context: Context, address: string, options: Options): Promise<void> {
+  const email = parse(Email, address, "The person");
+  const deletion = await deletions.deletePerson(context.db, email, { preview: !options.yes });
+  const what = `${deletion.messages} mails from ${email}${deletion.account ? ", and their account, questions and votes" : ""}`;
+  await conclude(context, deletion, what, options);
+}
+
+export async function retain(context: Context, name: string, days: string, options: Options): Promise<void> {
+  const { db } = context;
+  const Days = z.coerce
+    .number('must be a number of days, or "forever"')
+    .pipe(Keeping.shape.retentionDays.unwrap().unwrap());
+  const retentionDays = days.toLowerCase() === "forever" ? null : parse(Days, days, "The period");
+  const { count } = await db
+    .selectFrom("messages")
+    .select(db.fn.countAll<number>().as("count"))
+    .where("mailbox_id", "=", await mailboxIdOf(db, name))
+    .where("date", "<", retentionDays ? Date.now() - retentionDays * DAY_MS : Number.MIN_SAFE_INTEGER)
+    .executeTakeFirstOrThrow();
+  if (count && !options.yes) throw unconfirmed(`${count} mails of ${name} that are already older`);
+  await setKeeping(db, name, { retentionDays });
+  while (await expireMail(db));
+  if (count) await sweep(context);
+  done(
+    options,
+    retentionDays
+      ? `${name} keeps mail for ${retentionDays} days, unless it is under a hold.`
+      : `${name} keeps all its mail.`,
+  );
+}
+
+export async function hold({ db }: Context, name: string, reason: string, options: JsonOption): Promise<void> {
+  await setKeeping(db, name, parse(Keeping, { hold: reason }));
+  done(options, `No mail of ${name} can be deleted, or expires.`);
+}
+
+export async function release({ db }: Context, name: string, options: JsonOption): Promise<void> {
+  await setKeeping(db, name, { hold: null });
+  done(options, `${name} is not under a hold.`);
+}

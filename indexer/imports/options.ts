@@ -1,0 +1,48 @@
+import { z } from "zod";
+import type { Letter } from "../parsing/letter.ts";
+
+const Sender = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^\S*@\S+$/, "must be an address, or a domain written as @example.com");
+
+/** What an import does with each mail. It is stored as JSON, so add fields only as optional ones. */
+export const ImportOptions = z.object({
+  mailbox: z.string().optional(),
+  /** Without a mailbox: which name of a mail's trail is its mailbox. */
+  mailboxLevel: z.number().optional(),
+  owner: z.string().optional(),
+  excludeFolder: z.array(z.string().trim().min(1)).default([]),
+  excludeSender: z.array(Sender).default([]),
+});
+export type ImportOptions = z.output<typeof ImportOptions>;
+
+const EXTENSIONS = /(?<=.)(\.(mbox|eml|emlx|msg|pst|ost|zip|tar|tgz|gz|xz))+$/i;
+
+export const mailboxNameOf = (file: string): string => file.replace(EXTENSIONS, "");
+
+export const mailboxFor = ({ mailbox, mailboxLevel = 0 }: ImportOptions, trail: string[]): string =>
+  mailbox ?? mailboxNameOf(trail[Math.min(mailboxLevel, trail.length - 1)] ?? "");
+
+/** Names between slashes. An mbox is a folder too, and a Maildir writes a folder inside another as ".Inbox.Old". */
+const asPath = (names: string[]): string =>
+  `/${names
+    .map((name) =>
+      mailboxNameOf(name.trim())
+        .replace(/\.sbd$/i, "")
+        .replace(/^\.(.*)/, (_, path) => path.replaceAll(".", "/")),
+    )
+    .join("/")}/`
+    .normalize()
+    .toLowerCase();
+
+export const isInExcludedFolder = ({ excludeFolder }: ImportOptions, trail: string[]): boolean =>
+  excludeFolder.some((folder) => asPath(trail).includes(asPath(folder.split("/").filter(Boolean))));
+
+/** Why a mail is left out, if it is. */
+export function exclusionOf(options: ImportOptions, { from: { address }, labels = [] }: Letter): string | undefined {
+  if (labels.some((label) => isInExcludedFolder(options, [label]))) return "in an excluded folder";
+  const isMeant = (sender: string): boolean => (sender.startsWith("@") ? address.endsWith(sender) : address === sender);
+  return options.excludeSender.some(isMeant) ? "from an excluded sender" : undefined;
+}

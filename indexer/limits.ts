@@ -1,0 +1,18 @@
+// Each is well above what people really have. docs/importing.md lists them.
+const MB = 1024 * 1024;
+
+export const MAX_MAIL_BYTES = 150 * MB;
+export const TOO_LARGE = `larger than the limit of ${MAX_MAIL_BYTES / MB} MB for one mail`;
+
+export const MAX_MAIL_DEPTH = 10;
+export const MAX_ARCHIVE_DEPTH = 3;
+
+/** What one file may unpack to, with all the archives inside it. */
+export const maxExpansion = (bytes: number): number => 256 * MB + 200 * bytes;
+export const TOO_EXPANDED = "it unpacks to more than the limit of 200 times its size, plus 256 MB";
+
+export const MAX_ATTACHMENT_CHARACTERS = 1_000_000;
+export const MAX_CHARACTERS_OF_ALL_ATTACHMENTS = 5_000_000;
+export const MAX_DOCUMENT_BYTES = 256 * MB;
+export const MAX_EXTRACTION_SECONDS = 60;
+export const MAX_EXTRACTION_HEAP_MB = 512;

@@ -1,0 +1,168 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, expect, inject, test } from "vitest";
+import { SETTLED_MS } from "../../indexer/feeds/folder.ts";
+import { addFolderSource, addImapSource } from "../../indexer/imports/sources.ts";
+import { failuresOf, retryImport, viewImport } from "../../indexer/imports/store.ts";
+import { startScriptedModel } from "../stand-ins/model.ts";
+import { archiveWith } from "../support/archive.ts";
+import { cliWith } from "../support/cli.ts";
+import { mailWith, pdfOf } from "../support/documents.ts";
+import { PASSWORD, startDovecot } from "../support/dovecot.ts";
+import { eml, folderWith } from "../support/files.ts";
+import { messagesIn } from "../support/imported.ts";
+
+let imap;
+beforeAll(async () => {
+  imap = await startDovecot();
+});
+afterAll(() => imap.stop());
+
+const mails = (...subjects) => subjects.map((subject) => eml({ subject }));
+
+async function watching(add) {
+  const made = await archiveWith();
+  const { db, work } = made;
+  const id = await add(made);
+  /** Reads the source now, with no wait between the tries after a failure. */
+  async function sync(tries = 1) {
+    for (let left = tries; left > 0; left--) {
+      await db.updateTable("import_parts").set({ due_at: 0 }).execute();
+      await work();
+    }
+    return { ...(await viewImport(db, id)), letters: (await messagesIn(db)).map(({ subject }) => subject).join("") };
+  }
+  const alerts = async () => (await db.selectFrom("alerts").select("text").execute()).map(({ text }) => text);
+  return { ...made, id, sync, alerts };
+}
+
+const account = (name, more = {}) =>
+  watching(({ db, importer }) =>
+    addImapSource(db, importer.vault, {
+      url: imap.urlOf(name),
+      credentials: { password: PASSWORD },
+      everySeconds: 3600,
+      ...more,
+    }),
+  );
+
+test("an account is read without being changed, then only its new mail, and whole again under a new UIDVALIDITY", async () => {
+  await imap.deliver("ann", mails("a"));
+  await imap.deliver("ann", mails("b"), "Büro");
+  await imap.deliver("ann", mails("x"), "Trash");
+  await imap.deliver("ann", mails("y"), "Private");
+  const { sync, settings } = await account("ann", { excludeFolder: ["private"] });
+  expect(await sync()).toMatchObject({
+    letters: "ab",
+    mailboxes: ["ann@corp.example"],
+    state: "watching",
+    finishedAt: expect.any(String),
+  });
+  expect(await imap.as("ann", (client) => client.status("INBOX", { unseen: true, recent: true }))).toMatchObject({
+    unseen: 1,
+    recent: 1,
+  });
+
+  await imap.deliver("ann", mails("c"));
+  await sync();
+  expect(await sync()).toMatchObject({ letters: "abc", imported: 3, duplicates: 0 });
+
+  await imap.as("ann", (client) => client.mailboxDelete("Büro"));
+  await imap.deliver("ann", mails("d", "b"), "Büro");
+  expect(await sync()).toMatchObject({ letters: "abcd", imported: 4, duplicates: 1, error: null });
+  for (const file of ["postbag.db", "postbag.db-wal"])
+    expect(readFileSync(join(settings.POSTBAG_HOME, file)).includes("with spaces")).toBe(false);
+});
+
+test("a dropped connection loses and doubles nothing, and a server that stays away is reported once", async () => {
+  await imap.deliver(
+    "bo",
+    Array.from({ length: 260 }, (_, at) => eml({ subject: `${at}`, text: "word ".repeat(200) })),
+  );
+  const { db, id, sync, alerts } = await account("bo");
+  imap.line.cutAfterBytes = 300_000;
+  expect(await sync()).toMatchObject({ imported: 200, error: null });
+  expect([await sync(), imap.line.cuts]).toMatchObject([{ imported: 260, duplicates: 0, failed: 0 }, 1]);
+
+  await db
+    .updateTable("import_parts")
+    .set({ work: JSON.stringify({ kind: "imap", url: "imap://bo@127.0.0.1:2" }) })
+    .execute();
+  expect((await sync(6)).error).toMatch(/Cannot sign in to 127.0.0.1:2/);
+  expect(await alerts()).toEqual([expect.stringMatching(`^Import ${id}, of imap://bo.* has stopped. Cannot sign in`)]);
+});
+
+test("OAuth2 signs in, and keeps up with a refresh token that changes each time", async () => {
+  await imap.deliver("token", mails("a"));
+  const oauth = { tokenUrl: `http://${imap.oauth.host}/token`, clientId: "postbag", refreshToken: "refresh-0" };
+  const { sync } = await account("token", { credentials: { oauth } });
+  await sync();
+  expect([await sync(), imap.oauth.grants]).toMatchObject([{ letters: "a", error: null }, 3]);
+  await expect(account("token", { credentials: { oauth } })).rejects.toThrow(/gave no access token \(invalid_grant\)/);
+});
+
+test("a wrong password, or one in the address, is refused before anything is stored", async () => {
+  await expect(account("ann", { credentials: { password: "wrong" } })).rejects.toThrow(
+    /refused the user name or the credentials/,
+  );
+  await expect(account("ann", { url: "imap://ann:secret@127.0.0.1:2" })).rejects.toThrow(/without its password/);
+});
+
+test("a drop folder's files are read once they have settled, again if they change, and on a retry", async () => {
+  const folder = folderWith({ "a.eml": eml({ subject: "a" }), "b.eml": "not yet a mail" });
+  const { db, id, sync, alerts } = await watching(({ db }) =>
+    addFolderSource(db, folder, { mailbox: "drop", everySeconds: 3600 }),
+  );
+  await sleep(SETTLED_MS + 100);
+  writeFileSync(join(folder, "c.eml"), eml({ subject: "c" }));
+  expect(await sync()).toMatchObject({ letters: "a", failed: 1 });
+  await retryImport(db, id);
+  await sleep(SETTLED_MS + 100);
+  expect(await sync()).toMatchObject({ letters: "ac", duplicates: 0 });
+  expect(await failuresOf(db, id)).toMatchObject([{ name: join(folder, "b.eml") }]);
+  expect((await alerts())[0]).toMatch(/could not read 1 items/);
+
+  rmSync(folder, { recursive: true });
+  expect(await sync(3)).toMatchObject({ letters: "ac", error: expect.stringMatching(/no such file/) });
+});
+
+test("a question whose answer is only in a PDF that arrives over IMAP is answered and cited", {
+  timeout: 240_000,
+}, async () => {
+  const model = await startScriptedModel();
+  const cli = cliWith({ ...inject("services"), MODEL_URL: model.url, POSTBAG_RERANKER: "off" });
+  const password = join(folderWith({ password: `\ufeff${PASSWORD}\r\n` }), "password");
+  await imap.deliver("cy", mails("a"));
+  expect(
+    await cli.json([
+      "sources",
+      "add",
+      imap.urlOf("cy"),
+      "--mailbox",
+      "cy",
+      "--password-file",
+      password,
+      "--every",
+      "1",
+    ]),
+  ).toMatchObject({ imported: 1 });
+
+  await imap.deliver("cy", [
+    mailWith({ "Offer 7.pdf": pdfOf("The new kiln costs $18,250, delivered.") }, { subject: "Our offer" }),
+  ]);
+  await expect
+    .poll(async () => (await cli.json(["search", "kiln", "--mailbox", "cy"])).results, { timeout: 120_000 })
+    .toHaveLength(1);
+  model.script({ answer: "$18,250", sources: [1] });
+  const answer = await cli.json(["ask", "What does the kiln cost?", "--mailbox", "cy"]);
+  expect(model.lastPrompt()).toMatch(/attached: Offer 7.pdf.*costs \$18,250/s);
+  expect(answer).toMatchObject({
+    status: "answered",
+    answer: "$18,250",
+    sources: [{ subject: "Our offer", attachment: "Offer 7.pdf" }],
+  });
+  expect((await cli.run(["status"])).stdout).toMatch(/LAST SYNC.*\ncy +2 +0 +2024-03-05 +\d{4}-/);
+  await cli.json(["down"]);
+  model.stop();
+});

@@ -1,0 +1,146 @@
+// A real Dovecot on loopback. It checks OAuth2 tokens with the token server here, which also hands them out.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+import express from "express";
+import getPort from "get-port";
+import { ImapFlow } from "imapflow";
+import { vi } from "vitest";
+import which from "which";
+import { listen } from "../stand-ins/chat.ts";
+
+export const PASSWORD = "pässword with spaces";
+
+/** conda-forge has none. Installing it is left to a person, except as root, which is a container or CI. */
+function findDovecot() {
+  const find = () => which.sync("dovecot", { nothrow: true, path: `${process.env.PATH}:/usr/sbin` });
+  if (!find() && userInfo().uid === 0) {
+    const options = {
+      stdio: "ignore",
+      env: { ...process.env, DEBIAN_FRONTEND: "noninteractive", SYSTEMD_OFFLINE: "1" },
+    };
+    execFileSync("apt-get", ["update"], options);
+    execFileSync("apt-get", ["install", "--yes", "--no-install-recommends", "dovecot-imapd"], options);
+  }
+  if (!find())
+    throw new Error("The IMAP tests need Dovecot 2.3. On Debian or Ubuntu: sudo apt-get install dovecot-imapd");
+  return find();
+}
+
+async function startTokenServer() {
+  const oauth = { refreshToken: "refresh-0", accessToken: undefined, grants: 0 };
+  const app = express().use(express.urlencoded());
+  app.post("/token", ({ body }, response) => {
+    if (body.refresh_token !== oauth.refreshToken) return response.status(400).json({ error: "invalid_grant" });
+    Object.assign(oauth, { refreshToken: `refresh-${++oauth.grants}`, accessToken: `access-${oauth.grants}` });
+    response.json({ access_token: oauth.accessToken, refresh_token: oauth.refreshToken });
+  });
+  app.get("/info", ({ query }, response) =>
+    query.token === oauth.accessToken ? response.json({ email: "token@corp.example" }) : response.status(401).json({}),
+  );
+  const { server, host } = await listen(app);
+  return Object.assign(oauth, { host, stop: () => server.close().closeAllConnections() });
+}
+
+export async function startDovecot() {
+  const [folder, port, oauth] = [
+    mkdtempSync(join(tmpdir(), "postbag-imap-")),
+    await getPort({ host: "127.0.0.1" }),
+    await startTokenServer(),
+  ];
+  const isRoot = userInfo().uid === 0;
+  const [user, group] = isRoot
+    ? ["nobody", "nogroup"]
+    : [userInfo().username, execFileSync("id", ["-gn"], { encoding: "utf8" }).trim()];
+  mkdirSync(join(folder, "mail"));
+  chmodSync(folder, 0o755);
+  chmodSync(join(folder, "mail"), 0o777);
+  writeFileSync(
+    join(folder, "oauth.conf"),
+    `tokeninfo_url = http://${oauth.host}/info?token=\nusername_attribute = email\n`,
+  );
+  const config = `
+    base_dir = ${folder}/run
+    state_dir = ${folder}/state
+    log_path = ${folder}/log
+    protocols = imap
+    listen = 127.0.0.1
+    ssl = no
+    auth_mechanisms = plain xoauth2 oauthbearer
+    auth_failure_delay = 0
+    first_valid_uid = 1
+    mail_fsync = never
+    mail_location = maildir:${folder}/mail/%n
+    ${isRoot ? "" : `default_internal_user = ${user}\ndefault_internal_group = ${group}\ndefault_login_user = ${user}`}
+    passdb {\n driver = oauth2\n mechanisms = xoauth2 oauthbearer\n args = ${folder}/oauth.conf\n }
+    passdb {\n driver = passwd-file\n mechanisms = plain\n args = ${folder}/users\n }
+    userdb {\n driver = static\n args = uid=${user} gid=${group} allow_all_users=yes\n }
+    service anvil {\n chroot =\n unix_listener anvil-auth-penalty {\n mode = 0\n }\n }
+    service imap-login {\n chroot =\n inet_listener imap {\n port = ${port}\n }\n }
+  `;
+  writeFileSync(
+    join(folder, "users"),
+    ["ann", "bo", "cy", "token"].map((name) => `${name}@corp.example:{PLAIN}${PASSWORD}\n`).join(""),
+  );
+  writeFileSync(join(folder, "dovecot.conf"), config);
+  const server = spawn(findDovecot(), ["-F", "-c", join(folder, "dovecot.conf")], {
+    stdio: ["ignore", "inherit", "inherit"],
+  });
+
+  /** Does something as the person's own mail program. */
+  async function as(name, work) {
+    const client = new ImapFlow({
+      host: "127.0.0.1",
+      port,
+      auth: { user: `${name}@corp.example`, pass: PASSWORD },
+      logger: false,
+    });
+    await client.on("error", () => undefined).connect();
+    return work(client).finally(() => client.logout());
+  }
+  await vi.waitFor(() => as("ann", async () => undefined), { timeout: 30_000 });
+
+  // Postbag connects through this, which drops a connection once `cutAfterBytes` have come from the server.
+  const line = { cutAfterBytes: Number.POSITIVE_INFINITY, cuts: 0, bytes: 0 };
+  const proxy = createServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    for (const [one, other] of [
+      [near, far],
+      [far, near],
+    ])
+      one
+        .on("error", () => undefined)
+        .on("close", () => other.destroy())
+        .pipe(other);
+    far.on("data", ({ length }) => {
+      line.bytes += length;
+      line.cutAfterBytes -= length;
+      if (line.cutAfterBytes >= 0) return;
+      Object.assign(line, { cutAfterBytes: Number.POSITIVE_INFINITY, cuts: line.cuts + 1 });
+      near.destroy();
+    });
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+
+  return {
+    as,
+    line,
+    oauth,
+    urlOf: (name) => `imap://${name}%40corp.example@127.0.0.1:${proxy.address().port}`,
+    deliver: (name, mails, path = "INBOX") =>
+      as(name, async (client) => {
+        if (path !== "INBOX") await client.mailboxCreate(path);
+        for (const mail of mails) await client.append(path, mail);
+      }),
+    async stop() {
+      proxy.close();
+      oauth.stop();
+      server.kill();
+      await once(server, "exit");
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
