@@ -33,11 +33,17 @@ export const analyseText = (text: string): Analysis["sentences"] =>
 /** A message's id comes from its content. Only the text of its attachments can be added later. */
 const cache = new LRUCache<string, Analysis>({ maxSize: CACHED_CHARACTERS });
 
-export function analyse(message: Message): Analysis {
-  const key = `${message.id} ${message.attachmentTexts.length}`;
+export const rankedLength = (message: Message): number =>
+  Math.min(
+    MAX_RANKED_CHARACTERS,
+    partsOf(message).reduce((sum, { text }) => sum + text.length, 0),
+  );
+
+export function analyse(message: Message, characters = rankedLength(message)): Analysis {
+  const key = `${message.id} ${message.attachmentTexts.length} ${characters}`;
   const cached = cache.get(key);
   if (cached) return cached;
-  let room = MAX_RANKED_CHARACTERS;
+  let room = characters;
   const sentences = partsOf(message).flatMap(({ file, text }) => {
     const ranked = text.slice(0, room);
     room -= ranked.length;
@@ -45,6 +51,6 @@ export function analyse(message: Message): Analysis {
   });
   const header = [...new Set(termsOf(headerText(message)))];
   const analysis = { subject: termsOf(message.subject), header, sentences };
-  cache.set(key, analysis, { size: MAX_RANKED_CHARACTERS - room + 500 });
+  cache.set(key, analysis, { size: characters + 500 });
   return analysis;
 }

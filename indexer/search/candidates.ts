@@ -18,6 +18,7 @@ const MAX_TYPOS = 4;
 export type TermWeights = Map<string, number>;
 
 export interface Candidates {
+  /** Those that most queries have found come first. */
   messages: Message[];
   weights: TermWeights;
 }
@@ -113,5 +114,8 @@ export async function findCandidates(lookup: Lookup, query: Query): Promise<Cand
   const { db, engine, restriction, signal } = lookup;
   const weights = await weighTerms(lookup, query);
   const ids = (await engine.find(candidateQueries(query, weights, restriction), signal)).flat();
-  return { weights, messages: await loadMessages(db, restriction.scope, [...new Set(ids)]) };
+  const finds = new Map<string, number>();
+  for (const id of ids) finds.set(id, (finds.get(id) ?? 0) + 1);
+  const likeliestFirst = [...finds].sort((a, b) => b[1] - a[1]).map(([id]) => id);
+  return { weights, messages: await loadMessages(db, restriction.scope, likeliestFirst) };
 }

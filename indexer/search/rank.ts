@@ -1,6 +1,6 @@
 import type { Message } from "../message.ts";
 import { termsOf } from "../text/terms.ts";
-import { analyse } from "./analysis.ts";
+import { analyse, rankedLength } from "./analysis.ts";
 import type { Candidates } from "./candidates.ts";
 import { bestPassages, type Passage } from "./passages.ts";
 import type { Query } from "./query.ts";
@@ -9,6 +9,11 @@ import { RELEVANCE_WEIGHT, SIGNALS } from "./signals.ts";
 const RERANKED_MAILS = 15;
 /** The best few mails also get their second passage judged, in case the matching words are not where the answer is. */
 const MAILS_WITH_TWO_PASSAGES = 4;
+/**
+ * Digests and reports hold so many words that they match every question, and reading them takes most of a search. So
+ * mails longer than the first figure share the second, and those that it does not reach are ranked by their opening.
+ */
+const [LONG_MAIL_CHARACTERS, LONG_MAILS_BUDGET] = [10_000, 750_000];
 const COPY_OVERLAP = 0.85;
 /** A copy goes behind this many other mails. */
 const DISTINCT_PLACES = 5;
@@ -35,9 +40,13 @@ const bestFirst = (a: Hit, b: Hit): number => b.score - a.score || (a.message.id
 export function rankByKeywords(query: Query, { messages, weights }: Candidates): Hit[] {
   const totalWeight = [...weights.values()].reduce((sum, weight) => sum + weight, 0) || 1;
   const newest = Math.max(...messages.map(({ date }) => date ?? Number.NEGATIVE_INFINITY));
+  let budget = LONG_MAILS_BUDGET;
   return messages
     .map((message): Hit => {
-      const analysis = analyse(message);
+      const length = rankedLength(message);
+      const isLong = length > LONG_MAIL_CHARACTERS;
+      const analysis = analyse(message, isLong && length > budget ? LONG_MAIL_CHARACTERS : length);
+      if (isLong && length <= budget) budget -= length;
       const passages = bestPassages(analysis, weights, 2);
       const [passage] = passages;
       const signals = SIGNALS.map(({ value }) =>

@@ -49,6 +49,21 @@ beforeAll(async () => {
   });
 });
 
+test("a long mail that answers is ranked by all its text, among digests that use up the time for long mails", async () => {
+  const padding = "Nothing of note happened in the market today. ".repeat(4000);
+  const digests = ["kiln", "glaze", "cobalt", "batch", "firing"].map((word) => ({
+    subject: "Digest",
+    text: `${word}. ${padding}`,
+  }));
+  const report = {
+    subject: "Report",
+    date: "2024-03-01",
+    text: `${padding}The cobalt glaze batch needs a kiln firing of nine hours.`,
+  };
+  const { subjects } = await archiveWith({ box: [...digests, report] });
+  expect(await subjects("kiln firing for the cobalt glaze batch")).toEqual(["Report", ...digests.map(() => "Digest")]);
+});
+
 test("a whole question finds its mail, at the passage that answers it", async () => {
   const { hits } = await search(box.archive, box.asker(), { text: "When does the warranty on our boilers expire?" });
   expect(hits[0].message.subject).toBe("Boiler");
