@@ -1,12 +1,23 @@
 import { defineConfig } from "vitest/config";
 
+const shared = { setupFiles: "test/support/seed.ts", testTimeout: 60_000, hookTimeout: 600_000 };
+
+/** The tests of what is stored, which run a second time on PostgreSQL. */
+const STORAGE = [
+  "test/core/database.test.ts",
+  "test/indexer/{import,jobs,search,sources,threads}.test.ts",
+  "test/api/{api,erasure,review,scope,sessions}.test.ts",
+  "test/models/serving.test.ts",
+  "test/trainer/{checkups,golden,preference,runs,stream}.test.ts",
+];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     globalSetup: "test/support/services.ts",
-    setupFiles: "test/support/seed.ts",
-    testTimeout: 60_000,
-    hookTimeout: 600_000,
     maxWorkers: 2,
+    projects: [
+      { test: { ...shared, name: "sqlite", include: ["test/**/*.test.ts"] } },
+      { test: { ...shared, name: "postgres", include: STORAGE, provide: { engine: "postgres" } } },
+    ],
   },
 });

@@ -5,8 +5,8 @@ import type { Episode } from "./episode.ts";
 
 /** `userId` is null for a question asked at the terminal. */
 export function saveEpisode(db: Database, episode: Episode, userId: number | null): Promise<void> {
-  const { id, model, delivered, shown, retrieved } = episode;
-  const row = { id, model, user_id: userId, status: delivered.status, created_at: Date.now() };
+  const { id, model, ms, delivered, shown, retrieved } = episode;
+  const row = { id, model, ms, user_id: userId, status: delivered.status, created_at: Date.now() };
   const messageIds = new Set([...shown, ...retrieved, ...delivered.sources].map((mail) => mail.id));
   return transact(db, async (db) => {
     await db

@@ -1,11 +1,18 @@
 import cors from "cors";
-import express, { type ErrorRequestHandler, type Express } from "express";
-import { PostbagError } from "../core/errors.ts";
+import express, { type ErrorRequestHandler, type Express, type RequestHandler } from "express";
+import { Busy, PostbagError } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
+import { Capacity } from "./capacity.ts";
+import { consoleRouter } from "./console/serve.ts";
 import { handlerOf, sendEvent } from "./handler.ts";
+import { ownChecks, settled } from "./health.ts";
+import { authorise, bearerOf, identify, isSameToken } from "./identity.ts";
+import { mcpHandler } from "./mcp.ts";
+import { createMetrics } from "./metrics.ts";
+import { logOf, observe } from "./observe.ts";
 import { openApiDocument } from "./openapi.ts";
 import { problemOf } from "./problems.ts";
-import type { ApiParts } from "./route.ts";
+import type { ApiParts, Serving } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes/admin.ts";
 import { ARCHIVE_ROUTES } from "./routes/archive.ts";
 import { BOT_ROUTES } from "./routes/bots.ts";
@@ -14,6 +21,7 @@ import { FEEDBACK_ROUTES } from "./routes/feedback.ts";
 import { MAIL_ROUTES } from "./routes/mail.ts";
 import { ME_ROUTES } from "./routes/me.ts";
 import { PEOPLE_ROUTES } from "./routes/people.ts";
+import { REVIEW_ROUTES } from "./routes/review.ts";
 import { TRAINING_ROUTES } from "./routes/training.ts";
 
 const ROUTES = [
@@ -26,31 +34,47 @@ const ROUTES = [
   ...ADMIN_ROUTES,
   ...ARCHIVE_ROUTES,
   ...TRAINING_ROUTES,
+  ...REVIEW_ROUTES,
 ];
 const MAX_BODY = "32kb";
+const RETRY_SECONDS = 5;
 
 /** Says which part is down, but not where it lives, since anyone may ask. */
-async function checkReady({ archive, models }: ApiParts): Promise<void> {
-  const checks = { "search engine": archive.engine.exists(), "model server": models.open().then(() => true) };
-  const results = await Promise.all(Object.values(checks).map((check) => check.catch(() => false)));
-  const down = Object.keys(checks).filter((_, position) => !results[position]);
+async function checkReady(parts: ApiParts): Promise<void> {
+  const down = (await settled(ownChecks(parts))).flatMap(({ part, state }) => (state === "up" ? [] : [part]));
   if (down.length) throw new PostbagError("unavailable", `Not ready: ${down.join(", ")}. Run \`postbag doctor\`.`);
 }
 
-export function createApp(parts: ApiParts, log: Logger): Express {
+/** The metrics' own token needs no database, and so still works when that is what is down. */
+function metricsHandler({ archive, settings, metrics: { registry } }: Serving): RequestHandler {
+  return async (request, response) => {
+    const token = settings.POSTBAG_METRICS_TOKEN;
+    if (!token || !isSameToken(bearerOf(request), token))
+      authorise(await identify(archive.db, undefined, request), "admin");
+    response.type(registry.contentType).send(await registry.metrics());
+  };
+}
+
+export function createApp(given: ApiParts, log: Logger): Express {
+  const capacity = new Capacity(given.settings, given.presence);
+  const parts: Serving = { ...given, capacity, metrics: createMetrics(given, capacity) };
   const app = express().disable("x-powered-by").disable("etag");
+  app.use(observe(log, parts.metrics));
   app.use((_request, response, next) => {
     response.set({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
     next();
   });
   app.use(cors({ origin: parts.settings.POSTBAG_CORS_ORIGINS }));
-  // Whatever the content type, because `curl -d` sends a wrong one. Tokens, not cookies, carry identity, so this is safe.
+  // Whatever the content type, because `curl -d` sends a wrong one. A cookie counts only with its CSRF header.
   app.use(express.json({ limit: MAX_BODY, type: () => true }));
 
   const document = openApiDocument(ROUTES);
   app.get("/openapi.json", (_request, response) => response.json(document));
   app.get("/healthz", (_request, response) => response.json({ status: "ok" }));
   app.get("/readyz", (_request, response) => checkReady(parts).then(() => response.json({ status: "ready" })));
+  app.get("/metrics", metricsHandler(parts));
+  app.all("/mcp", mcpHandler(parts));
+  app.use("/console", consoleRouter(parts));
   for (const route of ROUTES) app[route.method](route.path.replace(/{(\w+)}/g, ":$1"), handlerOf(route, parts));
   app.use(() => {
     throw new PostbagError("not_found", "There is no such route. /openapi.json lists them.");
@@ -58,10 +82,13 @@ export function createApp(parts: ApiParts, log: Logger): Express {
 
   const reportProblem: ErrorRequestHandler = (error, _request, response, _next) => {
     if (response.closed) return;
-    const problem = problemOf(error, log);
+    const problem = problemOf(error, logOf(response));
+    response.locals.status = problem.status;
     if (response.headersSent) sendEvent(response, "problem", problem);
     else {
       if (problem.status === 401) response.set("www-authenticate", "Bearer");
+      if (problem.status === 429 || problem.status === 503)
+        response.set("retry-after", `${error instanceof Busy ? error.retrySeconds : RETRY_SECONDS}`);
       response.status(problem.status).type("application/problem+json").json(problem);
     }
     response.end();

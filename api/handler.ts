@@ -3,9 +3,11 @@ import type { Request, RequestHandler, Response } from "express";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import { audit } from "./audit.ts";
-import { askerFor, authorise, type Caller, identify } from "./identity.ts";
+import { askerFor, authorise, type Caller, identify, isAdmins } from "./identity.ts";
+import { logOf } from "./observe.ts";
 import type { User } from "./people/users.ts";
-import { type ApiParts, type Route, takesBody } from "./route.ts";
+import { withSight } from "./review/sight.ts";
+import { type ApiParts, type Call, type Route, type Serving, takesBody } from "./route.ts";
 
 const MAX_ACTION_CHARACTERS = 500;
 
@@ -22,40 +24,56 @@ async function audited<Output>(
   { route, request, caller }: { route: Route; request: Request; caller: Caller },
   work: () => Promise<Output>,
 ): Promise<Output> {
-  const isAdmins = route.access === "admin" || route.access === "operator";
-  const isLogged = route.audited ?? (isAdmins && route.method !== "get");
-  const body = takesBody(route) && Object.keys(request.body ?? {}).length ? ` ${JSON.stringify(request.body)}` : "";
+  const isLogged = route.audited ?? (isAdmins(route.access) && route.method !== "get");
+  const body =
+    takesBody(route) && !route.holdsMail && Object.keys(request.body ?? {}).length
+      ? ` ${JSON.stringify(request.body)}`
+      : "";
   const action = `${request.method} ${decodeURIComponent(request.path)}${body}`.slice(0, MAX_ACTION_CHARACTERS);
-  const log = (outcome: string) =>
-    audit(db, { actor: caller.name, via: caller.isBot ? "chat" : "api", action, outcome });
+  const log = (outcome: string) => audit(db, { actor: caller.name, via: caller.via, action, outcome });
   const output = await work().catch(async (error) => {
     const isRefusal = error instanceof PostbagError && error.code === "forbidden";
-    if (isLogged || (isAdmins && isRefusal)) await log(isRefusal ? "refused" : "failed");
+    if (isLogged || (isAdmins(route.access) && isRefusal)) await log(isRefusal ? "refused" : "failed");
     throw error;
   });
   if (isLogged) await log("done");
   return output;
 }
 
-export function handlerOf(route: Route, parts: ApiParts): RequestHandler {
+/** What a route or a tool is given, before its input. */
+export function callOf(serving: Serving, caller: Caller, response: Response): Call<string, unknown, "user"> {
+  const { db } = serving.archive;
+  const leaving = new AbortController();
+  response.on("close", () => leaving.abort());
+  if (response.closed) leaving.abort();
+  // Only a `service` route has none, and its type does not offer one.
+  const user = caller.user as User;
+  return {
+    ...serving,
+    caller,
+    user,
+    log: logOf(response),
+    input: undefined,
+    params: {},
+    signal: leaving.signal,
+    asker: (narrowing) => askerFor(db, user, serving.settings.POSTBAG_TIME_ZONE, narrowing),
+    withSight: (what, work) => withSight({ db, user, via: caller.via }, what, work),
+    onStep: () => undefined,
+  };
+}
+
+export function handlerOf(route: Route, parts: Serving): RequestHandler {
   const { archive, settings } = parts;
   return async (request, response) => {
-    const leaving = new AbortController();
-    response.on("close", () => leaving.abort());
     const caller = await identify(archive.db, settings.POSTBAG_SERVICE_TOKEN, request);
     const streaming =
       route.streams && request.accepts(["application/json", "text/event-stream"]) === "text/event-stream";
     const output = await audited(parts, { route, request, caller }, async () => {
       authorise(caller, route.access);
-      // Only a `service` route has none, and its type does not offer one.
-      const user = caller.user as User;
       return route.handle({
-        ...parts,
-        user,
+        ...callOf(parts, caller, response),
         input: route.input && parse(route.input, takesBody(route) ? (request.body ?? {}) : request.query),
         params: request.params,
-        signal: leaving.signal,
-        asker: (narrowing) => askerFor(archive.db, user, settings.POSTBAG_TIME_ZONE, narrowing),
         onStep: (step) => streaming && sendEvent(response, "step", step),
       });
     });

@@ -1,21 +1,37 @@
 import type { z } from "zod";
+import type { Logger } from "../core/log.ts";
+import type { Presence } from "../core/presence.ts";
 import type { Step } from "../core/schemas.ts";
 import type { Asker } from "../core/scope.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Archive } from "../indexer/search/search.ts";
 import type { Models } from "../models/serving.ts";
-import type { Access, Narrowing } from "./identity.ts";
+import type { Capacity } from "./capacity.ts";
+import type { Access, Caller, Narrowing } from "./identity.ts";
+import type { Metrics } from "./metrics.ts";
 import type { User } from "./people/users.ts";
+import type { Sight } from "./review/sight.ts";
 
 export interface ApiParts {
   archive: Archive;
   models: Models;
   settings: Settings;
+  /** Without Redis, the API answers all the same. */
+  presence?: Presence | undefined;
 }
 
-export interface Call<Path extends string, Input, Who extends Access> extends ApiParts {
+export interface Serving extends ApiParts {
+  capacity: Capacity;
+  metrics: Metrics;
+}
+
+export interface Call<Path extends string, Input, Who extends Access> extends Serving {
+  caller: Caller;
+  log: Logger;
   user: Who extends "service" ? unknown : User;
   asker(narrowing?: Narrowing): Promise<Asker>;
+  /** `what` names in the audit log what was read. */
+  withSight<Result>(what: string, work: (sight: Sight) => Promise<Result>): Promise<Result>;
   params: Record<ParameterOf<Path>, string>;
   /** The query string of a GET or a DELETE, or else the JSON body. */
   input: Input;
@@ -36,6 +52,8 @@ export interface Route<Path extends string = string, Input = unknown, Output = u
   access: Who;
   /** Whether it goes in the audit log. What changes something on an admin's route always does. */
   audited?: true;
+  /** Its body may hold text from mail, and stays out of the audit log. */
+  holdsMail?: true;
   input?: z.ZodType<Input>;
   /** Without one, the route answers 204. */
   output?: z.ZodType<Output>;

@@ -16,6 +16,8 @@ export interface Card {
   table?: string[][];
   quotes?: { heading: string; text: string; button?: Button }[];
   buttons?: Button[];
+  /** The one way in which a card links anywhere. It never holds an address from mail. */
+  link?: { label: string; url: string };
 }
 
 /** Who spoke and where, which is also where a private reply goes. */

@@ -4,15 +4,14 @@ import { PROMPT_VERSION } from "../agent/prompt.ts";
 import { type Database, installName, openDatabase } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Progress } from "../core/log.ts";
-import { type JobQueue, type Jobs, openQueue } from "../core/queues.ts";
+import { Presence } from "../core/presence.ts";
+import type { Jobs } from "../core/queues.ts";
 import { connectRedis } from "../core/redis.ts";
 import type { Settings } from "../core/settings.ts";
 import type { ServiceName } from "../deploy/local/services.ts";
 import { startStack } from "../deploy/local/stack.ts";
-import { countUnindexed, INDEXING, type IndexingJob, staleMailboxes } from "../indexer/indexing.ts";
 import { SearchEngine } from "../indexer/search/engine.ts";
 import type { Reranker } from "../indexer/search/rank.ts";
-import type { Archive } from "../indexer/search/search.ts";
 import type { ChatModel } from "../models/client.ts";
 import { loadReranker } from "../models/encoder/cross-encoder.ts";
 import { Models } from "../models/serving.ts";
@@ -25,7 +24,7 @@ export interface Context {
 }
 
 export async function openContext(settings: Settings, progress: Progress): Promise<Context> {
-  return { settings, progress, db: await openDatabase(settings.POSTBAG_HOME) };
+  return { settings, progress, db: await openDatabase(settings.POSTBAG_HOME, settings.DATABASE_URL) };
 }
 
 /** The same context, with these services running and their addresses in its settings. */
@@ -52,6 +51,9 @@ export async function jobsOf({ settings, db }: Context): Promise<Jobs> {
   return { redis: await connectRedis(required(settings, "REDIS_URL")), prefix: await installName(db) };
 }
 
+export const presenceOf = async ({ settings, db }: Context): Promise<Presence | undefined> =>
+  settings.REDIS_URL ? new Presence(settings.REDIS_URL, await installName(db)) : undefined;
+
 export const modelsOf = ({ settings, db }: Context): Models =>
   new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") }, PROMPT_VERSION);
 
@@ -68,34 +70,6 @@ export async function rerankerOf({ settings, progress }: Context): Promise<Reran
       return undefined;
     },
   );
-}
-
-/** Starts the worker and what it needs. Their addresses are checked first, so that a wrong one is named at once. */
-export async function indexingQueue(given: Context): Promise<JobQueue<IndexingJob, void>> {
-  const context = await withServices(given, ["search", "queue"]);
-  await (await engineOf(context)).exists();
-  const jobs = await jobsOf(context);
-  await withServices(given, ["worker"]);
-  return openQueue(INDEXING, jobs);
-}
-
-/** Returns when all stored mail is searchable, and the contacts that it has changed are rebuilt. */
-export async function finishIndexing({ db, progress }: Context, queue: JobQueue<IndexingJob, void>): Promise<void> {
-  const mailboxIds = await staleMailboxes(db);
-  const total = await countUnindexed(db);
-  const bar = progress.start("Indexing", total);
-  await queue
-    .run({ mailboxIds }, async () => bar.update(Math.max(0, total - (await countUnindexed(db)))))
-    .finally(bar.stop);
-}
-
-/** Indexes whatever waits, or everything if the index is gone. */
-export const catchUp = async (context: Context): Promise<void> => finishIndexing(context, await indexingQueue(context));
-
-export async function openArchive(given: Context): Promise<Archive> {
-  const engine = await engineOf(await withServices(given, ["search"]));
-  if (!(await engine.exists())) await catchUp(given);
-  return { db: given.db, engine, reranker: await rerankerOf(given) };
 }
 
 export const openModel = async (context: Context, name?: string): Promise<ChatModel> =>

@@ -14,7 +14,7 @@ import type { Judge } from "../trainer/judge/judge.ts";
 import { chatReader, entailmentReader } from "../trainer/judge/readers.ts";
 import type { RunParts } from "../trainer/runs/held-run.ts";
 import type { Launcher } from "../trainer/runs/worker.ts";
-import { type Context, engineOf, modelOf, modelsOf, openModel, rerankerOf } from "./context.ts";
+import { type Context, engineOf, modelOf, modelsOf, openModel, presenceOf, rerankerOf } from "./context.ts";
 
 /** A small local model loses track of more than a few mails, long before its context is full. */
 const LOCAL_TEACHER_TOKENS = 1500;
@@ -72,6 +72,7 @@ export async function runPartsOf(context: Context): Promise<RunParts> {
     agent: { archive, limits: limitsOf(settings) },
     models: modelsOf(context),
     judge: await openJudge(context),
+    presence: await presenceOf(context),
     connectTeacher: () => teacherOf(context),
     launcher: () => launcherOf(context),
     weightsOf: (baseModel) => weightsOf(context, baseModel),

@@ -41,6 +41,8 @@ export type OwnAnswer = z.output<typeof OwnAnswer>;
 
 export const LinkCode = z.object({ code: z.string(), expiresAt: z.string() });
 
+export const ConsoleLink = z.object({ url: z.string(), expiresAt: z.string() });
+
 export const Overview = z.object({
   mailboxes: z.number(),
   messages: z.number(),

@@ -1,13 +1,16 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
-import { Kysely, type Migration, Migrator, SqliteDialect, sql } from "kysely";
-import { PostbagError, rootCause } from "./errors.ts";
+import { type Dialect, Kysely, type Migration, Migrator, PostgresAdapter, sql } from "kysely";
+import type { Engine } from "./engines/engine.ts";
+import { POSTGRES, postgresDialect } from "./engines/postgres.ts";
+import { SQLITE, sqliteDialect } from "./engines/sqlite.ts";
+import { DatabaseDown, PostbagError, rootCause } from "./errors.ts";
 import * as initial from "./migrations/001-initial.ts";
 import * as rewards from "./migrations/002-rewards.ts";
 import * as training from "./migrations/003-training.ts";
 import * as chat from "./migrations/004-chat.ts";
 import * as imports from "./migrations/005-imports.ts";
+import * as webConsole from "./migrations/006-console.ts";
+import * as operations from "./migrations/007-operations.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -19,17 +22,28 @@ export const MIGRATIONS: Record<string, Migration> = {
   "003-training": training,
   "004-chat": chat,
   "005-imports": imports,
+  "006-console": webConsole,
+  "007-operations": operations,
 };
 
-const BUSY_TIMEOUT_MS = 30_000;
+export const DATABASE_FILE = "postbag.db";
+
 /** Keeps a statement well below SQLite's limit of 32,766 values. */
 const ROWS_PER_STATEMENT = 500;
 
-/** Runs `work` in one write transaction. The lock is taken first, so that other processes wait and never fail. */
-export function transact<Result>(db: Database, work: (db: Database) => Promise<Result>): Promise<Result> {
+type Work<Result> = (db: Database) => Promise<Result>;
+
+export const engineOf = (db: Database): Engine =>
+  db.getExecutor().adapter instanceof PostgresAdapter ? POSTGRES : SQLITE;
+
+async function executeAll(db: Database, statements: string[]): Promise<void> {
+  for (const statement of statements) await sql.raw(statement).execute(db);
+}
+
+function inTransaction<Result>(db: Database, begin: string[], work: Work<Result>): Promise<Result> {
   return db.connection().execute(async (connection) => {
-    await sql`begin immediate`.execute(connection);
     try {
+      await executeAll(connection, begin);
       const result = await work(connection);
       await sql`commit`.execute(connection);
       return result;
@@ -41,9 +55,19 @@ export function transact<Result>(db: Database, work: (db: Database) => Promise<R
   });
 }
 
+/** Runs `work` in one write transaction. They take turns across all processes, so that others wait and never fail. */
+export const transact = <Result>(db: Database, work: Work<Result>): Promise<Result> =>
+  inTransaction(db, engineOf(db).beginWriting, work);
+
+export const readAtOneMoment = <Result>(db: Database, work: Work<Result>): Promise<Result> =>
+  inTransaction(db, engineOf(db).beginReading, work);
+
+/** Deleted text stays in SQLite's log until that is written back. PostgreSQL keeps it until its next vacuum. */
+export const scrub = (db: Database): Promise<void> => executeAll(db, engineOf(db).scrub);
+
 /** Whether a write failed because a row that it refers to has been deleted. */
 export const isMissingRow = (error: unknown): boolean =>
-  error instanceof Sqlite.SqliteError && error.code === "SQLITE_CONSTRAINT_FOREIGNKEY";
+  error instanceof Error && "code" in error && ["SQLITE_CONSTRAINT_FOREIGNKEY", "23503"].includes(`${error.code}`);
 
 /** Splits rows into groups that fit one statement. */
 export function* inStatements<Row>(rows: readonly Row[]): Generator<Row[]> {
@@ -53,7 +77,8 @@ export function* inStatements<Row>(rows: readonly Row[]): Generator<Row[]> {
 }
 
 async function migrate(db: Database): Promise<void> {
-  const migrator = (db: Database) => new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } });
+  const migrator = (db: Database) =>
+    new Migrator({ db, disableTransactions: true, provider: { getMigrations: async () => MIGRATIONS } });
   const known = await migrator(db).getMigrations();
   const current = known.every(({ executedAt }) => executedAt);
   const run = async (db: Database): Promise<void> => {
@@ -64,21 +89,19 @@ async function migrate(db: Database): Promise<void> {
   await (current ? run(db) : transact(db, run));
 }
 
-export async function openDatabase(home: string): Promise<Database> {
-  const path = join(home, "postbag.db");
+/** PostgreSQL at `url`, or else SQLite in the home. */
+export async function openDatabase(home: string, url?: string): Promise<Database> {
+  const path = join(home, DATABASE_FILE);
   try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    // SQLite would make it readable by everyone, and a home that already existed may be too.
-    if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
-    const database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
-    for (const pragma of ["journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"])
-      database.pragma(pragma);
-    const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+    const dialect: Dialect = url ? await postgresDialect(url) : sqliteDialect(path);
+    const db = new Kysely<Tables>({ dialect });
     await migrate(db);
     return db;
   } catch (error) {
-    const cure = "Check POSTBAG_HOME, and that no newer Postbag has used it.";
-    throw new PostbagError("unavailable", `Cannot open the database ${path}: ${rootCause(error)}. ${cure}`);
+    if (error instanceof DatabaseDown) throw error;
+    const [place, setting] = url ? [`at ${new URL(url).host}`, "DATABASE_URL"] : [path, "POSTBAG_HOME"];
+    const cure = `Check ${setting}, that its disk has room, and that no newer Postbag has used it.`;
+    throw new PostbagError("unavailable", `Cannot open the database ${place}: ${rootCause(error)}. ${cure}`);
   }
 }
 

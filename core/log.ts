@@ -2,8 +2,13 @@ import { destination, type Logger, pino } from "pino";
 
 export type { Logger };
 
+/** Libraries hang rows, requests and keys on their errors, so only these fields are logged. */
+const err = (error: unknown): unknown =>
+  error instanceof Error ? { type: error.name, message: error.message, stack: error.stack } : String(error);
+
 /** JSON lines on standard error. Log ids and counts, never mail text, questions or keys. */
-export const createLogger = (name: string, level: string): Logger => pino({ name, level }, destination(2));
+export const createLogger = (name: string, level: string): Logger =>
+  pino({ name, level, serializers: { err } }, destination(2));
 
 /** Tells a waiting person how a long task is going. */
 export interface Progress {

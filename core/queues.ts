@@ -5,6 +5,7 @@ import type { Logger } from "./log.ts";
 
 const POLL_MS = 100;
 const PATIENCE_MS = 15_000;
+const UNREAD_SECONDS = 60;
 
 export interface Jobs {
   redis: Redis;
@@ -21,12 +22,15 @@ export interface JobKind<Data, Result> {
   oneAtATime?: boolean;
   /** In one worker. The standard is 1. */
   atOnce?: number;
+  /** Its jobs are removed as soon as their result has been read. */
+  holdsMail?: boolean;
   types?: [Data, Result];
 }
 
 export interface JobQueue<Data, Result> {
   /** Adds a job, unless one that was added this way, with this key, is still under way. */
   nudge(data: Data, key?: string): Promise<void>;
+  hasWorkers(): Promise<boolean>;
   /** Adds a job and waits for it. `onPoll` is given the job's own count of its progress. */
   run(data: Data, onPoll: (done: number) => unknown): Promise<Result>;
 }
@@ -38,11 +42,11 @@ export async function openQueue<Data, Result>(
   kind: JobKind<Data, Result>,
   { redis, prefix }: Jobs,
 ): Promise<JobQueue<Data, Result>> {
-  const defaultJobOptions = { removeOnComplete: 100, removeOnFail: 100 };
+  const kept = kind.holdsMail ? { age: UNREAD_SECONDS } : 100;
+  const defaultJobOptions = { removeOnComplete: kept, removeOnFail: kept };
   const queue = new (await bullmq()).Queue(kind.queue, { connection: redis, prefix, defaultJobOptions });
   // Connection errors surface where a command fails.
   queue.on("error", () => undefined);
-  if (kind.oneAtATime) await queue.setGlobalConcurrency(1);
   const stopped = (cause: string) =>
     new PostbagError("unavailable", `The ${kind.queue} job stopped. ${cause} ${kind.cure}`);
 
@@ -53,19 +57,29 @@ export async function openQueue<Data, Result>(
       command.then(resolve, reject).finally(() => clearTimeout(timer));
     });
 
+  /** The limit lives in Redis, which may have lost it since the last job. */
+  async function add(...job: Parameters<typeof queue.add>): Promise<string> {
+    if (kind.oneAtATime) await inTime(queue.setGlobalConcurrency(1));
+    return (await inTime(queue.add(...job))).id ?? "";
+  }
+
+  const hasWorkers = async (): Promise<boolean> => (await inTime(queue.getWorkersCount())) > 0;
+
   return {
+    hasWorkers,
     async nudge(data, key = "nudge") {
-      await inTime(queue.add("nudge", data, { deduplication: { id: key } }));
+      await add("nudge", data, { deduplication: { id: key } });
     },
     async run(data, onPoll) {
-      const { id = "" } = await inTime(queue.add("run", data));
+      const id = await add("run", data);
       for (let workerSeen = Date.now(); Date.now() - workerSeen < PATIENCE_MS; await sleep(POLL_MS)) {
         const job = await inTime(queue.getJob(id));
         if (!job) throw stopped("The job queue lost it.");
         await onPoll(Number(job.progress));
+        if (job.finishedOn && kind.holdsMail) await inTime(queue.remove(id));
         if (job.failedReason) throw stopped(job.failedReason);
         if (job.finishedOn) return job.returnvalue;
-        if (await inTime(queue.getWorkersCount())) workerSeen = Date.now();
+        if (await hasWorkers()) workerSeen = Date.now();
       }
       throw stopped("No worker is running.");
     },

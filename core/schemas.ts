@@ -63,7 +63,13 @@ export type Feedback = z.output<typeof Feedback>;
 export const Step = z.object({ doing: z.enum(["searching", "reading", "thinking"]), detail: z.string() });
 export type Step = z.output<typeof Step>;
 
-export const Problem = z.object({ title: z.string(), status: z.number(), detail: z.string(), code: z.string() });
+export const Problem = z.object({
+  title: z.string(),
+  status: z.number(),
+  detail: z.string(),
+  code: z.string(),
+  sources: z.array(SearchResult).optional().describe("With the model down, the mails that match the question best."),
+});
 export type Problem = z.output<typeof Problem>;
 
 /** With the service token: whom a bot speaks for, as an address or `discord:ID`, percent-encoded. */

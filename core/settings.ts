@@ -50,11 +50,20 @@ export const Settings = z.object({
   POSTBAG_PORT: whole(1, 65535).optional(),
   POSTBAG_CORS_ORIGINS: list.pipe(z.array(httpUrl.transform((url) => new URL(url).origin))),
   POSTBAG_API_URL: httpUrl.optional(),
+  POSTBAG_PUBLIC_URL: httpUrl.optional(),
+  POSTBAG_TOKEN: z.string().optional(),
+  POSTBAG_METRICS_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
+  POSTBAG_MAX_AT_ONCE: whole(1, 100_000).optional(),
+  POSTBAG_REQUESTS_PER_MINUTE: whole(1, 1_000_000).optional(),
+  POSTBAG_PRICE_PER_HOUR: z.coerce.number("must be a number of dollars, such as 1.50").min(0).optional(),
   POSTBAG_SERVICE_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
   POSTBAG_SECRET_KEY: z.string().min(24, "must have at least 24 characters").optional(),
   POSTBAG_CHAT_PER_MINUTE: whole(1, 100_000).default(20),
   POSTBAG_CHAT_LEASE_SECONDS: whole(2, 600).default(10),
   POSTBAG_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+  POSTBAG_HEALTH_PORT: whole(1, 65535).optional(),
+  POSTBAG_SHUTDOWN_SECONDS: whole(1, 3600).default(8),
+  DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a URL that starts with postgres://" }).optional(),
   MEILI_URL: httpUrl.optional(),
   MEILI_KEY: z.string().optional(),
   REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a URL that starts with redis:// or rediss://" }).optional(),
@@ -84,6 +93,12 @@ export const Settings = z.object({
   TRAIN_PROMOTION: z.enum(["auto", "approve"]).default("auto"),
   TRAIN_SCHEDULE: cron.optional(),
   TRAIN_AFTER_VOTES: whole(1, 1_000_000).optional(),
+  TRAIN_YIELD_SECONDS: whole(0, 3600).default(10),
+  CHECKUP_SCHEDULE: cron.optional(),
+  CHECKUP_QUESTIONS: whole(1, 10_000).default(100),
+  REFERENCE_URL: httpUrl.optional(),
+  REFERENCE_MODEL: z.string().optional(),
+  REFERENCE_API_KEY: z.string().optional(),
   HF_ENDPOINT: httpUrl.default("https://huggingface.co"),
   HF_TOKEN: z.string().optional(),
   SLACK_BOT_TOKEN: z.string().startsWith("xoxb-", "must be the bot token, which starts with xoxb-").optional(),
@@ -102,14 +117,28 @@ type Environment = Record<string, string | undefined>;
 const withoutBlanks = (values: Environment): Environment =>
   Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value?.trim() ? [[key, value.trim()]] : [])));
 
+/** These may be given as a file, by the same name with `_FILE` after it. */
+export const SECRETS = Object.keys(Settings.shape).filter((name) =>
+  /_(TOKEN|KEY|SECRET)$|^(DATABASE|REDIS)_URL$/.test(name),
+);
+
+function withSecretFiles(given: Environment, folder: string): Environment {
+  const values = withoutBlanks(given);
+  for (const name of SECRETS) {
+    const path = values[`${name}_FILE`];
+    if (path) values[name] ??= readTextFile(resolve(folder, path)).trim();
+  }
+  return withoutBlanks(values);
+}
+
 function readEnvFile(folder: string): Environment {
   const path = join(folder, ".env");
-  return existsSync(path) ? withoutBlanks(dotenv.parse(readTextFile(path))) : {};
+  return existsSync(path) ? withSecretFiles(dotenv.parse(readTextFile(path)), folder) : {};
 }
 
 /** The environment wins over `.env` in the working folder, which wins over `.env` in the home. */
 export function readSettings(environment: Environment, workingFolder: string): Settings {
-  const given = { ...readEnvFile(workingFolder), ...withoutBlanks(environment) };
+  const given = { ...readEnvFile(workingFolder), ...withSecretFiles(environment, workingFolder) };
   const home = resolve(workingFolder, given.POSTBAG_HOME ?? folders.data);
   return parse(Settings, { ...readEnvFile(home), ...given, POSTBAG_HOME: home }, "A setting is wrong");
 }

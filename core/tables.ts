@@ -105,10 +105,21 @@ export interface Tables {
   /** `id` is Discord's. */
   discord_accounts: { id: string; user_id: number };
   link_codes: { hash: string; user_id: number; expires_at: number };
+  /** Sign-in links and cookies. */
+  console_keys: { hash: string; user_id: number; kind: "link" | "session"; from_chat: number; expires_at: number };
+  reviewers: { user_id: number; mailbox_id: number };
   audit: { id: Generated<number>; created_at: number; actor: string; via: string; action: string; outcome: string };
 
   /** `record` is the whole episode as JSON. `user_id` is null for questions asked at the terminal. */
-  episodes: { id: string; user_id: number | null; created_at: number; model: string; status: string; record: string };
+  episodes: {
+    id: string;
+    user_id: number | null;
+    created_at: number;
+    model: string;
+    status: string;
+    record: string;
+    ms: number | null;
+  };
   /** Every message whose text an episode holds. */
   episode_messages: { episode_id: string; message_id: string };
   votes: {
@@ -145,14 +156,18 @@ export interface Tables {
     episode_id: string;
     user_id: number;
     kind: "golden" | "hard" | "ranked";
-    state: "ready" | "unchecked" | "review";
+    state: "ready" | "unchecked" | "review" | "rejected";
     answer: string | null;
+    /** Once a reviewer has changed `answer`: as JSON, the kind and the answer that the vote gave. */
+    voted_answer: string | null;
     message_id: string | null;
   };
   /** The judge model's replies, by a hash of what it was asked. Holds no text. */
   judgements: { key: string; holds: number };
   /** `verdict` and `golden` are JSON: what the judge found, and the golden question that it judged by. */
   verdicts: { episode_id: string; judge: string; verdict: string; golden: string };
+  /** A person's word on whether an episode's answer is right. It stands above the verdict. */
+  labels: { episode_id: string; correct: number };
   rewards: { episode_id: string; term: string; value: number; weight: number };
   /** The reward stream's source. An event names what changed, and holds no text. */
   reward_events: {
@@ -214,5 +229,7 @@ export interface Tables {
   };
   /** The newest that can be served is live. Null is the base model. */
   promotions: { id: Generated<number>; adapter: string | null; created_at: number };
+  /** `record` is JSON, and null until the checkup is done. */
+  checkups: { due_at: number; record: string | null };
   alerts: { id: Generated<number>; text: string; created_at: number };
 }

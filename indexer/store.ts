@@ -4,7 +4,7 @@ import { type Database, inStatements } from "../core/database.ts";
 import type { Tables } from "../core/tables.ts";
 import { mineDefinitions } from "./directory/definitions.ts";
 import { expiryOf } from "./mailboxes.ts";
-import { type Correspondent, type Message, topicOf } from "./message.ts";
+import { type Correspondent, MAX_KEY_CHARACTERS, type Message, topicOf } from "./message.ts";
 import { checksumOf, type Letter } from "./parsing/letter.ts";
 
 export type NewMessage = Omit<Message, "headerId"> & Pick<Letter, "headerId" | "references">;
@@ -38,7 +38,8 @@ export async function reasonToLeaveOut(
 /** Returns whether it is new. A mail that was stored without the text of its attachments gains that. */
 export async function storeMessage(db: Database, message: NewMessage): Promise<boolean> {
   const { id, mailboxId, from, to, cc, date, subject, text, attachmentTexts } = message;
-  const headerId = message.headerId ?? `<${id}@postbag.invalid>`;
+  const fits = ({ length }: string): boolean => length <= MAX_KEY_CHARACTERS;
+  const headerId = message.headerId && fits(message.headerId) ? message.headerId : `<${id}@postbag.invalid>`;
   const attachments = JSON.stringify(message.attachments);
   const attachment_texts = attachmentTexts.length ? JSON.stringify(attachmentTexts) : null;
   const inserted = await db
@@ -76,7 +77,9 @@ export async function storeMessage(db: Database, message: NewMessage): Promise<b
   }
   if (!inserted) return false;
 
-  for (const rows of inStatements(message.references.map((header_id) => ({ message_id: id, header_id })))) {
+  for (const rows of inStatements(
+    message.references.filter(fits).map((header_id) => ({ message_id: id, header_id })),
+  )) {
     await db.insertInto("header_references").values(rows).execute();
   }
   for (const rows of inStatements(mineDefinitions(text).map((definition) => ({ message_id: id, ...definition })))) {

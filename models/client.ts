@@ -50,12 +50,11 @@ function clientFor({ url, key }: ModelServer): OpenAI {
   });
 }
 
-export function serverFailure({ url }: ModelServer, error: unknown): PostbagError {
+export class ModelDown extends PostbagError {}
+
+export function serverFailure({ url }: ModelServer, error: unknown): ModelDown {
   const cure = "Run `postbag up`, or check MODEL_URL, MODEL_API_KEY and POSTBAG_MODEL.";
-  return new PostbagError(
-    "unavailable",
-    `The model server at ${new URL(url).host} failed (${rootCause(error)}). ${cure}`,
-  );
+  return new ModelDown("unavailable", `The model server at ${new URL(url).host} failed (${rootCause(error)}). ${cure}`);
 }
 
 export async function servedModels(server: ModelServer): Promise<string[]> {

@@ -7,8 +7,8 @@ const LAYERS = ["cli", "deploy", "bots", "api", "trainer", "agent", "models", "i
 
 test.each(LAYERS)("%s imports only from the folders below it, and the bots only from core", (layer) => {
   const allowed = layer === "bots" ? ["bots", "core"] : LAYERS.slice(LAYERS.indexOf(layer));
-  for (const file of readdirSync(packagePath(layer), { recursive: true }).filter((name) => name.endsWith(".ts"))) {
-    for (const [, path] of readFileSync(packagePath(join(layer, file)), "utf8").matchAll(/"(\.\.?\/[^"]+\.ts)"/g)) {
+  for (const file of readdirSync(packagePath(layer), { recursive: true }).filter((name) => /\.tsx?$/.test(name))) {
+    for (const [, path] of readFileSync(packagePath(join(layer, file)), "utf8").matchAll(/"(\.\.?\/[^"]+\.tsx?)"/g)) {
       expect(allowed, `${layer}/${file}`).toContain(join(layer, dirname(file), path).split("/")[0]);
     }
   }

@@ -1,14 +1,19 @@
+import { raiseAlert } from "../core/alerts.ts";
+import { rootCause } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
 import { type Jobs, openQueue, startWorker } from "../core/queues.ts";
 import { repeat } from "../core/repeat.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Archive } from "../indexer/search/search.ts";
 import { adaptersFolder, type Models } from "../models/serving.ts";
+import { runCheckup } from "./checkups/checkup.ts";
+import { claimCheckup } from "./checkups/store.ts";
 import { GENERATION, generateGolden } from "./golden/generate.ts";
 import type { Teacher } from "./golden/teacher.ts";
 import { removeUnwanted } from "./runs/checkpoints.ts";
 import type { RunParts } from "./runs/held-run.ts";
 import { RUNS, takeUpRun } from "./runs/run.ts";
+import { delegateThrough } from "./runs/samplers.ts";
 import { activeRun, isAbandoned, queueRun } from "./runs/store.ts";
 import { dueTrigger } from "./runs/triggers.ts";
 import { unloadIdle } from "./runs/upkeep.ts";
@@ -37,12 +42,18 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
   const { db } = archive;
   const [shutdown, startedAt] = [new AbortController(), Date.now()];
   const { signal } = shutdown;
+  const delegate = await delegateThrough(jobs);
+  let opened: RunParts | undefined;
+  async function openParts(): Promise<RunParts> {
+    opened ??= { ...(await openRunParts()), delegate };
+    return opened;
+  }
   const stopWorkers = [
     await startWorker(GENERATION, jobs, log, async (budget, report) =>
       generateGolden(archive, await connectTeacher(), budget, report),
     ),
     await startWorker(CORRECTIONS, jobs, log, () => checkCorrections(archive)),
-    await startWorker(RUNS, jobs, log, () => takeUpRun({ db, openParts: openRunParts, log, signal })),
+    await startWorker(RUNS, jobs, log, () => takeUpRun({ db, openParts, log, signal })),
   ];
   const consume = rewardConsumer(db, jobs);
   const [corrections, runs] = [await openQueue(CORRECTIONS, jobs), await openQueue(RUNS, jobs)];
@@ -63,6 +74,16 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
     if (run && models && isAbandoned(run)) await runs.nudge(null, `${run.id}-${run.seenAt}-${startedAt}`);
   }
 
+  async function tendCheckups(): Promise<void> {
+    const dueAt = await claimCheckup(db, settings);
+    if (dueAt === undefined) return;
+    try {
+      await runCheckup(await openParts(), dueAt, signal);
+    } catch (error) {
+      if (!signal.aborted) await raiseAlert(db, `The checkup failed. ${rootCause(error)}`);
+    }
+  }
+
   async function upkeep(): Promise<void> {
     await removeUnwanted(db, adaptersFolder(settings.POSTBAG_HOME));
     if (models) await unloadIdle(db, models);
@@ -71,6 +92,7 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
   const chores = [
     { name: "reward stream", work: pumpStream, idleMs: STREAM_IDLE_MS },
     { name: "tending runs", work: tendRuns, idleMs: RUNS_IDLE_MS },
+    { name: "checkups", work: tendCheckups, idleMs: UPKEEP_IDLE_MS },
     { name: "upkeep", work: upkeep, idleMs: UPKEEP_IDLE_MS },
   ];
   const loops = repeat(chores, log, signal);

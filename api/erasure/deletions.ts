@@ -1,7 +1,6 @@
 // What an admin can delete: a mail, a mailbox or a person. Each is all or nothing.
-import { sql } from "kysely";
 import { z } from "zod";
-import { type Database, inStatements, transact } from "../../core/database.ts";
+import { type Database, inStatements, scrub, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import type { Correspondents } from "../../indexer/message.ts";
@@ -25,10 +24,9 @@ async function eraseForGood(db: Database, messages: Doomed[]): Promise<void> {
   for (const some of inStatements(messages)) await db.insertInto("deleted_messages").values(some).execute();
 }
 
-/** Deleted text stays in SQLite's log until that is written back. */
 async function deleting(db: Database, work: (db: Database) => Promise<Deletion>): Promise<Deletion> {
   const deletion = await transact(db, work);
-  await sql`pragma wal_checkpoint(truncate)`.execute(db);
+  await scrub(db);
   return deletion;
 }
 

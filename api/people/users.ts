@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Selectable } from "kysely";
 import { z } from "zod";
-import type { UserSummary } from "../../core/chat-schemas.ts";
+import { UserSummary } from "../../core/chat-schemas.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Tables } from "../../core/tables.ts";
@@ -80,7 +80,22 @@ export async function summarise(db: Database, { id, email, admin, time_zone }: U
   return { email, admin: Boolean(admin), timeZone: time_zone, mailboxes };
 }
 
-export async function listUsers(db: Database): Promise<(UserSummary & { active: boolean; discord: string | null })[]> {
+export const ListedUser = UserSummary.extend({
+  active: z.boolean(),
+  discord: z.string().nullable(),
+  tokens: z.number(),
+  reviews: z.array(z.string()).describe("The mailboxes that they are a reviewer of."),
+});
+export type ListedUser = z.output<typeof ListedUser>;
+
+export async function listUsers(db: Database): Promise<ListedUser[]> {
+  const tokens = await db.selectFrom("tokens").select("user_id").execute();
+  const reviews = await db
+    .selectFrom("reviewers")
+    .innerJoin("mailboxes", "id", "mailbox_id")
+    .select(["user_id", "name"])
+    .orderBy("name")
+    .execute();
   const users = await db
     .selectFrom("users")
     .leftJoin("discord_accounts", "user_id", "users.id")
@@ -89,7 +104,13 @@ export async function listUsers(db: Database): Promise<(UserSummary & { active: 
     .orderBy("email")
     .execute();
   return Promise.all(
-    users.map(async (user) => ({ ...(await summarise(db, user)), active: !user.deactivated, discord: user.discord })),
+    users.map(async (user) => ({
+      ...(await summarise(db, user)),
+      active: !user.deactivated,
+      discord: user.discord,
+      tokens: tokens.filter(({ user_id }) => user_id === user.id).length,
+      reviews: reviews.flatMap(({ user_id, name }) => (user_id === user.id ? [name] : [])),
+    })),
   );
 }
 
@@ -103,9 +124,9 @@ export async function issueToken(db: Database, email: string): Promise<string> {
   return token;
 }
 
+/** Console sessions end too. */
 export async function revokeTokens(db: Database, email: string): Promise<void> {
-  await db
-    .deleteFrom("tokens")
-    .where("user_id", "=", await userIdOf(db, email))
-    .execute();
+  const id = await userIdOf(db, email);
+  for (const table of ["tokens", "console_keys"] as const)
+    await db.deleteFrom(table).where("user_id", "=", id).execute();
 }

@@ -1,6 +1,15 @@
 import { z } from "zod";
+import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
-import { failuresOf, ImportView, listImports, retryImport, viewImport } from "../../indexer/imports/store.ts";
+import {
+  failuresOf,
+  ImportView,
+  listImports,
+  makeDue,
+  removeImport,
+  retryImport,
+  viewImport,
+} from "../../indexer/imports/store.ts";
 import { Failure } from "../../indexer/imports/tally.ts";
 import { Deletion, deleteMail, deleteMailbox, deletePerson } from "../erasure/deletions.ts";
 import { Keeping, setKeeping } from "../erasure/retention.ts";
@@ -36,10 +45,28 @@ export const ARCHIVE_ROUTES = [
     handle: async ({ archive: { db }, params }) => retryImport(db, (await viewImport(db, params.id)).id),
   }),
   route({
+    method: "post",
+    path: "/v1/admin/imports/{id}/sync",
+    summary: "Have a source look for new mail now",
+    access,
+    async handle({ archive: { db }, params }) {
+      const { id, everySeconds } = await viewImport(db, params.id);
+      if (!everySeconds) throw new PostbagError("invalid", "That is an import of files, not a source.");
+      await makeDue(db, id);
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/imports/{id}",
+    summary: "Stop an import or a source, and keep its mail",
+    access,
+    handle: ({ archive: { db }, params }) => removeImport(db, params.id),
+  }),
+  route({
     method: "put",
     path: "/v1/admin/mailboxes/{mailbox}/keeping",
     summary: "Set a mailbox's retention period or legal hold",
-    access,
+    access: "guarded",
     input: Keeping,
     handle: ({ archive: { db }, params, input }) => setKeeping(db, params.mailbox, input),
   }),
@@ -47,7 +74,7 @@ export const ARCHIVE_ROUTES = [
     method: "delete",
     path: "/v1/admin/mailboxes/{mailbox}/messages/{id}",
     summary: "Delete a mail",
-    access,
+    access: "guarded",
     output: Deletion,
     handle: ({ archive: { db }, params }) => deleteMail(db, params.mailbox, params.id),
   }),
@@ -55,7 +82,7 @@ export const ARCHIVE_ROUTES = [
     method: "delete",
     path: "/v1/admin/mailboxes/{mailbox}",
     summary: "Delete a mailbox, and retire the adapters that trained on it",
-    access,
+    access: "guarded",
     output: Deletion,
     handle: ({ archive: { db }, params }) => deleteMailbox(db, params.mailbox),
   }),
@@ -63,7 +90,7 @@ export const ARCHIVE_ROUTES = [
     method: "delete",
     path: "/v1/admin/people/{email}",
     summary: "Delete a person's account, their questions, and the mail that they sent",
-    access,
+    access: "guarded",
     output: Deletion,
     handle: ({ archive: { db }, params }) => deletePerson(db, parse(Email, params.email, "The person")),
   }),

@@ -33,9 +33,10 @@ export const BOT_ROUTES = [
     access,
     input: z.object({ platform: PlatformName, working: z.array(z.string()) }),
     output: z.object({ jobs: z.array(ChatJob) }),
-    handle: async ({ archive, settings, input: { platform, working } }) => ({
-      jobs: await takeJobs(archive.db, platform, working, termsOf(settings)),
-    }),
+    async handle({ archive, settings, presence, input: { platform, working } }) {
+      void presence?.mark(platform, "bot");
+      return { jobs: await takeJobs(archive.db, platform, working, termsOf(settings)) };
+    },
   }),
   route({
     method: "put",

@@ -1,12 +1,11 @@
 import { answerOf } from "../../agent/episode.ts";
-import { isWithin, loadEpisode, noSuchAnswer, saveEpisode } from "../../agent/episodes.ts";
-import { limitsOf, runEpisode } from "../../agent/loop.ts";
+import { isWithin, loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
 import { OwnAnswer } from "../../core/chat-schemas.ts";
-import { PostbagError } from "../../core/errors.ts";
 import { Answer, AskRequest, MessageView, Question } from "../../core/schemas.ts";
 import { viewMessage } from "../../indexer/reading/view.ts";
 import { SearchOptions, SearchPage, searchPage } from "../../indexer/search/page.ts";
 import { voteOf } from "../../trainer/stream/votes.ts";
+import { ask } from "../asking.ts";
 import { route } from "../route.ts";
 
 export const MAIL_ROUTES = [
@@ -18,17 +17,7 @@ export const MAIL_ROUTES = [
     input: AskRequest,
     output: Answer,
     streams: true,
-    async handle({ archive, models, settings, user, asker: askerFor, input, signal, onStep }) {
-      const asker = await askerFor(input);
-      if (!asker.scope.mailboxIds.length) {
-        throw new PostbagError("forbidden", "You have no mailbox to ask yet. An admin can grant you one.");
-      }
-      const previous = input.follows ? await loadEpisode(archive.db, input.follows, user.id) : undefined;
-      const agent = { archive, model: await models.open(), limits: limitsOf(settings) };
-      const episode = await runEpisode(agent, { question: input.question, asker, previous, signal, onStep });
-      await saveEpisode(archive.db, episode, user.id);
-      return answerOf(episode);
-    },
+    handle: (call) => call.capacity.admit(call.user.id, () => ask(call)),
   }),
   route({
     method: "get",
@@ -40,8 +29,8 @@ export const MAIL_ROUTES = [
       ...AskRequest.pick({ mailbox: true, asOf: true, timeZone: true }).shape,
     }),
     output: SearchPage,
-    handle: async ({ archive, asker, input, signal }) =>
-      searchPage(archive, await asker(input), input.q, { ...input, signal }),
+    handle: ({ archive, capacity, user, asker, input, signal }) =>
+      capacity.admit(user.id, async () => searchPage(archive, await asker(input), input.q, { ...input, signal })),
   }),
   route({
     method: "get",

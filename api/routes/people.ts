@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { DiscordId, LinkCode, UserSummary } from "../../core/chat-schemas.ts";
+import { DiscordId, LinkCode } from "../../core/chat-schemas.ts";
 import { issueLinkCode, linkDiscord, unlinkDiscord } from "../people/discord-links.ts";
 import { grant, revoke } from "../people/grants.ts";
 import { addMember, deleteGroup, GroupSummary, listGroups, removeMember } from "../people/groups.ts";
-import { addUser, issueToken, listUsers, NewUser, revokeTokens } from "../people/users.ts";
+import { setReviewer } from "../people/reviewers.ts";
+import { addUser, issueToken, ListedUser, listUsers, NewUser, revokeTokens } from "../people/users.ts";
 import { route } from "../route.ts";
 
 const access = "admin";
@@ -14,14 +15,14 @@ export const PEOPLE_ROUTES = [
     path: "/v1/admin/users",
     summary: "List users and their grants",
     access,
-    output: z.object({ users: z.array(UserSummary.extend({ active: z.boolean(), discord: z.string().nullable() })) }),
+    output: z.object({ users: z.array(ListedUser) }),
     handle: async ({ archive: { db } }) => ({ users: await listUsers(db) }),
   }),
   route({
     method: "post",
     path: "/v1/admin/users",
     summary: "Add a user, or change one",
-    access,
+    access: "guarded",
     input: NewUser,
     handle: ({ archive: { db }, input }) => addUser(db, input),
   }),
@@ -55,17 +56,31 @@ export const PEOPLE_ROUTES = [
     handle: async ({ archive: { db }, params }) => ({ stillThrough: await revoke(db, params.who, params.mailbox) }),
   }),
   route({
+    method: "put",
+    path: "/v1/admin/users/{email}/reviews/{mailbox}",
+    summary: "Let an admin read what training makes of a mailbox",
+    access,
+    handle: ({ archive: { db }, params }) => setReviewer(db, params.email, params.mailbox, true),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/users/{email}/reviews/{mailbox}",
+    summary: "Take that back",
+    access,
+    handle: ({ archive: { db }, params }) => setReviewer(db, params.email, params.mailbox, false),
+  }),
+  route({
     method: "post",
     path: "/v1/admin/users/{email}/tokens",
     summary: "Make a token for a user",
-    access,
+    access: "guarded",
     output: z.object({ token: z.string() }),
     handle: async ({ archive: { db }, params }) => ({ token: await issueToken(db, params.email) }),
   }),
   route({
     method: "delete",
     path: "/v1/admin/users/{email}/tokens",
-    summary: "End all of a user's tokens",
+    summary: "End all of a user's tokens and console sessions",
     access,
     handle: ({ archive: { db }, params }) => revokeTokens(db, params.email),
   }),
@@ -73,7 +88,7 @@ export const PEOPLE_ROUTES = [
     method: "put",
     path: "/v1/admin/users/{email}/discord",
     summary: "Link a Discord account to a user",
-    access,
+    access: "guarded",
     input: z.object({ id: DiscordId }),
     handle: ({ archive: { db }, params, input }) => linkDiscord(db, params.email, input.id),
   }),
@@ -88,7 +103,7 @@ export const PEOPLE_ROUTES = [
     method: "post",
     path: "/v1/admin/users/{email}/link-code",
     summary: "Make a code with which a user links their Discord account",
-    access,
+    access: "guarded",
     output: LinkCode,
     handle: ({ archive: { db }, params }) => issueLinkCode(db, params.email),
   }),

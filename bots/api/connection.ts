@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { PostbagError, rootCause } from "../../core/errors.ts";
+import { NoAnswer, PostbagError, rootCause } from "../../core/errors.ts";
 import { ACTING_FOR_HEADER, Problem } from "../../core/schemas.ts";
 
 export const QUICK_CALL_MS = 10_000;
@@ -18,7 +18,8 @@ export class ApiDown extends PostbagError {
   }
 }
 
-export function errorOf({ code, detail }: Problem): PostbagError {
+export function errorOf({ code, detail, sources }: Problem): PostbagError {
+  if (sources) return new NoAnswer(detail, sources);
   return new PostbagError(code === "forbidden" || code === "not_found" ? code : "unavailable", detail);
 }
 

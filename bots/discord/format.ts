@@ -43,8 +43,13 @@ function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] 
   }));
 }
 
+const linkRow = (link: NonNullable<Card["link"]>): APIActionRowComponent<APIButtonComponent> => ({
+  type: ComponentType.ActionRow,
+  components: [{ type: ComponentType.Button, style: ButtonStyle.Link, ...link }],
+});
+
 /** All of it is in embeds, which hold three times what a message's content does, and whose links never unfurl. */
-export function formatCard({ text, table, quotes = [], buttons = [] }: Card) {
+export function formatCard({ text, table, quotes = [], buttons = [], link }: Card) {
   const columns = table ? `\n\`\`\`\n${alignColumns(table).replaceAll("`", "'")}\n\`\`\`` : "";
   const room = quotes.length ? DESCRIPTION_CHARACTERS / 2 : DESCRIPTION_CHARACTERS;
   const description = (literal(text, room - columns.length).trim() || "…") + columns;
@@ -55,7 +60,11 @@ export function formatCard({ text, table, quotes = [], buttons = [] }: Card) {
   });
   return {
     embeds: [{ description }, ...embeds],
-    components: [...rowsOf(quotes.flatMap(({ button }) => button ?? [])), ...rowsOf(buttons)],
+    components: [
+      ...rowsOf(quotes.flatMap(({ button }) => button ?? [])),
+      ...rowsOf(buttons),
+      ...(link ? [linkRow(link)] : []),
+    ],
     allowed_mentions: { parse: [] },
   };
 }

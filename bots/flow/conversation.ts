@@ -1,10 +1,11 @@
 // Does one job, whatever the platform, and never leaves the person without a word.
-import { PostbagError } from "../../core/errors.ts";
+import { NoAnswer, PostbagError } from "../../core/errors.ts";
 import type { Logger } from "../../core/log.ts";
 import { type ApiAddress, ApiDown } from "../api/connection.ts";
 import { PersonApi } from "../api/person.ts";
 import { type Platform, Unreachable } from "../platform.ts";
 import { watchRun } from "./admin-commands.ts";
+import { quotesOf } from "./cards.ts";
 import { commandIn } from "./commands.ts";
 import type { Job, JobOf, PersonJob } from "./jobs.ts";
 import { press } from "./presses.ts";
@@ -76,7 +77,11 @@ async function serve(work: Work, job: PersonJob): Promise<void> {
       error instanceof PostbagError
         ? error.message
         : "Something went wrong. An admin can find the cause in the bot's log.";
-    await show({ text });
+    const closest = error instanceof NoAnswer ? error.sources : [];
+    await show({
+      text: closest.length ? `${text} These mails match best:` : text,
+      quotes: quotesOf(closest, { opens: true }),
+    });
     if (error instanceof ApiDown) throw error;
   }
 }

@@ -7,7 +7,7 @@ import { type Inbox, openInbox } from "../flow/inbox.ts";
 import { type FORM, formFor } from "../flow/jobs.ts";
 import { keyOf, Origin } from "../platform.ts";
 import { checkSlackAccount, clientOptions, type SlackAccount } from "./account.ts";
-import { FORM_ID, formView, typedText } from "./format.ts";
+import { FORM_ID, formView, LINK_ACTION, typedText } from "./format.ts";
 import { slackPlatform } from "./platform.ts";
 
 const VOTES = new Map<string, Feedback["vote"]>([
@@ -79,6 +79,7 @@ function hearVotesAndPresses(app: App, inbox: Inbox, botUserId: string | undefin
   }
 
   app.action<BlockButtonAction>(/./, async ({ body, action: { action_id: action, action_ts }, client }) => {
+    if (action === LINK_ACTION) return;
     const { user, container, message, response_url: token, trigger_id } = body;
     // The bot's lasting messages with buttons are all in its own direct messages.
     const direct = !container.is_ephemeral;

@@ -59,13 +59,20 @@ const tableBlock = (table: string[][]): types.KnownBlock => ({
   elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: alignColumns(table) }] }],
 });
 
+/** Slack reports a press on a link too, although there is nothing to do. */
+export const LINK_ACTION = "link";
+
 /** `text` is what a notification shows. */
-export function formatCard({ text, table, quotes = [], buttons = [] }: Card): {
+export function formatCard({ text, table, quotes = [], buttons = [], link }: Card): {
   text: string;
   blocks: types.KnownBlock[];
 } {
   const blocks = [...sectionsOf(text), ...(table ? [tableBlock(table)] : []), ...quotes.flatMap(quoteBlocks)];
   if (buttons.length) blocks.push({ type: "actions", elements: buttons.map(buttonOf) });
+  if (link) {
+    const button = { ...buttonOf({ label: link.label, action: LINK_ACTION }), url: link.url };
+    blocks.push({ type: "actions", elements: [button] });
+  }
   return { text: escaped(clip(text, MAX_HEADING_CHARACTERS)), blocks };
 }
 

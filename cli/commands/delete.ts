@@ -8,7 +8,8 @@ import { DAY_MS } from "../../core/time.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { adaptersFolder } from "../../models/serving.ts";
 import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
-import { type Context, finishIndexing, indexingQueue } from "../context.ts";
+import { finishIndexing, indexingQueue } from "../archive.ts";
+import type { Context } from "../context.ts";
 import { done, type JsonOption, print } from "../output.ts";
 
 type Options = JsonOption & { yes?: boolean };

@@ -20,7 +20,8 @@ import { readQuestions } from "../../trainer/evaluation/questions.ts";
 import { Prices, type Score, score } from "../../trainer/evaluation/score.ts";
 import { scoreTable } from "../../trainer/evaluation/table.ts";
 import { isCorrect, type Judge } from "../../trainer/judge/judge.ts";
-import { type Context, openArchive, openModel, withServices } from "../context.ts";
+import { openArchive } from "../archive.ts";
+import { type Context, openModel, withServices } from "../context.ts";
 import { print } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
 

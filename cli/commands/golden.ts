@@ -1,7 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { z } from "zod";
 import { parse } from "../../core/parse.ts";
-import { openQueue } from "../../core/queues.ts";
 import type { Split } from "../../core/tables.ts";
 import { adaptersFolder } from "../../models/serving.ts";
 import { setConsent } from "../../trainer/consent.ts";
@@ -9,9 +8,11 @@ import { readQuestions } from "../../trainer/evaluation/questions.ts";
 import { GENERATION, optedInMailboxes } from "../../trainer/golden/generate.ts";
 import { importGolden, listGolden } from "../../trainer/golden/store.ts";
 import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
-import { type Context, jobsOf, openArchive, withServices } from "../context.ts";
+import { openArchive } from "../archive.ts";
+import { type Context, withServices } from "../context.ts";
 import { columns, done, type JsonOption, print } from "../output.ts";
 import { teacherOf } from "../trainer-parts.ts";
+import { queueWorkedBy } from "../workers.ts";
 
 const count = (standard: number) => z.coerce.number("must be a number").int().positive().default(standard);
 const Budget = z.object({ questions: count(100), tokens: count(500_000) });
@@ -55,9 +56,8 @@ export async function generate(given: Context, options: JsonOption): Promise<voi
   await openArchive({ ...given, settings: { ...given.settings, POSTBAG_RERANKER: "off" } });
   const context = await withServices(given, given.settings.TEACHER_URL ? ["queue"] : ["queue", "model"]);
   given.progress.note(`The teacher is ${(await teacherOf(context)).model.name}.`);
-  const queue = await openQueue(GENERATION, await jobsOf(context));
   // Restarted if need be, because mail must go to the teacher that is set now and not to an earlier one.
-  await withServices(given, ["trainer"], true);
+  const queue = await queueWorkedBy(given, "trainer", GENERATION, true);
 
   const bar = given.progress.start("Golden questions", budget.questions);
   print(options, await queue.run(budget, bar.update).finally(bar.stop), (report) =>

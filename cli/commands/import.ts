@@ -5,7 +5,6 @@ import { PostbagError } from "../../core/errors.ts";
 import { parse, parseJson } from "../../core/parse.ts";
 import { vaultOf } from "../../core/secrets.ts";
 import { readTextFile } from "../../core/text-file.ts";
-import { runningServices } from "../../deploy/local/stack.ts";
 import type { Credentials } from "../../indexer/feeds/imap.ts";
 import { OAuth } from "../../indexer/feeds/oauth.ts";
 import { dryRun } from "../../indexer/imports/dry-run.ts";
@@ -14,8 +13,10 @@ import { addFolderSource, addImapSource, isImapUrl } from "../../indexer/imports
 import * as imports from "../../indexer/imports/store.ts";
 import type { ImportReport } from "../../indexer/imports/tally.ts";
 import { FORMATS } from "../../indexer/sources/files.ts";
-import { type Context, finishIndexing, indexingQueue } from "../context.ts";
+import { finishIndexing, indexingQueue } from "../archive.ts";
+import type { Context } from "../context.ts";
 import { columns, done, type JsonOption, print } from "../output.ts";
+import { watchWorkers } from "../workers.ts";
 
 const POLL_MS = 200;
 const NAMED_FAILURES = 20;
@@ -23,22 +24,21 @@ const Seconds = z.coerce.number("must be a number of seconds").int().min(1).max(
 
 /** Workers do the import, so it goes on if this command is interrupted. Returns when its mail is searchable. */
 async function follow(context: Context, start: () => Promise<number>): Promise<ImportReport & { id: number }> {
-  const { db, settings, progress } = context;
+  const { db, progress } = context;
   const queue = await indexingQueue(context);
   const id = await start();
   const bar = progress.start("Reading mail");
+  const requireWorker = watchWorkers(queue, "The worker has stopped. Run this again to go on from there.");
   let view = await imports.viewImport(db, id);
-  for (
-    ;
-    view.state === "running" && runningServices(settings.POSTBAG_HOME).has("worker");
-    view = await imports.viewImport(db, id)
-  ) {
-    bar.update(view.imported + view.duplicates + view.failed);
-    await sleep(POLL_MS);
+  try {
+    for (; view.state === "running"; view = await imports.viewImport(db, id)) {
+      bar.update(view.imported + view.duplicates + view.failed);
+      await requireWorker();
+      await sleep(POLL_MS);
+    }
+  } finally {
+    bar.stop();
   }
-  bar.stop();
-  if (view.state === "running")
-    throw new PostbagError("unavailable", "The worker has stopped. Run this again to go on from there.");
 
   await finishIndexing(context, queue);
   if (view.error)

@@ -1,6 +1,8 @@
 import { answerOf } from "../../agent/episode.ts";
 import { loadEpisode, saveEpisode } from "../../agent/episodes.ts";
+import { orClosestMails } from "../../agent/fallback.ts";
 import { limitsOf, runEpisode } from "../../agent/loop.ts";
+import { NoAnswer } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { mailAsText, Question } from "../../core/schemas.ts";
 import { type Asker, askerOf } from "../../core/scope.ts";
@@ -8,7 +10,8 @@ import { IsoDate } from "../../core/time.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { viewMessage } from "../../indexer/reading/view.ts";
 import { SearchOptions, searchPage } from "../../indexer/search/page.ts";
-import { type Context, openArchive, openModel } from "../context.ts";
+import { openArchive } from "../archive.ts";
+import { type Context, openModel } from "../context.ts";
 import { answerText, print, resultText } from "../output.ts";
 
 interface Options {
@@ -42,8 +45,14 @@ export async function ask(context: Context, text: string, options: Options & { f
   const question = parse(Question, text, "The question");
   const asker = await askerFor(context, options);
   const previous = options.follows ? await loadEpisode(db, options.follows, null) : undefined;
-  const agent = { model: await openModel(context), archive: await openArchive(context), limits: limitsOf(settings) };
-  const episode = await runEpisode(agent, { question, asker, previous });
+  const archive = await openArchive(context);
+  const episode = await orClosestMails(archive, { question, asker }, async () =>
+    runEpisode({ model: await openModel(context), archive, limits: limitsOf(settings) }, { question, asker, previous }),
+  ).catch((error) => {
+    if (error instanceof NoAnswer && error.sources.length)
+      context.progress.note(`These mails match best:\n${error.sources.map(resultText).join("\n\n")}\n`);
+    throw error;
+  });
   await saveEpisode(db, episode, null);
   print(options, answerOf(episode), answerText);
 }

@@ -2,6 +2,7 @@ import * as audit from "../../api/audit.ts";
 import * as discord from "../../api/people/discord-links.ts";
 import * as grants from "../../api/people/grants.ts";
 import * as groups from "../../api/people/groups.ts";
+import { setReviewer } from "../../api/people/reviewers.ts";
 import * as users from "../../api/people/users.ts";
 import { parse } from "../../core/parse.ts";
 import type { Context } from "../context.ts";
@@ -41,6 +42,21 @@ export async function revoke({ db }: Context, who: string, mailbox: string, opti
   done(
     options,
     through ? `${who} can still read ${mailbox}, as a member of ${through}.` : `${who} cannot read ${mailbox}.`,
+  );
+}
+
+export async function review(
+  { db }: Context,
+  email: string,
+  mailbox: string,
+  options: JsonOption & { stop?: boolean },
+): Promise<void> {
+  await setReviewer(db, email, mailbox, !options.stop);
+  done(
+    options,
+    options.stop
+      ? `${email} does not review ${mailbox}.`
+      : `While ${mailbox} is opted in, ${email} can read its training episodes in the console.`,
   );
 }
 

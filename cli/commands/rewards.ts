@@ -9,23 +9,31 @@ import { readTextFile } from "../../core/text-file.ts";
 import { parseJsonLines, readQuestions } from "../../trainer/evaluation/questions.ts";
 import { listGolden } from "../../trainer/golden/store.ts";
 import { calibrate, objectionsTo, readPairs, requireCalibrated } from "../../trainer/judge/calibration.ts";
+import { labelledPairs } from "../../trainer/judge/labels.ts";
 import { fitPreferences, savePreferenceModel } from "../../trainer/preference/model.ts";
 import { allPairs, ImportedPair, importPairs, recordChoice } from "../../trainer/preference/pairs.ts";
 import { recordVerdict, rewardFor } from "../../trainer/rewards/store.ts";
 import { type ScoredTerm, totalOf } from "../../trainer/rewards/terms.ts";
 import { mean } from "../../trainer/statistics.ts";
 import { eventsOf, streamKey } from "../../trainer/stream/events.ts";
+import { CORRECTIONS } from "../../trainer/stream/tasks.ts";
 import { exercisesOf } from "../../trainer/training-set.ts";
-import { type Context, jobsOf, openArchive, openModel, withServices } from "../context.ts";
+import { openArchive } from "../archive.ts";
+import { type Context, jobsOf, openModel, withServices } from "../context.ts";
 import { columns, done, type JsonOption, print } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
+import { queueWorkedBy } from "../workers.ts";
 import { Limit } from "./evaluate.ts";
 
 const TAIL_EVENTS = 20;
 const TAIL_POLL_MS = 200;
 
 const figure = (value: number | null): string => value?.toFixed(3) ?? "–";
-const withTrainer = (context: Context): Promise<Context> => withServices(context, ["search", "queue", "trainer"]);
+
+async function withTrainer(context: Context): Promise<Context> {
+  await queueWorkedBy(context, "trainer", CORRECTIONS);
+  return withServices(context, ["queue"]);
+}
 
 export async function calibrateCommand(
   context: Context,
@@ -38,7 +46,7 @@ export async function calibrateCommand(
     options.questions ? readQuestions(options.questions) : await listGolden(db),
   );
   const judge = await openJudge(context);
-  const calibration = await calibrate(judge, pairs, progress);
+  const calibration = await calibrate(judge, [...pairs, ...(await labelledPairs(db))], progress);
   const objections = await objectionsTo(db, judge.reader.name, settings);
   print(options, { ...calibration, objections }, () =>
     columns([

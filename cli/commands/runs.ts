@@ -2,16 +2,19 @@ import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
+import { openQueue } from "../../core/queues.ts";
 import { gateTable, isUnderWay, progressLine, RunRequest, type RunView } from "../../core/training-schemas.ts";
-import { runningServices } from "../../deploy/local/stack.ts";
 import { optedInMailboxes } from "../../trainer/golden/generate.ts";
 import { pictureOf } from "../../trainer/runs/picture.ts";
 import { recipeOf } from "../../trainer/runs/presets.ts";
 import { type Curve, curvesOf, notableEpisodes, smoothed } from "../../trainer/runs/report.ts";
+import { RUNS } from "../../trainer/runs/run.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
 import { activeRun, cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
-import { type Context, modelOf, openArchive, withServices } from "../context.ts";
+import { openArchive } from "../archive.ts";
+import { type Context, jobsOf, modelOf, withServices } from "../context.ts";
 import { columns, type JsonOption, print } from "../output.ts";
+import { queueWorkedBy, watchWorkers } from "../workers.ts";
 
 const POLL_MS = 500;
 const BARS = "▁▂▃▄▅▆▇█";
@@ -26,7 +29,9 @@ function runText(view: RunView): string {
 
 /** The run is the trainer's, so it goes on if this command is interrupted. */
 async function follow(context: Context, id: number, options: JsonOption): Promise<void> {
-  const { db, settings, progress } = context;
+  const { db, progress } = context;
+  const stopped = `The trainer has stopped. \`postbag runs resume\` goes on with run ${id}.`;
+  const requireTrainer = watchWorkers(await queueWorkedBy(context, "trainer", RUNS), stopped);
   for (let shown = ""; ; await sleep(POLL_MS)) {
     const view = viewOf(await loadRun(db, id));
     if (view.state === "done") return print(options, view, runText);
@@ -36,8 +41,7 @@ async function follow(context: Context, id: number, options: JsonOption): Promis
         `Run ${id} did not finish. ${view.outcome}\n\`postbag runs resume\` goes on with it.`,
       );
     }
-    if (!runningServices(settings.POSTBAG_HOME).has("trainer"))
-      throw new PostbagError("unavailable", `The trainer has stopped. \`postbag runs resume\` goes on with run ${id}.`);
+    await requireTrainer();
     if (progressLine(view) !== shown) progress.note(progressLine(view));
     shown = progressLine(view);
   }
@@ -47,8 +51,11 @@ async function follow(context: Context, id: number, options: JsonOption): Promis
 async function startTrainer(given: Context): Promise<void> {
   await openArchive(given);
   await modelOf(await withServices(given, ["queue", "model"]), "base");
-  await withServices(given, ["trainer"], true);
+  await queueWorkedBy(given, "trainer", RUNS, true);
 }
+
+const hasTrainer = async (context: Context): Promise<boolean> =>
+  (await openQueue(RUNS, await jobsOf(await withServices(context, ["queue"])))).hasWorkers();
 
 /** A value is JSON, or else a word. */
 function assignmentOf(assignment: string): [string, unknown] {
@@ -69,7 +76,7 @@ export async function train(context: Context, options: JsonOption & { set?: stri
   await optedInMailboxes(db);
 
   const active = await activeRun(db);
-  if (active && !runningServices(settings.POSTBAG_HOME).has("trainer")) {
+  if (active && !(await hasTrainer(context))) {
     progress.note(`Run ${active.id} was interrupted, and goes on as it was planned. \`postbag runs cancel\` ends it.`);
     return resume(context, options);
   }
@@ -80,7 +87,7 @@ export async function train(context: Context, options: JsonOption & { set?: stri
 export async function resume(context: Context, options: JsonOption): Promise<void> {
   const active = await activeRun(context.db);
   if (!active) await loadRun(context.db);
-  if (!active || !runningServices(context.settings.POSTBAG_HOME).has("trainer")) await startTrainer(context);
+  if (!active || !(await hasTrainer(context))) await startTrainer(context);
   await follow(context, (active ?? (await reopenRun(context.db))).id, options);
 }
 

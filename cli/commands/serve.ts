@@ -1,14 +1,15 @@
 // The long-running services. `postbag up` starts each as `postbag serve NAME`.
 import { once } from "node:events";
+import { createServer } from "node:http";
 import { PostbagError } from "../../core/errors.ts";
 import { createLogger, type Logger } from "../../core/log.ts";
 import { vaultOf } from "../../core/secrets.ts";
+import type { Settings } from "../../core/settings.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
 import { apiAddressOf, discordAccountOf, slackAccountOf } from "../bot-parts.ts";
-import { type Context, engineOf, jobsOf, modelsOf, required, rerankerOf } from "../context.ts";
+import { type Context, engineOf, jobsOf, modelsOf, presenceOf, required, rerankerOf } from "../context.ts";
 
-/** Work that is still going after this long is cut off. Indexing jobs are taken up again. */
-const SHUTDOWN_MS = 3000;
+const IDLE_SWEEP_MS = 100;
 const RETENTION_MS = 60_000;
 
 /** Starts a service, and returns the function that stops it. Each loads only the libraries that it needs. */
@@ -20,14 +21,21 @@ const STARTERS = {
     const { db, settings } = context;
     const [host, port] = [settings.POSTBAG_HOST, required(settings, "POSTBAG_PORT")];
     const archive = { db, engine: await engineOf(context), reranker: await rerankerOf(context) };
-    const server = createApp({ archive, settings, models: modelsOf(context) }, log).listen(port, host);
+    const server = createApp(
+      { archive, settings, models: modelsOf(context), presence: await presenceOf(context) },
+      log,
+    ).listen(port, host);
     await once(server, "listening").catch((error) => {
       throw new PostbagError(
         "unavailable",
         `The API cannot listen (${error.message}). Change POSTBAG_PORT or POSTBAG_HOST.`,
       );
     });
-    return () => once(server.close(), "close");
+    return () => {
+      // Each connection goes once its request is answered.
+      setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS).unref();
+      return once(server.close(), "close");
+    };
   },
   async worker(context, log) {
     const [{ startIndexer }, { expireMail }] = await Promise.all([
@@ -61,6 +69,13 @@ const STARTERS = {
       log,
     });
   },
+  async sampler(context, log) {
+    const [{ startSampler }, { runPartsOf }] = await Promise.all([
+      import("../../trainer/runs/samplers.ts"),
+      import("../trainer-parts.ts"),
+    ]);
+    return startSampler(await runPartsOf(context), await jobsOf(context), log);
+  },
   async slack({ settings }, log) {
     const { startSlackBot } = await import("../../bots/slack/bot.ts");
     return startSlackBot(slackAccountOf(settings), apiAddressOf(settings), log);
@@ -71,10 +86,23 @@ const STARTERS = {
   },
 } satisfies Record<string, Starter>;
 
+/** For a supervisor. It answers once the service is ready, and for as long as that is not stuck. */
+function serveHealth({ POSTBAG_HEALTH_PORT: port, POSTBAG_HOST: host }: Settings): void {
+  if (port) createServer((_request, response) => response.end("ok")).listen(port, host);
+}
+
 export async function serve(context: Context, name: keyof typeof STARTERS): Promise<void> {
-  const stop = await STARTERS[name](context, createLogger(name, context.settings.POSTBAG_LOG_LEVEL));
+  const { settings } = context;
+  const log = createLogger(name, settings.POSTBAG_LOG_LEVEL);
+  const stop = await STARTERS[name](context, log);
+  // The bots have no Redis, so the API marks them.
+  if (name !== "api" && name !== "slack" && name !== "discord") (await presenceOf(context))?.keepMarked(name);
+  serveHealth(settings);
+  // A line of its own, which supervisors can wait for at any log level.
   context.progress.note(READY_LINE);
   await Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
-  setTimeout(() => process.exit(), SHUTDOWN_MS).unref();
+  log.info("Stopping.");
+  // Jobs that are cut off are taken up again.
+  setTimeout(() => process.exit(), 1000 * settings.POSTBAG_SHUTDOWN_SECONDS).unref();
   await stop();
 }

@@ -1,11 +1,12 @@
 import type { Settings } from "../../core/settings.ts";
 import { SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/services.ts";
-import { runningServices, stopStack, withLocalAddresses } from "../../deploy/local/stack.ts";
+import { runningServices, stopStack, watchStack, withLocalAddresses } from "../../deploy/local/stack.ts";
 import { type ImportView, listImports } from "../../indexer/imports/store.ts";
 import { countUnindexed } from "../../indexer/indexing.ts";
 import { listMailboxes, type MailboxSummary } from "../../indexer/mailboxes.ts";
 import { BASE } from "../../models/registry.ts";
-import { type Context, catchUp, engineOf, jobsOf, modelOf, rerankerOf, withServices } from "../context.ts";
+import { catchUp } from "../archive.ts";
+import { type Context, engineOf, jobsOf, modelOf, required, rerankerOf, withServices } from "../context.ts";
 import { columns, type JsonOption, print } from "../output.ts";
 import { registryOf } from "./models.ts";
 
@@ -34,6 +35,12 @@ export async function bringUp(context: Context): Promise<void> {
     );
     throw error;
   });
+}
+
+/** The API's address. The local stack is started unless the API is elsewhere or already running. */
+export async function runningApi(context: Context): Promise<string> {
+  if (!withLocalAddresses(context.settings).POSTBAG_API_URL) await bringUp(context);
+  return required(withLocalAddresses(context.settings), "POSTBAG_API_URL");
 }
 
 function mailboxesText({
@@ -108,9 +115,14 @@ export async function status(context: Context, options: JsonOption): Promise<voi
   );
 }
 
-export async function up(context: Context, options: JsonOption): Promise<void> {
+export async function up(context: Context, options: JsonOption & { watch?: boolean }): Promise<void> {
   await bringUp(context);
   await status(context, options);
+  if (!options.watch) return;
+  const leaving = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => leaving.abort());
+  await watchStack(context, leaving.signal);
+  if (leaving.signal.aborted) await stopStack(context.settings.POSTBAG_HOME);
 }
 
 export async function down({ POSTBAG_HOME }: Settings, options: JsonOption): Promise<void> {

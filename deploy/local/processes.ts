@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PostbagError } from "../../core/errors.ts";
 
@@ -36,12 +36,13 @@ function startOf(pid: number): string | undefined {
 
 export const isAlive = ({ pid, started }: Process): boolean => startOf(pid) === started;
 
-/** Starts a process that outlives this one and writes to a fresh log. */
+/** Starts a process that outlives this one and writes to a fresh log. The one before it is kept, as it may say why that ended. */
 export async function startDetached(
   { program, args, env }: Command,
   folder: string,
   logPath: string,
 ): Promise<Process> {
+  if (existsSync(logPath)) renameSync(logPath, `${logPath}.old`);
   const log = openSync(logPath, "w", 0o600);
   try {
     const child = spawn(program, args, {

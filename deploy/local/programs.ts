@@ -27,7 +27,7 @@ export interface Environment {
   instead: string;
 }
 
-const STACK: Environment = {
+export const STACK: Environment = {
   name: "programs",
   file: "deploy/environment.yml",
   holds: "Meilisearch, Valkey and llama.cpp",

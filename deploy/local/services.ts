@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Progress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
-import type { Settings } from "../../core/settings.ts";
+import { SECRETS, type Settings } from "../../core/settings.ts";
 import { baseInRouter, presetBase } from "../../models/hosts/llama-cpp.ts";
 import { modelStore, obtainDefaultModel, obtainModel } from "../../models/store.ts";
 import type { Command } from "./processes.ts";
@@ -50,9 +50,11 @@ const asText = (key: string, value: unknown): string =>
 /** Postbag's own services get the settings that they use through their environment. */
 function ownService(name: string, { settings }: Launch, uses: RegExp, overrides: Partial<Settings> = {}): Command {
   const used = Object.entries({ ...settings, ...overrides }).filter(
-    ([key]) => /^POSTBAG_(HOME|LOG_LEVEL)$/.test(key) || uses.test(key),
+    ([key]) => /^(POSTBAG_(HOME|LOG_LEVEL|SHUTDOWN_SECONDS)|DATABASE_URL)$/.test(key) || uses.test(key),
   );
-  const env = Object.fromEntries(used.sort().map(([key, value]) => [key, asText(key, value)]));
+  // They would inherit these too: the files have been read, and one port cannot serve them all.
+  const withheld = ["POSTBAG_HEALTH_PORT", ...SECRETS.map((name) => `${name}_FILE`)].map((key) => [key, ""]);
+  const env = Object.fromEntries([...used.sort().map(([key, value]) => [key, asText(key, value)]), ...withheld]);
   return { program: process.execPath, args: [packagePath("dist/cli/main.js"), "serve", name], env };
 }
 
@@ -148,7 +150,7 @@ export const SERVICES: Record<ServiceName, Service> = {
     async command(launch) {
       const { TRAIN_MODEL, POSTBAG_MODEL = "" } = launch.settings;
       const uses =
-        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS|CHAT|TOKEN))/;
+        /^((MEILI|REDIS|MODEL|TEACHER|JUDGE|TRAIN|HF|CHECKUP|REFERENCE)_|POSTBAG_(?!API_URL|SERVICE_TOKEN|HOST|PORT|CORS|CHAT|TOKEN))/;
       // POSTBAG_MODEL is also the model's name, and so must stay as it was typed.
       return ownService("trainer", launch, uses, {
         TRAIN_MODEL: TRAIN_MODEL ?? (existsSync(POSTBAG_MODEL) ? POSTBAG_MODEL : undefined),
@@ -169,7 +171,7 @@ export const SERVICES: Record<ServiceName, Service> = {
         POSTBAG_SERVICE_TOKEN: token,
         POSTBAG_API_URL: undefined,
       };
-      return ownService("api", launch, /^((POSTBAG|MEILI|MODEL|HF)_|TRAIN_PRESET)/, overrides);
+      return ownService("api", launch, /^((MEILI|REDIS|MODEL|HF)_|POSTBAG_(?!TOKEN)|TRAIN_PRESET)/, overrides);
     },
   },
   slack: {

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import getPort from "get-port";
-import { PostbagError } from "../../core/errors.ts";
+import getPort, { clearLockedPorts } from "get-port";
+import { PostbagError, rootCause } from "../../core/errors.ts";
 import { withLock } from "../../core/lock.ts";
 import type { Progress } from "../../core/log.ts";
 import type { Settings } from "../../core/settings.ts";
@@ -14,6 +14,7 @@ import { readState, type ServiceState, type StackState, statePath, writeState } 
 const START_TIMEOUT_MS = 180_000;
 const PROBE_TIMEOUT_MS = 2000;
 const POLL_MS = 50;
+const WATCH_MS = 1000;
 
 const logPath = (home: string, name: ServiceName): string => join(home, "logs", `${name}.log`);
 
@@ -78,6 +79,8 @@ async function startService(
     name === "model" && settings.POSTBAG_MODEL !== undefined && settings.POSTBAG_MODEL !== running?.model;
   if (running && !refresh && !otherModelWanted) return;
 
+  // get-port would refuse a port that it has handed to this service before.
+  clearLockedPorts();
   const givenPort = name === "api" ? settings.POSTBAG_PORT : undefined;
   const port = givenPort ?? running?.port ?? (await getPort({ host: LOOPBACK, port: last?.port }));
   const launchSettings = name === "model" ? settings : withLocalAddresses(settings);
@@ -93,6 +96,7 @@ async function startService(
 
   const started = { port, launch, model, process: await startDetached(command, home, logPath(home, name)) };
   state.services[name] = started;
+  state.down = false;
   writeState(home, state);
   await waitUntilReady(home, name, started);
 }
@@ -120,5 +124,28 @@ export async function startStack(names: readonly ServiceName[], start: Start): P
 
 /** Returns the services that were running. */
 export async function stopStack(home: string, names: readonly ServiceName[] = SERVICE_NAMES): Promise<ServiceName[]> {
-  return existsSync(statePath(home)) ? withLock(statePath(home), () => stopServices(home, names)) : [];
+  if (!existsSync(statePath(home))) return [];
+  return withLock(statePath(home), () => {
+    if (names === SERVICE_NAMES) writeState(home, { ...readState(home), down: true });
+    return stopServices(home, names);
+  });
+}
+
+/** Starts again the services that have died, until the stack is stopped or the signal fires. */
+export async function watchStack({ settings, progress }: Omit<Start, "refresh">, signal: AbortSignal): Promise<void> {
+  const home = settings.POSTBAG_HOME;
+  const dead = (): ServiceName[] =>
+    SERVICE_NAMES.filter((name) => SERVICES[name].isLocal(settings) && !runningServices(home).has(name));
+  for (; !signal.aborted && !readState(home).down; await sleep(WATCH_MS)) {
+    if (!dead().length) continue;
+    await withLock(statePath(home), async () => {
+      const state = readState(home);
+      for (const name of state.down ? [] : dead()) {
+        progress.note(`The ${name} service has died, and is started again.`);
+        await startService(name, state, { settings, progress, refresh: false }).catch((error) =>
+          progress.note(rootCause(error)),
+        );
+      }
+    });
+  }
 }

@@ -19,6 +19,8 @@ export type ServiceState = z.output<typeof ServiceState>;
 
 const StackState = z.object({
   keys: z.object({ search: key, queue: key, model: key, bots: key }).prefault({}),
+  /** It has been stopped on purpose. */
+  down: z.boolean().default(false),
   services: z.record(z.string(), ServiceState).default({}),
 });
 export type StackState = z.output<typeof StackState>;

@@ -1,5 +1,5 @@
 import { type Database, inStatements, transact } from "../../core/database.ts";
-import type { Correspondent, Correspondents } from "../message.ts";
+import { type Correspondent, type Correspondents, MAX_KEY_CHARACTERS } from "../message.ts";
 import { nameFromAddress } from "../parsing/names.ts";
 import { fold } from "../text/terms.ts";
 
@@ -38,7 +38,9 @@ async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]>
   for await (const { id, date, correspondents } of rows.stream()) {
     const { from, to, cc }: Correspondents = JSON.parse(correspondents);
     const seen = { firstMessageId: id, firstDate: date ?? Number.POSITIVE_INFINITY };
-    for (const person of [...to, ...cc, from].filter(({ address }) => address)) {
+    for (const person of [...to, ...cc, from].filter(
+      ({ address }) => address && address.length <= MAX_KEY_CHARACTERS,
+    )) {
       const { address, name } = person;
       const tally = tallies.get(address) ?? { address, ...seen, names: new Map(), mails: 0, sentTo: new Map() };
       tallies.set(address, seen.firstDate < tally.firstDate ? Object.assign(tally, seen) : tally);

@@ -53,7 +53,13 @@ export function vllmHost(server: ModelServer, replicaUrls: string[], adaptersPat
       // Each is named, because vLLM otherwise takes them from the model's generation_config.json.
       const sampling = { temperature: 1, top_p: 1, top_k: -1, min_p: 0, repetition_penalty: 1, seed };
       const body = { model, prompt, ...sampling, max_tokens: maxTokens, logprobs: 0, return_token_ids: true };
-      const [choice] = Completion.parse(await callServer(server, "/v1/completions", body, signal)).choices;
+      // A group's rollouts go to one replica, which then has their prompt cached.
+      const own = replicas[prompt.reduce((sum, token) => sum + token, 0) % replicas.length] ?? server;
+      const reply = await callServer(own, "/v1/completions", body, signal).catch((error) => {
+        if (own === server) throw error;
+        return callServer(server, "/v1/completions", body, signal);
+      });
+      const [choice] = Completion.parse(reply).choices;
       return { text: choice.text, tokens: choice.token_ids, logprobs: choice.logprobs.token_logprobs };
     },
   };

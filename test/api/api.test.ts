@@ -93,7 +93,7 @@ describe("scope", () => {
           statusOf(who, method.toUpperCase(), path.replace(/[{}]/g, ""), undefined, headers);
         expect(await call("pb_wrong"), path).toBe(security ? 200 : 401);
         if (path.includes("/admin/") || tags?.[0] === "bot") expect(await call("owen"), path).toBe(403);
-        if (path.includes("/admin/"))
+        if (path.includes("/admin/") && tags[0] !== "operator")
           expect(await call(SERVICE_TOKEN, { "postbag-acting-for": "admin@corp.example" })).toBe(403);
       }
     }

@@ -71,7 +71,7 @@ test("a deleted mail is nowhere, its adapter is flagged, and importing does not 
   expect((await api.call("owen", "DELETE", `/v1/admin/mailboxes/owen/messages/${mail.id}`)).status).toBe(403);
   expect((await admin("DELETE", `mailboxes/zoe/messages/${mail.id}`)).status).toBe(404);
   expect((await admin("DELETE", `mailboxes/owen/messages/${mail.id}`)).body).toEqual({ messages: 1 });
-  for (const file of ["postbag.db", "postbag.db-wal"])
+  for (const file of api.settings.DATABASE_URL ? [] : ["postbag.db", "postbag.db-wal"])
     expect(readFileSync(join(api.settings.POSTBAG_HOME, file)).includes("Quillonworks")).toBe(false);
   expect([await traces(), await adapter()]).toMatchObject([[], { state: "passed", needsRetraining: true }]);
   expect(await api.store(folderWith({ a: eml(MAIL) }), "owen")).toMatchObject({
@@ -126,8 +126,8 @@ test("a legal hold blocks every way of deleting, until it is lifted", async () =
 });
 
 test("at the terminal, nothing large is deleted without --yes", { timeout: 180_000 }, async () => {
-  const { POSTBAG_HOME, MEILI_URL, MEILI_KEY, REDIS_URL } = api.settings;
-  const cli = cliWith({ POSTBAG_HOME, MEILI_URL, MEILI_KEY, REDIS_URL });
+  const { POSTBAG_HOME, MEILI_URL, MEILI_KEY, REDIS_URL, DATABASE_URL } = api.settings;
+  const cli = cliWith({ POSTBAG_HOME, MEILI_URL, MEILI_KEY, REDIS_URL, DATABASE_URL });
   expect((await cli.run(["delete", "mailbox", "owen"])).stderr).toMatch(/would delete owen and its 4 mails.*--yes/);
   expect((await cli.run(["mailboxes", "retain", "owen", "7"])).stderr).toMatch(/would delete 4 mails/);
   expect(await cli.json(["delete", "person", "cy@kilns.example", "--yes"])).toEqual({ messages: 1, account: false });

@@ -4,7 +4,8 @@ import { createWriteStream, mkdirSync, mkdtempSync, readdirSync, readFileSync, r
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { openArchive, openContext } from "../../cli/context.ts";
+import { openArchive } from "../../cli/archive.ts";
+import { openContext } from "../../cli/context.ts";
 import { noProgress } from "../../core/log.ts";
 import { askerOf } from "../../core/scope.ts";
 import { readSettings } from "../../core/settings.ts";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { packagePath } from "../../core/package.ts";
 import { runningServices } from "../../deploy/local/stack.ts";
 
-function residentMb(pid) {
+export function residentMb(pid) {
   try {
     return Math.round(Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/)[1]) * 0.001024);
   } catch {

@@ -22,6 +22,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
       POSTBAG_SERVICE_TOKEN: SERVICE_TOKEN,
       POSTBAG_CHAT_LEASE_SECONDS: "2",
       POSTBAG_CHAT_PER_MINUTE: "1000",
+      POSTBAG_PUBLIC_URL: "https://postbag.corp.example/",
       TRAIN_PRESET: "smoke",
     });
     api = await serveApi(world, world.models, { owen: "north", admin: null });
@@ -35,7 +36,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
   afterEach(() => expect(bot.chat.violations).toEqual([]));
 
   const say = async (who, text) => (await bot.say(who, text)).text;
-  const logged = async (count) => (await listAudit(api.db, { limit: count })).reverse();
+  const logged = async (count) => (await listAudit(api.db, { limit: count, offset: 0 })).reverse();
 
   test("anyone else is refused, and that is in the audit log", async () => {
     const commands = [
@@ -58,6 +59,14 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
       [],
       expect.stringMatching(/^• north[^\n]*$/),
     ]);
+  });
+
+  test("console gives an admin, and nobody else, a link that signs in", async () => {
+    expect(await say("owen", "console")).toBe("Only an admin can do that.");
+    const [{ url }] = (await bot.say("admin", "console")).buttons;
+    const [, code] = url.match(/^https:\/\/postbag.corp.example\/console\/#\/sign-in\/(.+)/);
+    const { body } = await api.call("", "POST", "/console/session", { code }, { "x-csrf-token": "" });
+    expect(body.email).toBe("admin@corp.example");
   });
 
   test("grant and revoke, for a person and for a group", async () => {

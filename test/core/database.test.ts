@@ -1,23 +1,57 @@
+import { randomBytes } from "node:crypto";
 import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
-import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
+import { Kysely, Migrator, sql } from "kysely";
 import { expect, test } from "vitest";
 import { listUsers } from "../../api/people/users.ts";
 import { installName, MIGRATIONS, openDatabase, transact } from "../../core/database.ts";
+import { postgresDialect } from "../../core/engines/postgres.ts";
+import { sqliteDialect } from "../../core/engines/sqlite.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { viewMessage } from "../../indexer/reading/view.ts";
-import { folderWith } from "../support/files.ts";
+import { databaseUrl } from "../support/archive.ts";
+import { eml, folderWith } from "../support/files.ts";
+import { imported } from "../support/imported.ts";
+
+const newPlace = async () => [folderWith(), await databaseUrl()];
 
 test("an install keeps its name, and another has another", async () => {
-  const home = folderWith();
-  const name = await installName(await openDatabase(home));
-  expect(await installName(await openDatabase(home))).toBe(name);
-  expect(await installName(await openDatabase(folderWith()))).not.toBe(name);
+  const place = await newPlace();
+  const name = await installName(await openDatabase(...place));
+  expect(await installName(await openDatabase(...place))).toBe(name);
+  expect(await installName(await openDatabase(...(await newPlace())))).not.toBe(name);
+});
+
+test("transactions take turns", async () => {
+  const db = await openDatabase(...(await newPlace()));
+  const addOne = () =>
+    transact(db, async (db) => {
+      const { length } = await db.selectFrom("glossary").selectAll().execute();
+      await db
+        .insertInto("glossary")
+        .values({ term: `${length}`, meaning: "" })
+        .execute();
+    });
+  await Promise.all(Array.from({ length: 20 }, addOne));
+  expect(await db.selectFrom("glossary").selectAll().execute()).toHaveLength(20);
+});
+
+test("a mail with NUL or with endless headers is stored", async () => {
+  const long = randomBytes(3000).toString("hex");
+  const mail = eml({
+    id: `<${long}@x>`,
+    references: `<${long}@y>`,
+    subject: long,
+    from: `${long}@x.example`,
+    text: "Kiln\0 is hot.",
+  });
+  const { report, index, subjects } = await imported({ mail });
+  await index();
+  expect([report.imported, await subjects("kiln")]).toEqual([1, [long]]);
 });
 
 test("a failed transaction leaves nothing", async () => {
-  const db = await openDatabase(folderWith());
+  const db = await openDatabase(...(await newPlace()));
   const failing = transact(db, async (db) => {
     await db.insertInto("glossary").values({ term: "a", meaning: "b" }).execute();
     throw new Error("stop");
@@ -27,21 +61,22 @@ test("a failed transaction leaves nothing", async () => {
 });
 
 test.each(Object.keys(MIGRATIONS).slice(0, -1))("a database in the format %s opens whole", async (format) => {
-  const home = folderWith();
-  const database = new Sqlite(join(home, "postbag.db"));
-  const old = new Kysely({ dialect: new SqliteDialect({ database }) });
+  const [home, url] = await newPlace();
+  const old = new Kysely({ dialect: url ? await postgresDialect(url) : sqliteDialect(join(home, "postbag.db")) });
   await new Migrator({ db: old, provider: { getMigrations: async () => MIGRATIONS } }).migrateTo(format);
-  database.exec(`
+  const statements = `
     insert into mailboxes (name, given_owner) values ('ann', 'ann@corp.example');
     insert into messages (id, mailbox_id, date, header_id, subject, topic, correspondents, attachments, text) values
       ('m', 1, 0, '<m@x>', 'Kiln', 'kiln', '{"from":{"name":"","address":"bo@x"},"to":[],"cc":[]}', '[{"name":"a.pdf","type":"application/pdf","bytes":3}]', 'Hot.');
     insert into users (email, admin) values ('ann@corp.example', 0);
     insert into grants values (1, 1);
-    insert into episodes values ('e', 1, 0, 'a model', 'answered', '{}');
-    insert into votes (episode_id, user_id, vote, correction, created_at) values ('e', 1, 'down', 'Cold.', 0);`);
+    insert into episodes (id, user_id, created_at, model, status, record) values ('e', 1, 0, 'a model', 'answered', '{"ms":7}');
+    insert into votes (episode_id, user_id, vote, correction, created_at) values ('e', 1, 'down', 'Cold.', 0)`;
+  for (const statement of statements.split(";")) await sql.raw(statement).execute(old);
   await old.destroy();
 
-  const db = await openDatabase(home);
+  const db = await openDatabase(home, url);
+  if (format < "006") expect(await db.selectFrom("episodes").select("ms").execute()).toEqual([{ ms: 7 }]);
   expect(await listMailboxes(db)).toMatchObject([{ name: "ann", owner: "ann@corp.example", messages: 1, hold: null }]);
   expect(await viewMessage(db, { mailboxIds: [1] }, "m")).toMatchObject({
     text: "Hot.",
@@ -52,9 +87,9 @@ test.each(Object.keys(MIGRATIONS).slice(0, -1))("a database in the format %s ope
 });
 
 test("a database from a newer release is refused", async () => {
-  const home = folderWith();
-  await sql`insert into kysely_migration values ('999-future', '2999-01-01')`.execute(await openDatabase(home));
-  await expect(openDatabase(home)).rejects.toThrow(/no newer Postbag/);
+  const place = await newPlace();
+  await sql`insert into kysely_migration values ('999-future', '2999-01-01')`.execute(await openDatabase(...place));
+  await expect(openDatabase(...place)).rejects.toThrow(/no newer Postbag/);
 });
 
 test("only the install's owner can read it, even in a folder that others can", async () => {

@@ -32,6 +32,16 @@ test("the docs name every setting", () => {
   expect(Object.keys(Settings.shape).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
 
+test("a secret may be in a file, as editors save it, and a missing file is named", () => {
+  const folder = folderWith({ key: "\ufeffopen sesame\r\n" });
+  const keyFrom = (given) => readSettings({ POSTBAG_HOME: folder, ...given }, folder).MEILI_KEY;
+  expect([keyFrom({ MEILI_KEY_FILE: "key" }), keyFrom({ MEILI_KEY_FILE: "key", MEILI_KEY: "other" })]).toEqual([
+    "open sesame",
+    "other",
+  ]);
+  expect(() => keyFrom({ DATABASE_URL_FILE: "gone" })).toThrow(/gone: there is no such file/);
+});
+
 test("a relative home is resolved against the working folder", () => {
   const folder = folderWith();
   expect(readSettings({ POSTBAG_HOME: "data" }, folder).POSTBAG_HOME).toBe(join(folder, "data"));

@@ -44,6 +44,12 @@ test("a Slack DM is answered by the real model, with the right mail cited", SLOW
   expect(slack.violations).toEqual([]);
 });
 
+test("console prints a link to the running API", async () => {
+  expect((await cli.run(["console"])).stderr).toContain("postbag users add EMAIL --admin");
+  await cli.json(["users", "add", "marit@fennelandrye.example", "--admin"]);
+  expect(await (await fetch((await cli.json(["console"])).url)).text()).toContain("<title>Postbag</title>");
+});
+
 test("the services want their keys", async () => {
   const { search, model, api } = services();
   const statusOf = async ({ port }, path, method = "GET") =>
@@ -67,9 +73,21 @@ test("up leaves running services alone, restarts a dead one, and applies a chang
   expect((await cli.json(["doctor"])).ok).toBe(true);
 });
 
-test("down leaves no process behind", async () => {
-  expect(alive(cli.home)).toEqual(["search", "queue", "model", "worker", "trainer", "api", "slack"]);
+test("up --watch starts a killed service again at its address, and ends with the stack", SLOW, async () => {
+  const watching = cli.run(["up", "--watch"]);
+  await vi.waitUntil(() => watching.output().includes("Messages"), SLOW);
+  const { queue } = services();
+  process.kill(queue.process.pid, "SIGKILL");
+  await vi.waitUntil(() => services().queue.process.pid !== queue.process.pid, SLOW);
+  expect([services().queue.port, alive(cli.home)]).toEqual([
+    queue.port,
+    ["search", "queue", "model", "worker", "trainer", "api", "slack"],
+  ]);
   await cli.json(["down"]);
+  expect(await watching).toMatchObject({ code: 0, stderr: expect.stringContaining("The queue service has died") });
+});
+
+test("down leaves no process behind", async () => {
   for (const { port } of Object.values(services())) await expect(fetch(`http://127.0.0.1:${port}`)).rejects.toThrow();
   expect(alive(cli.home)).toEqual([]);
   expect(await cli.json(["status"])).toMatchObject({ apiUrl: null, messages: 11 });

@@ -10,7 +10,7 @@ import { planImport } from "../../indexer/imports/plan.ts";
 import { takeUpPart } from "../../indexer/imports/run.ts";
 import { queueImport, retryImport, viewImport } from "../../indexer/imports/store.ts";
 import { runIndexing } from "../../indexer/indexing.ts";
-import { archiveWith } from "../support/archive.ts";
+import { archiveWith, databaseUrl } from "../support/archive.ts";
 import { cliWith } from "../support/cli.ts";
 import { eml, folderWith, mboxOf } from "../support/files.ts";
 import { messagesIn } from "../support/imported.ts";
@@ -27,9 +27,10 @@ test("workers share the parts of an import, and asking for it again joins it", a
 });
 
 test("an import whose worker is killed goes on in the middle of its file", { timeout: 240_000 }, async () => {
-  const cli = cliWith(inject("services"));
+  const DATABASE_URL = await databaseUrl();
+  const cli = cliWith({ ...inject("services"), DATABASE_URL });
   const path = join(folderWith({ "big.mbox": mboxOf(numbered(5000)) }), "big.mbox");
-  const db = await openDatabase(cli.home);
+  const db = await openDatabase(cli.home, DATABASE_URL);
   const first = cli.run(["import", path]);
   await vi.waitUntil(async () => (await viewImport(db).catch(() => ({}))).imported, { timeout: 100_000, interval: 10 });
   process.kill(readState(cli.home).services.worker.process.pid, "SIGKILL");

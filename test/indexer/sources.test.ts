@@ -71,7 +71,8 @@ test("an account is read without being changed, then only its new mail, and whol
   await imap.as("ann", (client) => client.mailboxDelete("Büro"));
   await imap.deliver("ann", mails("d", "b"), "Büro");
   expect(await sync()).toMatchObject({ letters: "abcd", imported: 4, duplicates: 1, error: null });
-  for (const file of ["postbag.db", "postbag.db-wal"])
+  expect(JSON.stringify(await db.selectFrom("imports").selectAll().execute())).not.toMatch(/with.{1,3}spaces/);
+  for (const file of settings.DATABASE_URL ? [] : ["postbag.db", "postbag.db-wal"])
     expect(readFileSync(join(settings.POSTBAG_HOME, file)).includes("with spaces")).toBe(false);
 });
 

@@ -20,12 +20,12 @@ const contentOf = (body) => ({
   text: textsOf(body)
     .join("\n")
     .replace(/\\([\W_])|```/g, "$1"),
-  buttons: buttonsOf(body).map(({ label, custom_id }) => ({ label, action: custom_id })),
+  buttons: buttonsOf(body).map(({ label, custom_id, url }) => ({ label, action: custom_id, url })),
 });
 
 function faultsOf(body) {
   const { content = "", embeds = [], components = [], allowed_mentions } = body;
-  const ids = buttonsOf(body).map(({ custom_id }) => custom_id);
+  const ids = buttonsOf(body).flatMap(({ custom_id }) => custom_id ?? []);
   const live = textsOf(body).map((text) => withoutCode(text).replace(/\\./gs, " "));
   return [
     (content.length > 2000 || embeds.length > 10 || textsOf({ embeds }).join("").length > 6000) && "too_long",

@@ -51,7 +51,7 @@ const contentOf = ({ blocks }) => ({
     .flatMap(textsIn)
     .map((each) => each.elements?.[0].text ?? unescaped(each.text))
     .join("\n"),
-  buttons: blocks.flatMap(buttonsIn).map(({ text, action_id }) => ({ label: text.text, action: action_id })),
+  buttons: blocks.flatMap(buttonsIn).map(({ text, action_id, url }) => ({ label: text.text, action: action_id, url })),
 });
 
 function faultsOf(method, { text = "", blocks, unfurl_links, unfurl_media }) {
@@ -171,6 +171,7 @@ export async function startSlack(people, { pace = 1 } = {}) {
     response.send("ok");
   });
   const { server, host } = await listen(app);
+  let deliveries = 0;
   const sockets = new WebSocketServer({ server }).on("connection", (socket) => {
     socket.on("message", (data) => acknowledged.add(JSON.parse(data).envelope_id)).on("error", () => undefined);
     socket.send(JSON.stringify({ type: "hello" }));
@@ -195,7 +196,10 @@ export async function startSlack(people, { pace = 1 } = {}) {
     for (let retry_attempt = 0; retry_attempt <= (type === "events_api" ? 3 : 0); retry_attempt++) {
       while (!sockets.clients.size && server.listening) await sleep(20);
       const envelope_id = nextTs();
-      [...sockets.clients].at(-1)?.send(JSON.stringify({ type, envelope_id, retry_attempt, payload }));
+      // Slack picks any of an app's connections.
+      [...sockets.clients][deliveries++ % sockets.clients.size]?.send(
+        JSON.stringify({ type, envelope_id, retry_attempt, payload }),
+      );
       for (const giveUp = Date.now() + ACKNOWLEDGE_MS; Date.now() < giveUp; await sleep(5))
         if (acknowledged.has(envelope_id) || !server.listening) return;
     }

@@ -49,6 +49,7 @@ export async function startVllm(policy, count = 2) {
     );
     app.post("/v1/completions", async ({ body }, response) => {
       const { model, prompt, seed, temperature, top_p, top_k, return_token_ids, response_format } = body;
+      state.samples++;
       if (temperature !== 1 || top_p !== 1 || top_k > 0 || response_format)
         vllm.violations.push("constrained sampling");
       const text = JSON.stringify(await vllm.policy({ model, prompt: Buffer.from(prompt).toString(), seed }));
@@ -65,7 +66,7 @@ export async function startVllm(policy, count = 2) {
   }
 
   for (let made = 0; made < count; made++) {
-    const state = { adapters: new Set(), down: false };
+    const state = { adapters: new Set(), down: false, samples: 0 };
     const app = replica(state);
     vllm.replicas.push(Object.assign(state, { app }, await listen(app)));
   }

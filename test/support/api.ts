@@ -1,8 +1,9 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createApp } from "../../api/app.ts";
 import { grant } from "../../api/people/grants.ts";
 import { addUser, issueToken } from "../../api/people/users.ts";
-import { modelsOf } from "../../cli/context.ts";
+import { modelsOf, presenceOf } from "../../cli/context.ts";
 import { createLogger } from "../../core/log.ts";
 import { startScriptedModel } from "../stand-ins/model.ts";
 import { archiveWith } from "./archive.ts";
@@ -47,7 +48,9 @@ export async function serveApi(world, models, people) {
     if (mailbox) await grant(db, email, mailbox);
     tokens[name] = await issueToken(db, email);
   }
-  const app = createApp({ archive, settings, models }, quietLog);
+  const presence = await presenceOf(world);
+  for (let tries = 0; tries < 20 && (await presence.count("question")) === undefined; tries++) await sleep(50);
+  const app = createApp({ archive, settings, models, presence }, quietLog);
   const server = app.listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -65,6 +68,7 @@ export async function serveApi(world, models, people) {
   function stop() {
     server.closeAllConnections();
     server.close();
+    presence.close();
   }
-  return { ...world, url, tokens, call, stop };
+  return { ...world, models, presence, url, tokens, call, stop };
 }

@@ -11,6 +11,10 @@ import { runIndexing } from "../../indexer/indexing.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { search } from "../../indexer/search/search.ts";
 import { eml, folderWith } from "./files.ts";
+import { newDatabase } from "./postgres.ts";
+
+/** Undefined, for SQLite, except where a test runs a second time on PostgreSQL. */
+export const databaseUrl = async () => (inject("engine") === "postgres" ? newDatabase(inject("postgres")) : undefined);
 
 export const settingsWith = (given = {}) => {
   const home = folderWith();
@@ -19,7 +23,7 @@ export const settingsWith = (given = {}) => {
 
 /** A fresh database and index. `mailboxes` maps each name to its mails, given as `eml` takes them. */
 export async function archiveWith(mailboxes = {}, given = {}) {
-  const context = await openContext(settingsWith(given), noProgress);
+  const context = await openContext(settingsWith({ DATABASE_URL: await databaseUrl(), ...given }), noProgress);
   const { db, settings } = context;
   const archive = { db, engine: await engineOf(context) };
   const ids = {};

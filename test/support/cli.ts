@@ -19,13 +19,19 @@ export function cliWith(settings = {}) {
     DISCORD_API_URL: DEAD_URL,
   };
 
-  const run = (args, more = {}) =>
-    new Promise((resolve) => {
+  /** `output()` on the promise gives what it has printed so far. */
+  function run(args, more = {}) {
+    let printed = "";
+    const ended = new Promise((resolve) => {
       const options = { cwd: home, env: { ...withoutSettings, ...base, ...settings, ...more } };
       execFile(process.execPath, [packagePath("dist/cli/main.js"), ...args], options, (error, stdout, stderr) =>
         resolve({ code: error ? error.code : 0, stdout, stderr }),
-      );
+      ).stdout.on("data", (text) => {
+        printed += text;
+      });
     });
+    return Object.assign(ended, { output: () => printed });
+  }
   async function json(args, more = {}) {
     const { code, stdout, stderr } = await run([...args, "--json"], more);
     if (code) throw new Error(`postbag ${args.join(" ")} failed: ${stderr}`);

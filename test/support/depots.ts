@@ -49,3 +49,7 @@ export function rightCall(prompt) {
     ? { answer: "I don't know", sources: [] }
     : { answer: spare, sources: [Number(handle)] };
 }
+
+/** The base model gives up, an adapter is right in serving, and every other sample of it is. */
+export const improvingPolicy = ({ model, prompt, seed }) =>
+  !model.includes("run-") || seed % 2 ? { answer: "I don't know", sources: [] } : rightCall(prompt);

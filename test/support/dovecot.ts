@@ -9,26 +9,10 @@ import express from "express";
 import getPort from "get-port";
 import { ImapFlow } from "imapflow";
 import { vi } from "vitest";
-import which from "which";
 import { listen } from "../stand-ins/chat.ts";
+import { debianProgram, isRoot } from "./tools.ts";
 
 export const PASSWORD = "pässword with spaces";
-
-/** conda-forge has none. Installing it is left to a person, except as root, which is a container or CI. */
-function findDovecot() {
-  const find = () => which.sync("dovecot", { nothrow: true, path: `${process.env.PATH}:/usr/sbin` });
-  if (!find() && userInfo().uid === 0) {
-    const options = {
-      stdio: "ignore",
-      env: { ...process.env, DEBIAN_FRONTEND: "noninteractive", SYSTEMD_OFFLINE: "1" },
-    };
-    execFileSync("apt-get", ["update"], options);
-    execFileSync("apt-get", ["install", "--yes", "--no-install-recommends", "dovecot-imapd"], options);
-  }
-  if (!find())
-    throw new Error("The IMAP tests need Dovecot 2.3. On Debian or Ubuntu: sudo apt-get install dovecot-imapd");
-  return find();
-}
 
 async function startTokenServer() {
   const oauth = { refreshToken: "refresh-0", accessToken: undefined, grants: 0 };
@@ -51,7 +35,6 @@ export async function startDovecot() {
     await getPort({ host: "127.0.0.1" }),
     await startTokenServer(),
   ];
-  const isRoot = userInfo().uid === 0;
   const [user, group] = isRoot
     ? ["nobody", "nogroup"]
     : [userInfo().username, execFileSync("id", ["-gn"], { encoding: "utf8" }).trim()];
@@ -86,7 +69,7 @@ export async function startDovecot() {
     ["ann", "bo", "cy", "token"].map((name) => `${name}@corp.example:{PLAIN}${PASSWORD}\n`).join(""),
   );
   writeFileSync(join(folder, "dovecot.conf"), config);
-  const server = spawn(findDovecot(), ["-F", "-c", join(folder, "dovecot.conf")], {
+  const server = spawn(await debianProgram("dovecot", "dovecot-imapd"), ["-F", "-c", join(folder, "dovecot.conf")], {
     stdio: ["ignore", "inherit", "inherit"],
   });
 

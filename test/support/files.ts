@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { inject } from "vitest";
+import { scratch } from "./scratch.ts";
 
 /** A new folder with these files in it. */
 export function folderWith(files = {}) {
-  const folder = mkdtempSync(join(inject("scratch"), "folder-"));
+  const folder = mkdtempSync(join(scratch, "folder-"));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);

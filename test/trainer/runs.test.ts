@@ -19,9 +19,10 @@ import { dueTrigger } from "../../trainer/runs/triggers.ts";
 import { startTrainer } from "../../trainer/service.ts";
 import { castVote } from "../../trainer/stream/votes.ts";
 import { quietLog } from "../support/api.ts";
+import { improvingPolicy } from "../support/depots.ts";
 import { episodeWith } from "../support/episodes.ts";
 import { folderWith } from "../support/files.ts";
-import { improvingPolicy, trainingWith } from "../support/training.ts";
+import { trainingWith } from "../support/training.ts";
 
 vi.setConfig({ testTimeout: 300_000 });
 

@@ -48,6 +48,7 @@ async function pairsFromVotes(db: Database): Promise<Pair[]> {
   for (const { episode_id, kind, answer, message_id } of await db
     .selectFrom("tasks")
     .selectAll()
+    .where("state", "!=", "rejected")
     .orderBy("episode_id")
     .execute()) {
     const episode = (await findEpisode(db, episode_id))?.episode;

@@ -52,12 +52,14 @@ export async function rewardFor(
   return scoreTerms({ episode, verdict, sources, preference });
 }
 
-/** Stores each term of an episode's reward from its stored verdict, in place of any earlier ones. */
+/** Stores each term of an episode's reward from its stored verdict and label, in place of any earlier ones. */
 export async function deriveRewards(db: Database, episodeId: string): Promise<void> {
   const row = await db.selectFrom("verdicts").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
   const found = await findEpisode(db, episodeId);
   if (!row || !found) return;
-  const terms = await rewardFor(db, found.episode, JSON.parse(row.verdict), JSON.parse(row.golden));
+  const label = await db.selectFrom("labels").select("correct").where("episode_id", "=", episodeId).executeTakeFirst();
+  const verdict: Verdict = { ...JSON.parse(row.verdict), ...(label && { correct: Boolean(label.correct) }) };
+  const terms = await rewardFor(db, found.episode, verdict, JSON.parse(row.golden));
   await db.deleteFrom("rewards").where("episode_id", "=", episodeId).execute();
   await db
     .insertInto("rewards")

@@ -59,9 +59,12 @@ export async function grpoBatch(lesson: Lesson): Promise<Prepared> {
   const { held, exercises, sampler, history, step, warmUpSteps, steps } = lesson;
   const { recipe } = held.run.plan;
   const seed = seedOf(lesson);
+  const sampling = { player: held.player, sampler, recipe, seed: `${seed}` };
+  const delegate = (await held.parts.presence?.count("sampler")) ? held.parts.delegate : undefined;
   const groups = await sampleGroups(
-    { player: held.player, sampler, recipe, seed: `${seed}` },
+    sampling,
     drawExercises(exercises, history, `${seed}`),
+    delegate && ((exercise) => delegate(sampling, exercise, held.signal)),
   );
   const mixed = groups.filter(({ sequences }) => sequences.length);
   const marked = groups.flatMap(({ exercise, rollouts }) =>

@@ -4,6 +4,7 @@ import type { Agent } from "../../agent/loop.ts";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Logger } from "../../core/log.ts";
+import type { Presence } from "../../core/presence.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { ChatModel } from "../../models/client.ts";
 import type { Models } from "../../models/serving.ts";
@@ -12,6 +13,7 @@ import type { Judge } from "../judge/judge.ts";
 import type { Exercise } from "../training-set.ts";
 import { type MarkedEpisode, marksOf, type Purpose, saveMark } from "./marks.ts";
 import { Player } from "./player.ts";
+import type { Delegate } from "./samplers.ts";
 import { type Run, type Standing, updateRun } from "./store.ts";
 import type { Launcher } from "./worker.ts";
 
@@ -24,6 +26,8 @@ export interface RunParts {
   models: Models;
   judge: Judge;
   settings: Settings;
+  presence?: Presence | undefined;
+  delegate?: Delegate;
   connectTeacher(): Promise<Teacher>;
   launcher(): Promise<Launcher>;
   /** The folder with the base model's weights as transformers saves them. */
@@ -54,7 +58,7 @@ export class HeldRun {
     this.holder = holder;
     this.signal = signal;
     this.log = log;
-    this.player = new Player(parts.agent, parts.judge, signal);
+    this.player = new Player(parts, signal);
   }
 
   /** Changes the standing together with whatever `also` writes, and only while the run is still this trainer's. */

@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode, saveEpisode } from "../../agent/episodes.ts";
 import { type FirstSearch, firstSearch } from "../../agent/first-search.ts";
 import { type Agent, type Inquiry, RETRIEVED_MAILS, runEpisode } from "../../agent/loop.ts";
 import type { ToolContext } from "../../agent/tools/tool.ts";
+import type { Presence } from "../../core/presence.ts";
+import type { Settings } from "../../core/settings.ts";
 import type { ChatModel } from "../../models/client.ts";
 import { type Judge, judgeWithoutGolden } from "../judge/judge.ts";
 import { recordVerdict, rewardFor } from "../rewards/store.ts";
@@ -11,18 +14,32 @@ import type { Exercise } from "../training-set.ts";
 import { type Mark, markOf } from "./marks.ts";
 
 const REMEMBERED_SEARCHES = 2000;
+const YIELD_POLL_MS = 100;
+
+export interface PlayerParts {
+  agent: Omit<Agent, "model">;
+  judge: Judge;
+  settings: Pick<Settings, "TRAIN_YIELD_SECONDS">;
+  presence?: Presence | undefined;
+}
 
 /** Puts a run's questions to models, through the loop that serves people. */
 export class Player {
-  private readonly agent: Omit<Agent, "model">;
-  private readonly judge: Judge;
+  private readonly parts: PlayerParts;
   private readonly signal: AbortSignal;
   private readonly searches = new LRUCache<string, Promise<FirstSearch>>({ max: REMEMBERED_SEARCHES });
 
-  constructor(agent: Omit<Agent, "model">, judge: Judge, signal: AbortSignal) {
-    this.agent = agent;
-    this.judge = judge;
+  constructor(parts: PlayerParts, signal: AbortSignal) {
+    this.parts = parts;
     this.signal = signal;
+  }
+
+  /** People's questions go first. The wait has an end, so that a run also advances on a busy day. */
+  private async giveWay(): Promise<void> {
+    const { presence, settings } = this.parts;
+    const end = Date.now() + 1000 * settings.TRAIN_YIELD_SECONDS;
+    while (Date.now() < end && (await presence?.count("question")))
+      await sleep(YIELD_POLL_MS, undefined, { signal: this.signal });
   }
 
   /** `watch` is handed what the tools are, including the desk with the mails that have been shown. */
@@ -37,14 +54,16 @@ export class Player {
       search.catch(() => this.searches.delete(id));
       return search;
     };
+    await this.giveWay();
     this.signal.throwIfAborted();
-    const previous = vote?.follows ? (await findEpisode(this.judge.db, vote.follows))?.episode : undefined;
-    return runEpisode({ ...this.agent, model }, { question, asker, previous, searchFirst, signal: this.signal });
+    const { agent, judge } = this.parts;
+    const previous = vote?.follows ? (await findEpisode(judge.db, vote.follows))?.episode : undefined;
+    return runEpisode({ ...agent, model }, { question, asker, previous, searchFirst, signal: this.signal });
   }
 
   /** Stores the episode, and judges it. */
   async mark(episode: Episode, exercise: Exercise): Promise<Mark> {
-    const { judge } = this;
+    const { judge } = this.parts;
     const { expected, vote } = exercise;
     await saveEpisode(judge.db, episode, null);
     const verdict = await (expected

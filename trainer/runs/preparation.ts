@@ -7,6 +7,7 @@ import type { Split } from "../../core/tables.ts";
 import { BASE, servableAdapter } from "../../models/registry.ts";
 import { generateGolden, optedInMailboxes } from "../golden/generate.ts";
 import { calibrate, isCalibrated, readPairs, requireCalibrated } from "../judge/calibration.ts";
+import { labelledPairs } from "../judge/labels.ts";
 import { type Exercise, exercisesOf } from "../training-set.ts";
 import type { HeldRun } from "./held-run.ts";
 import { inheritTrainedOn, noteTrainedOn } from "./steps.ts";
@@ -22,7 +23,8 @@ async function readyJudge(held: HeldRun): Promise<void> {
   const { judge, settings } = held.parts;
   if (!(await isCalibrated(judge))) {
     await held.record({ doing: "calibrating the judge" });
-    await calibrate(judge, readPairs(packagePath("sample/judge-pairs.jsonl"), []), noProgress);
+    const pairs = [...readPairs(packagePath("sample/judge-pairs.jsonl"), []), ...(await labelledPairs(held.db))];
+    await calibrate(judge, pairs, noProgress);
   }
   await requireCalibrated(judge, settings);
 }

@@ -1,9 +1,11 @@
 // What a person looks at to see whether a run learned what was meant.
 import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";
+import { BASE } from "../../models/registry.ts";
 import { mean } from "../statistics.ts";
 import { type Mark, marksOf } from "./marks.ts";
-import type { StepRecord } from "./steps.ts";
+import { type StepRecord, stepsOf } from "./steps.ts";
+import { listRuns, type Run } from "./store.ts";
 
 const SHOWN_EPISODES = 3;
 
@@ -45,6 +47,22 @@ export function curvesOf(steps: StepRecord[]): { measures: Curve[]; terms: Curve
       .filter(({ points }) => points.length),
     terms: [...terms].map((term) => curve(term, ({ rollouts }) => rollouts?.terms[term])),
   };
+}
+
+/** How the base model did on validation, in this run or else in the last before it that began with it live. */
+export async function promptedBaseline(db: Database, { id, standing }: Run): Promise<Record<string, number>> {
+  const measured = (await listRuns(db)).find(
+    ({ id: other, standing: { basis, schedule } }) =>
+      other <= id && schedule && basis?.live === BASE && basis.baseModel === standing.basis?.baseModel,
+  );
+  const validation = measured && (await stepsOf(db, measured.id))[0]?.validation;
+  if (!validation) return {};
+  const { measures } = curvesOf([
+    { step: 0, phase: "baseline", seconds: 0, validation, rollouts: { ...validation, groups: 0, flatShare: 0 } },
+  ]);
+  return Object.fromEntries(
+    measures.flatMap(({ name, points }) => (name === "Flat groups" ? [] : points.map(([, value]) => [name, value]))),
+  );
 }
 
 /** The means of neighbouring points, so that there are at most `count`. */

@@ -70,31 +70,36 @@ export interface Sampling {
   seed: string;
 }
 
-/** Takes questions from the front of `exercises` until enough groups have something to teach. */
-export async function sampleGroups(
-  { player, sampler, recipe, seed }: Sampling,
-  exercises: Exercise[],
-): Promise<Group[]> {
+/** Returns what samples one group. All its groups together keep to what the model server takes at once. */
+export function groupSampler({ player, sampler, recipe, seed }: Sampling): (exercise: Exercise) => Promise<Group> {
   const limit = pLimit(sampler.host.parallel);
   async function rollOut(exercise: Exercise, place: number): Promise<Rollout> {
     const turns: TokenTurn[] = [];
     const episode = await player.play(samplingModel(sampler, `${seed} ${exercise.id} ${place}`, turns), exercise);
     return { episode, turns, mark: await player.mark(episode, exercise) };
   }
-  async function sampleGroup(exercise: Exercise): Promise<Group> {
+  return async (exercise) => {
     const rollouts = Array.from({ length: recipe.groupSize }, (_, place) => limit(rollOut, exercise, place));
-    return groupOf(exercise, await Promise.all(rollouts), recipe);
-  }
+    const sampled = await Promise.all(rollouts).catch((error) => {
+      limit.clearQueue();
+      throw error;
+    });
+    return groupOf(exercise, sampled, recipe);
+  };
+}
 
-  const waiting = exercises.slice(0, MAX_TRIES * recipe.groups);
+/** Takes questions from the front of `exercises` until enough groups have something to teach. */
+export async function sampleGroups(
+  sampling: Sampling,
+  exercises: Exercise[],
+  sampleGroup = groupSampler(sampling),
+): Promise<Group[]> {
+  const wanted = sampling.recipe.groups;
+  const waiting = exercises.slice(0, MAX_TRIES * wanted);
   const groups: Group[] = [];
-  const missing = (): number => recipe.groups - groups.filter(({ sequences }) => sequences.length).length;
-  try {
-    while (missing() && waiting.length)
-      groups.push(...(await Promise.all(waiting.splice(0, missing()).map(sampleGroup))));
-  } finally {
-    limit.clearQueue();
-  }
+  const missing = (): number => wanted - groups.filter(({ sequences }) => sequences.length).length;
+  while (missing() && waiting.length)
+    groups.push(...(await Promise.all(waiting.splice(0, missing()).map((exercise) => sampleGroup(exercise)))));
   if (groups.every(({ rollouts }) => rollouts.every(({ episode }) => episode.timedOut)))
     throw new PostbagError("timeout", "Every episode of a step ran out of time. Raise POSTBAG_DEADLINE_SECONDS.");
   return groups;

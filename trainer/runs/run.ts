@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { raiseAlert } from "../../core/alerts.ts";
 import { type Database, isMissingRow } from "../../core/database.ts";
-import { rootCause } from "../../core/errors.ts";
+import { DatabaseDown, rootCause } from "../../core/errors.ts";
 import type { Logger } from "../../core/log.ts";
 import type { JobKind } from "../../core/queues.ts";
 import type { Gate } from "../../core/training-schemas.ts";
@@ -87,14 +87,16 @@ export async function takeUpRun({ db, openParts, log, signal: shutdown }: Runner
   if (!run) return;
   const stop = new AbortController();
   const signal = AbortSignal.any([shutdown, stop.signal]);
-  const heartbeat = setInterval(() => updateRun(db, holder).catch((error) => stop.abort(error)), HEARTBEAT_MS);
+  const beat = () => updateRun(db, holder).catch((error) => error instanceof DatabaseDown || stop.abort(error));
+  const heartbeat = setInterval(beat, HEARTBEAT_MS);
   try {
     const parts = await openParts();
     const ending = await outlastingDeletions(run, () => carryOut(new HeldRun(parts, { run, holder, signal, log })));
     await endRun(db, holder, "done", { ...run.standing, ...ending });
   } catch (thrown) {
     const error = stop.signal.reason ?? thrown;
-    if (shutdown.aborted || error instanceof RunLost) return await releaseRun(db, holder);
+    if (shutdown.aborted || error instanceof RunLost || error instanceof DatabaseDown)
+      return await releaseRun(db, holder);
     log.error({ run: run.id, err: error }, "run failed");
     await endRun(db, holder, "failed", { ...run.standing, outcome: rootCause(error) });
     await raiseAlert(db, `Run ${run.id} failed. ${rootCause(error)}`);

@@ -1,5 +1,6 @@
 // The Python process that takes gradients. trainer/worker/postbag_worker/messages.py has the other side.
 import { spawn } from "node:child_process";
+import { constants, setPriority } from "node:os";
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import { PostbagError } from "../../core/errors.ts";
@@ -89,6 +90,8 @@ export async function startWorkerProcess(launcher: Launcher, setup: Setup, signa
     HF_HUB_DISABLE_PROGRESS_BARS: "1",
   };
   const child = spawn(launcher.python, argumentsFor(launcher), { env });
+  // On a CPU, the model that answers people needs the same cores.
+  if (child.pid) setPriority(child.pid, constants.priority.PRIORITY_LOW);
   let lastWords = "";
   child.stderr.on("data", (chunk) => {
     lastWords = (lastWords + chunk).slice(-LAST_WORDS_CHARACTERS);

@@ -1,3 +1,4 @@
+import type { Insertable } from "kysely";
 import { DateTime } from "luxon";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
@@ -16,7 +17,7 @@ import { splitOf } from "../splits.ts";
 /** A correction may be borne out by any of the mails that match it best. */
 const CHECKED_MAILS = 5;
 
-type Task = Tables["tasks"];
+type Task = Insertable<Tables["tasks"]>;
 
 export const CORRECTIONS: JobKind<null, void> = { queue: "corrections", cure: "The trainer tries again by itself." };
 
@@ -73,13 +74,30 @@ async function taskFor(db: Database, episodeId: string): Promise<Task | undefine
   return { ...task, kind: "golden", answer: episode.said?.text ?? null, message_id: source.id };
 }
 
+const votedAnswerOf = ({ kind, answer }: Task): string => JSON.stringify([kind, answer]);
+
 /** Makes an episode's task match its asker's vote as it now stands. So repeats and their order do not matter. */
 export async function deriveTask(db: Database, episodeId: string): Promise<void> {
   const task = await taskFor(db, episodeId);
   const current = await db.selectFrom("tasks").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
-  if (current?.kind === task?.kind && current?.answer === task?.answer) return;
+  if ((current && (current.voted_answer ?? votedAnswerOf(current))) === (task && votedAnswerOf(task))) return;
   if (current) await db.deleteFrom("tasks").where("episode_id", "=", episodeId).execute();
   if (task) await db.insertInto("tasks").values(task).execute();
+}
+
+/** A reviewer's answer is checked against the mail like anyone's. It stands until the asker changes their vote. */
+export async function amendTask(db: Database, episodeId: string, answer: string): Promise<void> {
+  const task = await db.selectFrom("tasks").selectAll().where("episode_id", "=", episodeId).executeTakeFirstOrThrow();
+  const voted_answer = task.voted_answer ?? votedAnswerOf(task);
+  await db
+    .updateTable("tasks")
+    .set({ kind: "hard", state: "unchecked", answer, message_id: null, voted_answer })
+    .where("episode_id", "=", episodeId)
+    .execute();
+}
+
+export async function rejectTask(db: Database, episodeId: string): Promise<void> {
+  await db.updateTable("tasks").set({ state: "rejected" }).where("episode_id", "=", episodeId).execute();
 }
 
 export const nextUnchecked = (db: Database): Promise<Task | undefined> =>
@@ -91,7 +109,10 @@ export async function checkCorrections(archive: Archive): Promise<void> {
   for (let task = await nextUnchecked(db); task; task = await nextUnchecked(db)) {
     const { episode_id, answer } = task;
     const episode = (await findEpisode(db, episode_id))?.episode;
-    if (!episode || !answer) continue;
+    if (!episode || !answer) {
+      await rejectTask(db, episode_id);
+      continue;
+    }
     const { hits } = await search(archive, askerAtTheTime(episode), { text: `${episode.searched} ${answer}` });
     const support = hits.slice(0, CHECKED_MAILS).find(({ message: { from, subject, date }, passages }) => {
       const text = [from.name, subject, ...passages.map((passage) => passage.text)].join("\n");

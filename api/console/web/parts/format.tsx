@@ -1,0 +1,25 @@
+import type { VNode } from "preact";
+
+const NONE = "–";
+
+export const percent = (share: number | null): string => (share === null ? NONE : `${Math.round(100 * share)}%`);
+export const decimal = (value: number | null): string => value?.toFixed(2) ?? NONE;
+export const signed = (value: number | null): string => (value && value > 0 ? "+" : "") + decimal(value);
+export const seconds = (ms: number | null): string =>
+  ms === null ? NONE : `${(ms / 1000).toFixed(ms < 1000 ? 2 : 1)} s`;
+export const whole = (count: number): string => count.toLocaleString("en");
+
+export const moment = (iso: string | null): VNode | string =>
+  iso ? (
+    <time dateTime={iso}>{new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })}</time>
+  ) : (
+    NONE
+  );
+
+/** Text from a mailbox, which the API leaves out for someone who may not read it. */
+export const guarded = (text: string | null | undefined): VNode =>
+  typeof text === "string" ? <span class="text">{text}</span> : <i class="muted">Hidden from you</i>;
+
+export const judged = (isGood: boolean, good: string, bad: string): VNode => (
+  <span class={isGood ? "good" : "bad"}>{isGood ? good : bad}</span>
+);

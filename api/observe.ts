@@ -1,0 +1,31 @@
+import { randomUUID } from "node:crypto";
+import type { RequestHandler, Response } from "express";
+import type { Logger } from "../core/log.ts";
+import type { Metrics } from "./metrics.ts";
+
+const ID_HEADER = "x-request-id";
+/** These come every few seconds, and would drown the rest. */
+const ROUTINE = /^\/(healthz|readyz|metrics|v1\/bot\/jobs\/take)$/;
+/** As nginx logs a client that left before the reply. */
+const CLIENT_LEFT = 499;
+
+/** The log of one request, whose lines have its id. */
+export const logOf = (response: Response): Logger => response.locals.log;
+
+/** Logs and counts each request by its route's pattern, because a path or a query may hold a name or a question. */
+export function observe(log: Logger, metrics: Metrics): RequestHandler {
+  return (request, response, next) => {
+    const start = performance.now();
+    const requestId = request.get(ID_HEADER)?.match(/^[\w-]{1,64}$/)?.[0] ?? randomUUID();
+    response.set(ID_HEADER, requestId).locals.log = log.child({ requestId });
+    response.on("close", () => {
+      const status = response.writableFinished ? (response.locals.status ?? response.statusCode) : CLIENT_LEFT;
+      const labels = { method: request.method, route: `${request.route?.path ?? "other"}`, status };
+      const ms = performance.now() - start;
+      metrics.countRequest(labels, ms);
+      const level = ROUTINE.test(labels.route) && status < 400 ? "debug" : "info";
+      logOf(response)[level]({ ...labels, ms: Math.round(ms) }, "request");
+    });
+    next();
+  };
+}

@@ -1,0 +1,84 @@
+import type { Command } from "commander";
+import { type Declarer, repeated } from "./declarer.ts";
+
+const load = {
+  admin: () => import("../commands/admin.ts"),
+  delete: () => import("../commands/delete.ts"),
+  golden: () => import("../commands/golden.ts"),
+  import: () => import("../commands/import.ts"),
+  mail: () => import("../commands/mail.ts"),
+};
+
+export function declareMail({ program, command, run, audited }: Declarer): void {
+  const importing = (command: Command): Command =>
+    command
+      .option("--mailbox <name>", "the mailbox to import into (default: named after the path)")
+      .option("--owner <address>", "whose mailbox it is (default: inferred)")
+      .option("--each-folder", "make each subfolder a mailbox")
+      .option("--exclude-folder <name>", "leave a folder or label out; may be repeated", repeated)
+      .option("--exclude-sender <address>", "leave an address or @domain out; may be repeated", repeated);
+  importing(command("import <path>", "import .pst, .msg, mbox, .eml, .emlx, or a folder, .zip or .tar.gz of them"))
+    .option("--dry-run", "count what would be imported, and store nothing")
+    .action(run(load.import, "importCommand"));
+  const imports = program.command("imports").description("imports that are done or under way");
+  command("list", "list the sources and the latest imports", imports).action(run(load.import, "list"));
+  command("failures [id]", "list what could not be read, and why", imports).action(run(load.import, "failures"));
+  command("retry [id]", "read what failed again", imports).action(run(load.import, "retry"));
+  command("cancel <id>", "stop an import, and keep what it has stored", imports).action(audited(load.import, "remove"));
+  const sources = program.command("sources").description("IMAP accounts and drop folders that are kept current");
+  importing(command("add <origin>", "add imaps://USER@HOST or a folder, and read it for the first time", sources))
+    .option("--password-file <file>", "a file with the IMAP password")
+    .option("--oauth-file <file>", "a JSON file with what OAuth2 needs")
+    .option("--every <seconds>", "how often to look for new mail (default: 30)")
+    .action(audited(load.import, "addSource"));
+  command("list", "list the sources", sources).action(run(load.import, "listSources"));
+  command("sync <id>", "look for new mail now", sources).action(run(load.import, "sync"));
+  command("remove <id>", "stop reading a source, and keep its mail", sources).action(audited(load.import, "remove"));
+  command("reindex", "rebuild the search index from the database, while search goes on").action(
+    run(load.import, "reindex"),
+  );
+
+  const confirmed = (command: Command): Command =>
+    command.option("--yes", "do it, and do not only say what would be deleted");
+  const deleting = program.command("delete").description("delete mail, and all that was made from it");
+  command("mail <id>", "delete a mail, by its id or Message-ID", deleting)
+    .requiredOption("--mailbox <name>", "the mailbox that it is in")
+    .action(audited(load.delete, "mail"));
+  confirmed(command("mailbox <name>", "delete a mailbox", deleting)).action(audited(load.delete, "mailbox"));
+  confirmed(command("person <address>", "delete someone's account, questions and sent mail", deleting)).action(
+    audited(load.delete, "person"),
+  );
+
+  const inMailbox = (usage: string, description: string): Command =>
+    command(usage, description)
+      .requiredOption("--mailbox <name>", "the mailbox to look in")
+      .option("--as-of <date>", "take this day (YYYY-MM-DD) as today, and hide mail from it on");
+
+  inMailbox("ask <text>", "answer a question, with the mails that prove it")
+    .option("--follows <id>", "continue from an earlier answer, by its id in --json")
+    .action(run(load.mail, "ask"));
+  inMailbox("search <text>", "list the mails that match best")
+    .option("--from <person>", 'a name, an address or "me"')
+    .option("--to <person>", "the same, for a recipient")
+    .option("--after <date>", "from this day on")
+    .option("--before <date>", "up to but not including this day")
+    .option("--limit <n>", "how many mails (default: 10)")
+    .option("--offset <n>", "how many to skip")
+    .action(run(load.mail, "search"));
+  inMailbox("show <id>", "print a whole mail, by its id or Message-ID").action(run(load.mail, "show"));
+
+  const mailboxes = program.command("mailboxes").description("the imported mailboxes");
+  command("list", "list mailboxes, their owners and sizes", mailboxes).action(run(load.admin, "mailboxes"));
+  command("opt-in <name>", "allow a mailbox to be used for training", mailboxes).action(audited(load.golden, "optIn"));
+  command("opt-out <name>", "take that back", mailboxes).action(audited(load.golden, "optOut"));
+  confirmed(command("retain <name> <days>", 'delete mail once it is this old, or keep it "forever"', mailboxes)).action(
+    audited(load.delete, "retain"),
+  );
+  command("hold <name> <reason>", "put a mailbox under a legal hold", mailboxes).action(audited(load.delete, "hold"));
+  command("release <name>", "lift the hold", mailboxes).action(audited(load.delete, "release"));
+
+  const glossary = program.command("glossary").description("the company's own terms");
+  command("list", "list the terms", glossary).action(run(load.admin, "glossary"));
+  command("set <term> <meaning>", "define a term", glossary).action(run(load.admin, "define"));
+  command("remove <term>", "remove a term", glossary).action(run(load.admin, "undefine"));
+}

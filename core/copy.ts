@@ -1,0 +1,127 @@
+// Copies everything from one database to another, whichever engine each is.
+import { type Database, engineOf, readAtOneMoment, transact } from "./database.ts";
+import type { AnyDatabase } from "./engines/engine.ts";
+import { PostbagError } from "./errors.ts";
+import type { Progress } from "./log.ts";
+import type { Tables } from "./tables.ts";
+
+const BATCH_ROWS = 500;
+const BATCH_CHARACTERS = 8_000_000;
+
+/** A table comes after those that it refers to. The type makes sure that none is forgotten. */
+const ORDER: Record<Exclude<keyof Tables, "install">, 1 | 2 | 3 | 4> = {
+  mailboxes: 1,
+  users: 1,
+  groups: 1,
+  runs: 1,
+  glossary: 1,
+  audit: 1,
+  alerts: 1,
+  chat_jobs: 1,
+  judgements: 1,
+  calibrations: 1,
+  imported_pairs: 1,
+  preference_models: 1,
+  unindexing: 1,
+  checkups: 1,
+  messages: 2,
+  episodes: 2,
+  imports: 2,
+  golden_questions: 2,
+  adapters: 2,
+  import_parts: 3,
+  header_ids: 3,
+  header_references: 3,
+  unindexed: 3,
+  deleted_messages: 3,
+  contacts: 3,
+  definitions: 3,
+  tokens: 3,
+  grants: 3,
+  group_members: 3,
+  group_grants: 3,
+  discord_accounts: 3,
+  link_codes: 3,
+  console_keys: 3,
+  reviewers: 3,
+  episode_messages: 3,
+  votes: 3,
+  chat_messages: 3,
+  training_mailboxes: 3,
+  golden_messages: 3,
+  taught_messages: 3,
+  tasks: 3,
+  verdicts: 3,
+  labels: 3,
+  rewards: 3,
+  reward_events: 3,
+  choices: 3,
+  run_steps: 3,
+  run_episodes: 3,
+  run_mailboxes: 3,
+  run_messages: 3,
+  promotions: 3,
+  import_failures: 4,
+};
+export const TABLES = Object.entries(ORDER)
+  .sort(([, a], [, b]) => a - b)
+  .map(([name]) => name);
+
+const untyped = (db: Database): AnyDatabase => db as unknown as AnyDatabase;
+
+export async function requireEmpty(db: Database): Promise<void> {
+  for (const table of TABLES) {
+    if (await untyped(db).selectFrom(table).selectAll().limit(1).executeTakeFirst())
+      throw new PostbagError("conflict", `Nothing was changed: the database already has ${table}. Use an empty one.`);
+  }
+}
+
+async function copyTable(
+  from: AnyDatabase,
+  to: AnyDatabase,
+  table: string,
+  report: (rows: number) => void,
+): Promise<void> {
+  let [batch, characters]: [Record<string, unknown>[], number] = [[], 0];
+  async function flush(): Promise<void> {
+    if (batch.length) await to.insertInto(table).values(batch).execute();
+    report(batch.length);
+    [batch, characters] = [[], 0];
+  }
+  for await (const row of from.selectFrom(table).selectAll().stream()) {
+    batch.push(row);
+    for (const value of Object.values(row)) characters += typeof value === "string" ? value.length : 0;
+    if (batch.length >= BATCH_ROWS || characters >= BATCH_CHARACTERS) await flush();
+  }
+  await flush();
+}
+
+export interface Copy {
+  from: Database;
+  /** It must be empty. It keeps its own install id, and with that its own index and queues. */
+  to: Database;
+  progress: Progress;
+  /** More to do in the same transaction. */
+  finish?(to: Database, from: Database): Promise<unknown>;
+}
+
+/** All or nothing. Returns the number of rows. */
+export async function copyDatabase({ from, to, progress, finish }: Copy): Promise<number> {
+  const bar = progress.start("Rows");
+  let copied = 0;
+  await readAtOneMoment(from, (from) =>
+    transact(to, async (to) => {
+      await requireEmpty(to);
+      for (const table of TABLES) {
+        await copyTable(untyped(from), untyped(to), table, (rows) => {
+          copied += rows;
+          bar.update(copied);
+        });
+      }
+      for (const { name, last } of await engineOf(from).readCounters(untyped(from)))
+        if (last && TABLES.includes(name)) await engineOf(to).setCounter(untyped(to), name, last);
+      await finish?.(to, from);
+    }),
+  ).finally(bar.stop);
+  return copied;
+}

@@ -1,0 +1,17 @@
+import type { Kysely } from "kysely";
+
+/** Tables are known here only by name. */
+export type AnyDatabase = Kysely<Record<string, Record<string, unknown>>>;
+
+/** Where SQLite and PostgreSQL differ. */
+export interface Engine {
+  /** Starts a transaction, and waits until no other one of this kind is under way in any process. */
+  beginWriting: string[];
+  /** Starts a transaction that sees one moment, and holds nobody up. */
+  beginReading: string[];
+  /** Removes what is left of deleted rows, as far as that can be done at once. */
+  scrub: string[];
+  /** The last id that each numbered table has given out. No id may be given twice, even after a deletion. */
+  readCounters(db: AnyDatabase): Promise<{ name: string; last: number }[]>;
+  setCounter(db: AnyDatabase, table: string, last: number): Promise<unknown>;
+}
