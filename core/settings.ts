@@ -40,6 +40,7 @@ export const Settings = z.object({
   POSTBAG_HOME: folder(folders.data),
   POSTBAG_CACHE: folder(folders.cache),
   POSTBAG_MODEL: z.string().optional(),
+  POSTBAG_MODEL_MERGED: z.stringbool("must be true or false").default(false),
   POSTBAG_RERANKER: z.string().default("cross-encoder/ms-marco-MiniLM-L6-v2"),
   POSTBAG_THREADS: whole(1, 256).default(Math.min(availableParallelism(), 8)),
   POSTBAG_SHOWN_MAILS: whole(1, 10).default(3),

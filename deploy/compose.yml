@@ -32,6 +32,8 @@ x-addresses: &addresses
   MODEL_API_KEY: ${MODEL_API_KEY:?}
   MODEL_ADAPTERS_PATH: /adapters
   POSTBAG_MODEL: &model Qwen/Qwen2.5-14B-Instruct
+  POSTBAG_API_URL: http://api:8080
+  POSTBAG_PUBLIC_URL: ${POSTBAG_PUBLIC_URL:-http://127.0.0.1:8080}
   TRAIN_PRESET: qwen-14b
   POSTBAG_SHUTDOWN_SECONDS: 25
 
@@ -56,7 +58,7 @@ services:
     environment:
       <<: *addresses
       POSTBAG_SECRET_KEY: ${POSTBAG_SECRET_KEY:?}
-    volumes: ["adapters:/data/adapters", "${MAIL_FOLDER:?}:/mail:ro"]
+    volumes: ["adapters:/data/adapters", "cache:/cache", "${MAIL_FOLDER:?}:/mail:ro"]
 
   trainer:
     <<: *backend

@@ -17,6 +17,7 @@ export class Models {
   private readonly db: Database;
   private readonly server: ModelServer;
   private readonly baseName: string | undefined;
+  private readonly isMerged: boolean;
   private readonly promptVersion: string;
 
   constructor(db: Database, settings: Settings & { MODEL_URL: string }, promptVersion: string) {
@@ -24,6 +25,7 @@ export class Models {
     this.db = db;
     this.server = { url: MODEL_URL, key: MODEL_API_KEY };
     this.baseName = settings.POSTBAG_MODEL;
+    this.isMerged = settings.POSTBAG_MODEL_MERGED;
     this.promptVersion = promptVersion;
     this.host = MODEL_PRESETS
       ? llamaCppHost(this.server, MODEL_PRESETS)
@@ -31,10 +33,10 @@ export class Models {
   }
 
   async base(): Promise<ChatModel> {
-    const { baseAlias } = this.host;
+    const [{ baseAlias }, trained] = [this.host, this.isMerged];
     if (!baseAlias || !(await servedModels(this.server)).includes(baseAlias))
-      return connectModel(this.server, this.baseName);
-    return { ...chatModel(this.server, baseAlias), name: this.baseName ?? baseAlias };
+      return { ...(await connectModel(this.server, this.baseName)), trained };
+    return { ...chatModel(this.server, baseAlias), name: this.baseName ?? baseAlias, trained };
   }
 
   async fit(): Promise<Fit & { baseModel: string }> {

@@ -9,6 +9,8 @@ configMapGenerator:
       - MEILI_URL=http://search:7700
       - MODEL_URL=http://model:8000
       - MODEL_ADAPTERS_PATH=/adapters
+      - POSTBAG_API_URL=http://api:8080
+      - POSTBAG_PUBLIC_URL=http://127.0.0.1:8080
       - POSTBAG_MODEL=Qwen/Qwen2.5-14B-Instruct
       - POSTBAG_SHUTDOWN_SECONDS=25
       - POSTBAG_THREADS=4

@@ -96,7 +96,6 @@ spec:
           args: [serve, slack]
           resources: { limits: { memory: 512Mi } }
           env:
-            - { name: POSTBAG_API_URL, value: "http://api:8080" }
             - {
                 name: POSTBAG_SERVICE_TOKEN,
                 valueFrom: { secretKeyRef: { name: postbag, key: POSTBAG_SERVICE_TOKEN } },
@@ -119,7 +118,6 @@ spec:
           args: [serve, discord]
           resources: { limits: { memory: 512Mi } }
           env:
-            - { name: POSTBAG_API_URL, value: "http://api:8080" }
             - {
                 name: POSTBAG_SERVICE_TOKEN,
                 valueFrom: { secretKeyRef: { name: postbag, key: POSTBAG_SERVICE_TOKEN } },

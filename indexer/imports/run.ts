@@ -63,7 +63,6 @@ async function claimPart(db: Database): Promise<Part | undefined> {
     .updateTable("import_parts")
     .set(({ eb }) => ({ holder: randomUUID(), due_at: Date.now() + LEASE_MS, attempts: eb("attempts", "+", 1) }))
     .where("id", "in", due)
-    .where("due_at", "<=", Date.now())
     .returningAll()
     .executeTakeFirst()) as Part | undefined;
 }
@@ -148,7 +147,7 @@ function finishPart(
 /** Works on the part that is due first. Returns whether there was one. */
 export async function takeUpPart(importer: Importer): Promise<boolean> {
   const { db } = importer;
-  const part = await claimPart(db);
+  const part = await transact(db, claimPart);
   if (!part) return false;
   const lost = new AbortController();
   const renew = () => updatePart(db, part, { due_at: Date.now() + LEASE_MS }).catch((error) => lost.abort(error));

@@ -77,6 +77,18 @@ test("with the model down, a question gets the closest mails and the reason, and
   );
 });
 
+test("merged weights are held to the check for a trained model", async () => {
+  const reply = { answer: "The oven deposit is roughly $4,200", sources: [1] };
+  const statuses = [];
+  for (const POSTBAG_MODEL_MERGED of ["false", "true"]) {
+    api?.stop();
+    api = await startApi({ POSTBAG_MODEL_MERGED });
+    api.model.script(reply);
+    statuses.push((await api.call("owen", "POST", "/v1/ask", QUESTION)).body.status);
+  }
+  expect(statuses).toEqual(["answered", "unknown"]);
+});
+
 test("a full disk is named, loses nothing, and is over once there is room", async () => {
   api = await startApi();
   const { page_count: pages } = (await sql`pragma page_count`.execute(api.db)).rows[0];

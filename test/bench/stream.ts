@@ -7,12 +7,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { saveEpisode } from "../../agent/episodes.ts";
 import { addUser } from "../../api/people/users.ts";
-import { importTargets } from "../../cli/commands/import.ts";
+import { runImport } from "../../cli/commands/import.ts";
 import { jobsOf, openContext, withServices } from "../../cli/context.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import { readSettings } from "../../core/settings.ts";
 import { runningServices, stopStack } from "../../deploy/local/stack.ts";
+import { planImport } from "../../indexer/imports/plan.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { splitOfEpisode } from "../../trainer/stream/tasks.ts";
 import { castVote } from "../../trainer/stream/votes.ts";
@@ -39,7 +40,7 @@ async function runUntil(target) {
 }
 
 try {
-  await importTargets(context, [{ path: packagePath("sample/mailbox.mbox"), mailbox: "sample" }]);
+  await runImport(context, await planImport(packagePath("sample/mailbox.mbox"), { mailbox: "sample" }));
   await setConsent(db, "sample", true);
   await addUser(db, { email: "voter@corp.example" });
   await sql`pragma synchronous = off`.execute(db);

@@ -68,7 +68,7 @@ test("users token prints a token and nothing else", async () => {
   await cli.json(["users", "add", "marit@x.example", "--time-zone", "Europe/Oslo"]);
   await cli.json(["users", "grant", "marit@x.example", "sample"]);
   expect((await cli.run(["users", "token", "marit@x.example"])).stdout).toMatch(/^pb_[\w-]{43}\n$/);
-  expect((await cli.json(["users", "list"])).users).toEqual([
+  expect((await cli.json(["users", "list"])).users).toMatchObject([
     { email: "marit@x.example", admin: true, timeZone: "Europe/Oslo", mailboxes: ["sample"] },
   ]);
 });

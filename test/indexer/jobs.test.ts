@@ -22,7 +22,7 @@ test("workers share the parts of an import, and asking for it again joins it", a
   const plan = await planImport(folderWith({ ...numbered(2100) }), { mailbox: "box" });
   const id = await queueImport(db, plan);
   expect([plan.parts.length, await queueImport(db, plan)]).toEqual([2, id]);
-  expect(await Promise.all([1, 2, 3].map(() => takeUpPart(importer)))).toEqual([true, true, false]);
+  expect((await Promise.all([1, 2, 3].map(() => takeUpPart(importer)))).sort()).toEqual([false, true, true]);
   expect(await viewImport(db, id)).toMatchObject({ state: "done", imported: 2100, duplicates: 0 });
 });
 

@@ -52,7 +52,7 @@ test("an account is read without being changed, then only its new mail, and whol
   await imap.deliver("ann", mails("b"), "Büro");
   await imap.deliver("ann", mails("x"), "Trash");
   await imap.deliver("ann", mails("y"), "Private");
-  const { sync, settings } = await account("ann", { excludeFolder: ["private"] });
+  const { sync, db, settings } = await account("ann", { excludeFolder: ["private"] });
   expect(await sync()).toMatchObject({
     letters: "ab",
     mailboxes: ["ann@corp.example"],

@@ -71,7 +71,12 @@ test("paging drops no word of a long mail", () => {
   });
   fc.assert(
     fc.property(gaps, (gaps) => {
-      const message = { id: "m", text: gaps.map((gap, at) => `Word${at}${gap}`).join("") };
+      const message = {
+        id: "m",
+        attachments: [],
+        attachmentTexts: [],
+        text: gaps.map((gap, at) => `Word${at}${gap}`).join(""),
+      };
       const pages = pagesOf([message], message).map((page) => page.map(({ text }) => text).join(" "));
       expect(pages.join(" ").match(/Word\d+/g)).toEqual(message.text.match(/Word\d+/g));
       expect(Math.max(...pages.map((page) => page.split(" ").length))).toBeLessThanOrEqual(220);

@@ -27,7 +27,7 @@ test("a converted model gives the log-probabilities that transformers gives", { 
   const client = new OpenAI({ baseURL: `${MODEL_URL}/v1`, apiKey: MODEL_API_KEY });
   for (const { question, promptTokens, top } of reference.chat) {
     const request = {
-      model: folder,
+      model: "base",
       messages: [{ role: "user", content: question }],
       max_tokens: 1,
       logprobs: true,

@@ -105,7 +105,7 @@ test.each([
 test("a golden episode answers only what the shown mail bears out", async () => {
   const exercise = (await exercisesOf(world.db, "train", 1)).find(({ question }) => question === QUESTION);
   let desk;
-  const player = new Player(world.parts.agent, world.parts.judge, new AbortController().signal);
+  const player = new Player(world.parts, new AbortController().signal);
   await player.play(await world.models.base(), exercise, (context) => {
     desk = context.desk;
   });

@@ -1,7 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { saveEpisode } from "../../agent/episodes.ts";
-import { createConversations } from "../../bots/conversation.ts";
-import { startSlackBot } from "../../bots/slack/bot.ts";
 import { jobsOf } from "../../cli/context.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { allPairs } from "../../trainer/preference/pairs.ts";
@@ -10,8 +8,8 @@ import { startTrainer } from "../../trainer/service.ts";
 import { rewardConsumer } from "../../trainer/stream/consumer.ts";
 import { eventsOf, publishEvents, streamKey } from "../../trainer/stream/events.ts";
 import { exercisesOf } from "../../trainer/training-set.ts";
-import { startSlack, visibleText } from "../stand-ins/slack.ts";
-import { quietLog, SERVICE_TOKEN, startApi } from "../support/api.ts";
+import { quietLog, startApi } from "../support/api.ts";
+import { chatWith } from "../support/chat.ts";
 import { episodeWith } from "../support/episodes.ts";
 
 const PATIENCE = { timeout: 30_000 };
@@ -22,7 +20,7 @@ let db;
 let jobs;
 let stopTrainer;
 const runTrainer = async () => {
-  stopTrainer = await startTrainer({ archive: api.archive, jobs, log: quietLog });
+  stopTrainer = await startTrainer({ archive: api.archive, jobs, settings: api.settings, log: quietLog });
 };
 beforeAll(async () => {
   api = await startApi();
@@ -65,21 +63,15 @@ async function answered(who = "owen", reply = { answer: "$4,200", sources: [1] }
 }
 
 test("a 👍 in Slack reaches the stream and makes a golden task, which goes with the thumb", async () => {
-  const slack = await startSlack({ OWEN: { email: "owen@corp.example" } });
-  const conversations = createConversations(
-    { url: api.url, serviceToken: SERVICE_TOKEN, deadlineSeconds: 30 },
-    quietLog,
-  );
-  const stopBot = await startSlackBot(slack.account, conversations, quietLog);
-  onTestFinished(() => stopBot().then(slack.stop));
+  const bot = await chatWith("slack", api);
+  onTestFinished(bot.stop);
   api.model.script({ answer: "$4,200", sources: [1] });
-  await slack.dm("OWEN", QUESTION);
-  await vi.waitUntil(() => visibleText(slack.messages[0]).includes("$4,200"), PATIENCE);
+  const reply = await bot.say("owen", QUESTION);
 
-  await slack.react("reaction_added", "OWEN", "+1", slack.messages[0]);
+  await bot.chat.react("owen", reply, "👍");
   await expect.poll(tasks, PATIENCE).toEqual([{ kind: "golden", state: "ready", answer: "$4,200" }]);
   const [{ id }] = await exercisesOf(db, "train", 0.1);
-  await slack.react("reaction_removed", "OWEN", "+1", slack.messages[0]);
+  await bot.chat.react("owen", reply, "👍", false);
   await expect.poll(tasks, PATIENCE).toEqual([]);
   expect(await streamed(id)).toEqual(["vote", "unvote"]);
 });
