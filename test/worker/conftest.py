@@ -21,7 +21,8 @@ def setup_for(tmp_path):
         config.save_pretrained(tmp_path / "model")
         lora = {"rank": 4, "alpha": 8, "dropout": dropout, "modules": MODULES, "layerShare": 1}
         model = str(tmp_path / "model")
-        return {"model": model, "randomWeights": True, "lora": lora, "seed": 1, "maxTokens": 200, **more}
+        exact = {"randomWeights": True, "fullPrecision": True, "seed": 1}
+        return {"model": model, "lora": lora, "maxTokens": 200, **exact, **more}
 
     return setup_for
 

@@ -80,6 +80,15 @@ def test_the_shared_prompt_pass_equals_the_plain_one(policy_for, gradient_of, mo
     assert_close(gradient_of(policy, batch), gradient_of(policy, {**batch, "sharePrompt": False}))
 
 
+def test_16_bits_give_nearly_the_gradient_of_32(policy_for, gradient_of, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    exact, halved = policy_for(), policy_for(fullPrecision=False)
+    halved.model.load_state_dict(exact.model.state_dict())
+    assert {each.dtype for each in halved.model.parameters() if not each.requires_grad} == {torch.bfloat16}
+    gradients = [gradient_of(policy, {"groups": [GROUP]}) for policy in (exact, halved)]
+    assert torch.cosine_similarity(*gradients) > 0.99
+
+
 def test_a_group_is_encoded_once_and_split_where_it_is_too_long():
     assert [len(pack.tokens_n) for pack in pack_groups([GROUP], 100)] == [15]
     assert [len(pack.tokens_n) for pack in pack_groups([GROUP], 10)] == [8, 13, 9]

@@ -20,6 +20,8 @@ class Setup(TypedDict):
     maxTokens: int
     """The longest pass that memory is estimated for."""
     needsGpu: NotRequired[bool]
+    fullPrecision: NotRequired[bool]
+    """Keeps the base model in 32 bits on any device. The adapter always is."""
     randomWeights: NotRequired[bool]
     """Only config.json is read. For measuring a step on a model that is not at hand."""
     adapter: NotRequired[str]

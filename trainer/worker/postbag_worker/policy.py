@@ -52,7 +52,9 @@ class Policy:
         self.accelerator = accelerator
         self.max_tokens = setup["maxTokens"]
         self.config = AutoConfig.from_pretrained(setup["model"])
-        self.dtype = torch.bfloat16 if on_gpu else torch.float32
+        # A CPU with bfloat16 instructions multiplies several times as fast in it, and any other is far slower.
+        halves = (on_gpu or torch.cpu._is_avx512_bf16_supported()) and not setup.get("fullPrecision")
+        self.dtype = torch.bfloat16 if halves else torch.float32
         shards = accelerator.num_processes if accelerator.distributed_type == DistributedType.FSDP else 1
         self.estimated_bytes = estimate_bytes(self.config, setup, self.dtype, recomputes=on_gpu, shards=shards)
         require_room(self.estimated_bytes, accelerator.device, accelerator.num_processes)
