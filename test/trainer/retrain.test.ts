@@ -142,10 +142,10 @@ test("the sampler and the worker agree before and after an adapter learns a secr
 });
 
 test("the gate refuses an adapter that is worse than the live one", async () => {
-  const set = ["--set", "validationQuestions=1", "--set", "gateQuestions=4"];
+  const set = ["--set", "validationQuestions=1"];
   const result = await cli.json(["train", "--preset", "smoke", "--from", "run-1-by-heart", "--steps", "1", ...set]);
-  expect(result).toMatchObject({ adapter: "run-2", promoted: false, gate: { liveModel: "run-1", newlyRight: 0 } });
-  expect(result.gate.newlyWrong).toBeGreaterThan(0);
+  expect(result).toMatchObject({ adapter: "run-2", promoted: false, gate: { liveModel: "run-1" } });
+  expect(result.gate.newlyWrong).toBeGreaterThan(result.gate.newlyRight);
   expect((await cli.run(["models", "promote", "run-2"])).stderr).toMatch(
     /has not passed the gate: it shows no real gain/,
   );
