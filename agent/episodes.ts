@@ -1,4 +1,4 @@
-import { type Database, transact } from "../core/database.ts";
+import { append, type Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Scope } from "../core/scope.ts";
 import type { Episode } from "./episode.ts";
@@ -8,7 +8,7 @@ export function saveEpisode(db: Database, episode: Episode, userId: number | nul
   const { id, model, ms, delivered, shown, retrieved } = episode;
   const row = { id, model, ms, user_id: userId, status: delivered.status, created_at: Date.now() };
   const messageIds = new Set([...shown, ...retrieved, ...delivered.sources].map((mail) => mail.id));
-  return transact(db, async (db) => {
+  return append(db, async (db) => {
     await db
       .insertInto("episodes")
       .values({ ...row, record: JSON.stringify(episode) })

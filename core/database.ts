@@ -59,6 +59,10 @@ function inTransaction<Result>(db: Database, begin: string[], work: Work<Result>
 export const transact = <Result>(db: Database, work: Work<Result>): Promise<Result> =>
   inTransaction(db, engineOf(db).beginWriting, work);
 
+/** For new rows that depend on nothing read. Several may run at once, though none beside a `transact`. */
+export const append = <Result>(db: Database, work: Work<Result>): Promise<Result> =>
+  inTransaction(db, engineOf(db).beginAppending, work);
+
 export const readAtOneMoment = <Result>(db: Database, work: Work<Result>): Promise<Result> =>
   inTransaction(db, engineOf(db).beginReading, work);
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { type Database, installName, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
@@ -8,6 +9,9 @@ import type { AdapterHost } from "./hosts/host.ts";
 import { llamaCppHost } from "./hosts/llama-cpp.ts";
 import { vllmHost } from "./hosts/vllm.ts";
 import { BASE, type Fit, readRegistry, recordPromotion, servableAdapter, undoPromotion } from "./registry.ts";
+
+/** Questions that come this close together share one look at what the model server has. */
+const CHECKED_FOR_MS = 1000;
 
 export const adaptersFolder = (home: string): string => join(home, "adapters");
 
@@ -19,6 +23,12 @@ export class Models {
   private readonly baseName: string | undefined;
   private readonly isMerged: boolean;
   private readonly promptVersion: string;
+  private readonly checked = new LRUCache<string, ChatModel>({
+    max: 2,
+    ttl: CHECKED_FOR_MS,
+    ignoreFetchAbort: true,
+    fetchMethod: (name) => (name === BASE ? this.base() : this.adapter(name)),
+  });
 
   constructor(db: Database, settings: Settings & { MODEL_URL: string }, promptVersion: string) {
     const { MODEL_URL, MODEL_API_KEY, MODEL_PRESETS, MODEL_REPLICAS, MODEL_ADAPTERS_PATH } = settings;
@@ -74,7 +84,7 @@ export class Models {
   async open(name?: string): Promise<ChatModel> {
     if (name === BASE || (name !== undefined && name === this.baseName)) return this.base();
     const registry = await this.registry();
-    if (name === undefined) return registry.live === BASE ? this.base() : this.adapter(registry.live);
+    if (name === undefined) return this.checked.forceFetch(registry.live);
     if (!registry.adapters.some((adapter) => adapter.name === name)) return connectModel(this.server, name);
     return this.adapter(servableAdapter(registry, name).name);
   }

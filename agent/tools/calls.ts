@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { readReply } from "../../core/parse.ts";
 import { answerTool } from "./answer.ts";
@@ -7,17 +8,25 @@ import type { Tool } from "./tool.ts";
 
 export const TOOLS: Tool[] = [answerTool, readTool, searchTool];
 
+// Building a schema costs far more than using it, and there are few of them.
+const SHAPES = new Map(TOOLS.map((tool) => [tool, tool.schema(z.int())]));
+const jsonSchemas = new LRUCache<string, object, { tool: Tool; handles: number[] }>({
+  max: 200,
+  memoMethod(_key, _old, { context: { tool, handles } }) {
+    const { $schema: _, ...schema } = z.toJSONSchema(tool.schema(z.literal(handles.length ? handles : [0])));
+    return schema;
+  },
+});
+
 /** The JSON schema that the model server holds a reply to. It admits only the handles of mails that were shown. */
 export function schemaOfCalls(tools: Tool[], handles: number[]): Record<string, unknown> {
-  const handle = z.literal(handles.length ? handles : [0]);
-  const anyOf = tools.map((tool) => {
-    const { $schema: _, ...schema } = z.toJSONSchema(tool.schema(handle));
-    return schema;
-  });
+  const anyOf = tools.map((tool) => jsonSchemas.memo(`${tool.name} ${handles}`, { context: { tool, handles } }));
   return { type: "object", anyOf };
 }
 
 /** Any number passes as a handle here: citing a mail that was never shown is the grounding check's to judge. */
 export function parseCall(tools: Tool[], reply: string): { tool: Tool; call: unknown } | undefined {
-  return tools.map((tool) => ({ tool, call: readReply(tool.schema(z.int()), reply) })).find(({ call }) => call);
+  return tools
+    .map((tool) => ({ tool, call: readReply(SHAPES.get(tool) ?? tool.schema(z.int()), reply) }))
+    .find(({ call }) => call);
 }

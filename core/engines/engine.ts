@@ -7,6 +7,8 @@ export type AnyDatabase = Kysely<Record<string, Record<string, unknown>>>;
 export interface Engine {
   /** Starts a transaction, and waits until no other one of this kind is under way in any process. */
   beginWriting: string[];
+  /** As `beginWriting`, but those of this kind need not wait for each other. */
+  beginAppending: string[];
   /** Starts a transaction that sees one moment, and holds nobody up. */
   beginReading: string[];
   /** Removes what is left of deleted rows, as far as that can be done at once. */

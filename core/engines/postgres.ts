@@ -63,6 +63,7 @@ export async function postgresDialect(url: string): Promise<Dialect> {
 
 export const POSTGRES: Engine = {
   beginWriting: ["begin", `select pg_advisory_xact_lock(${WRITE_LOCK})`],
+  beginAppending: ["begin", `select pg_advisory_xact_lock_shared(${WRITE_LOCK})`],
   beginReading: ["begin isolation level repeatable read read only"],
   scrub: [],
   async readCounters(db) {

@@ -18,6 +18,7 @@ export function sqliteDialect(path: string): Dialect {
 
 export const SQLITE: Engine = {
   beginWriting: ["begin immediate"],
+  beginAppending: ["begin immediate"],
   beginReading: ["begin"],
   scrub: ["pragma wal_checkpoint(truncate)"],
   readCounters: async (db) =>

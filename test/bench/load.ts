@@ -5,8 +5,8 @@ import { runningServices } from "../../deploy/local/stack.ts";
 import { startDeployment } from "../support/deployment.ts";
 import { residentMb } from "./timed-import.ts";
 
-const [seconds = 300, modelMs = 1100] = process.argv.slice(2).map(Number);
-const [CLIENTS, SAMPLED, QUIET_QUESTIONS] = [100, 500, 20];
+const [seconds = 300, modelMs = 2000] = process.argv.slice(2).map(Number);
+const [CLIENTS, SAMPLED, QUIET_QUESTIONS, RAMP_MS] = [100, 500, 10, 10_000];
 const QUESTION = { question: "Which is the spare for the timber run?" };
 const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
 
@@ -34,15 +34,12 @@ async function ownShare(replies) {
 }
 
 try {
-  const quiet = [];
-  for (let count = 0; count < QUIET_QUESTIONS; count++) quiet.push(await ask(tokens[0]));
-
   const [replies, memoryMb, end] = [[], [], Date.now() + 1000 * seconds];
   const { pid } = runningServices(home).get("api").process;
   const watch = setInterval(() => memoryMb.push(residentMb(pid)), 200 * seconds - 10);
   await Promise.all(
     tokens.map(async (token, place) => {
-      await sleep((place * 2000) / CLIENTS);
+      await sleep((place * RAMP_MS) / CLIENTS);
       while (Date.now() < end) {
         const reply = await ask(token).catch(() => ({ status: 0 }));
         replies.push(reply);
@@ -51,6 +48,9 @@ try {
     }),
   );
   clearInterval(watch);
+  const quiet = [];
+  for (let count = 0; count < QUIET_QUESTIONS; count++) quiet.push(await ask(tokens[0]));
+
   const answered = replies.filter(({ status }) => status === 200);
   const refused = replies.filter(({ status, waitSeconds }) => [429, 503].includes(status) && waitSeconds > 0);
   console.log({

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, Migrator, sql } from "kysely";
 import { expect, test } from "vitest";
 import { listUsers } from "../../api/people/users.ts";
-import { installName, MIGRATIONS, openDatabase, transact } from "../../core/database.ts";
+import { append, installName, MIGRATIONS, openDatabase, transact } from "../../core/database.ts";
 import { postgresDialect } from "../../core/engines/postgres.ts";
 import { sqliteDialect } from "../../core/engines/sqlite.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
@@ -34,6 +35,19 @@ test("transactions take turns", async () => {
     });
   await Promise.all(Array.from({ length: 20 }, addOne));
   expect(await db.selectFrom("glossary").selectAll().execute()).toHaveLength(20);
+});
+
+test("no row is appended in the middle of a transaction", async () => {
+  const db = await openDatabase(...(await newPlace()));
+  const count = async (db) => (await db.selectFrom("glossary").selectAll().execute()).length;
+  let appending;
+  const seen = await transact(db, async (held) => {
+    appending = append(db, (db) => db.insertInto("glossary").values({ term: "a", meaning: "b" }).execute());
+    await sleep(200);
+    return count(held);
+  });
+  await appending;
+  expect([seen, await count(db)]).toEqual([0, 1]);
 });
 
 test("a mail with NUL or with endless headers is stored", async () => {

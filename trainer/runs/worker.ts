@@ -10,6 +10,7 @@ import type { Recipe } from "./presets.ts";
 import type { Sequence } from "./sequences.ts";
 
 const LAST_WORDS_CHARACTERS = 4000;
+const KEPT_KERNELS = "64";
 
 export interface Setup {
   model: string;
@@ -86,6 +87,9 @@ export async function startWorkerProcess(launcher: Launcher, setup: Setup, signa
     PYTHONPATH: packagePath("trainer/worker"),
     PYTHONDONTWRITEBYTECODE: "1",
     OMP_NUM_THREADS: `${Math.max(1, Math.floor(launcher.threads / launcher.processes))}`,
+    // The CPU's bfloat16 kernels are otherwise kept for a thousand lengths of input, which takes gigabytes.
+    LRU_CACHE_CAPACITY: KEPT_KERNELS,
+    ONEDNN_PRIMITIVE_CACHE_CAPACITY: KEPT_KERNELS,
     HF_HUB_OFFLINE: "1",
     HF_HUB_DISABLE_PROGRESS_BARS: "1",
   };
