@@ -1,5 +1,5 @@
 // Commands hand long work to a worker or a trainer. They start the local one, unless something else runs some.
-import { PostbagError } from "../core/errors.ts";
+import { DISK_FULL, PostbagError } from "../core/errors.ts";
 import { type JobKind, type JobQueue, openQueue } from "../core/queues.ts";
 import { runningServices } from "../deploy/local/stack.ts";
 import { type Context, jobsOf, withServices } from "./context.ts";
@@ -20,13 +20,19 @@ export async function queueWorkedBy<Data, Result>(
   return queue;
 }
 
-/** Returns a check for someone who waits. It throws once nobody has worked on the queue for a while. */
+/**
+ * Returns a check for someone who waits on the database. It throws on what a worker cannot write there: that it has been
+ * gone for a while, or that the disk is full.
+ */
 export function watchWorkers(
-  queue: Pick<JobQueue<unknown, unknown>, "hasWorkers">,
+  queue: Pick<JobQueue<unknown, unknown>, "hasWorkers" | "failureSince">,
   message: string,
 ): () => Promise<void> {
-  let seenAt = Date.now();
+  const startedAt = Date.now();
+  let seenAt = startedAt;
   return async () => {
+    const failure = await queue.failureSince(startedAt).catch(() => undefined);
+    if (failure === DISK_FULL) throw new PostbagError("unavailable", failure);
     if (await queue.hasWorkers().catch(() => false)) seenAt = Date.now();
     else if (Date.now() - seenAt > COMEBACK_MS) throw new PostbagError("unavailable", message);
   };

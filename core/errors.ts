@@ -21,11 +21,13 @@ export class DatabaseDown extends PostbagError {
   }
 }
 
+export const DISK_FULL = "The disk is full. What was stored before is safe. Make room, and try again.";
+
 /** A full disk can stop any write, so it is put into words where errors are shown. */
 export function withDiskExplained(error: unknown): unknown {
   if (!(error instanceof Error && "code" in error && /^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(`${error.code}`)))
     return error;
-  return new PostbagError("unavailable", "The disk is full. What was stored before is safe. Make room, and try again.");
+  return new PostbagError("unavailable", DISK_FULL);
 }
 
 /** The same request will do after a wait. */

@@ -6,9 +6,15 @@ export type { Logger };
 const err = (error: unknown): unknown =>
   error instanceof Error ? { type: error.name, message: error.message, stack: error.stack } : String(error);
 
+/** While a full disk takes no lines, this much waits and the rest is dropped. */
+const MAX_UNWRITTEN_BYTES = 1_000_000;
+
 /** JSON lines on standard error. Log ids and counts, never mail text, questions or keys. */
 export const createLogger = (name: string, level: string): Logger =>
-  pino({ name, level, serializers: { err } }, destination(2));
+  pino(
+    { name, level, serializers: { err } },
+    destination({ dest: 2, sync: true, maxLength: MAX_UNWRITTEN_BYTES }).on("error", () => undefined),
+  );
 
 /** Tells a waiting person how a long task is going. */
 export interface Progress {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Job } from "bullmq";
 import type { Redis } from "ioredis";
-import { PostbagError } from "./errors.ts";
+import { PostbagError, withDiskExplained } from "./errors.ts";
 import type { Logger } from "./log.ts";
 
 const POLL_MS = 100;
@@ -31,6 +32,8 @@ export interface JobQueue<Data, Result> {
   /** Adds a job, unless one that was added this way, with this key, is still under way. */
   nudge(data: Data, key?: string): Promise<void>;
   hasWorkers(): Promise<boolean>;
+  /** Why the latest job to fail did so, if that was after this moment. */
+  failureSince(moment: number): Promise<string | undefined>;
   /** Adds a job and waits for it. `onPoll` is given the job's own count of its progress. */
   run(data: Data, onPoll: (done: number) => unknown): Promise<Result>;
 }
@@ -67,6 +70,10 @@ export async function openQueue<Data, Result>(
 
   return {
     hasWorkers,
+    async failureSince(moment) {
+      const [job] = await inTime(queue.getFailed(0, 0));
+      return job?.finishedOn && job.finishedOn >= moment ? job.failedReason : undefined;
+    },
     async nudge(data, key = "nudge") {
       await add("nudge", data, { deduplication: { id: key } });
     },
@@ -93,11 +100,9 @@ export async function startWorker<Data, Result>(
   log: Logger,
   work: (data: Data, report: (done: number) => Promise<void>) => Promise<Result>,
 ): Promise<() => Promise<void>> {
-  const worker = new (await bullmq()).Worker<Data>(queue, (job) => work(job.data, (done) => job.updateProgress(done)), {
-    connection: redis,
-    prefix,
-    concurrency: atOnce,
-  })
+  const workOn = (job: Job<Data>): Promise<Result> =>
+    work(job.data, (done) => job.updateProgress(done)).catch((error) => Promise.reject(withDiskExplained(error)));
+  const worker = new (await bullmq()).Worker<Data>(queue, workOn, { connection: redis, prefix, concurrency: atOnce })
     .on("completed", (job) => log.debug({ queue, job: job.id }, "job done"))
     .on("failed", (job, error) => log.error({ queue, job: job?.id, cause: error.message }, "job failed"))
     .on("error", (error) => log.error({ queue, cause: error.message }, "job queue failed"));

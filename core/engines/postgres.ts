@@ -1,6 +1,6 @@
 import { type Dialect, PostgresDialect, type PostgresPoolClient, PostgresQueryCompiler, sql } from "kysely";
 import type { PoolClient, TypeOverrides } from "pg";
-import { DatabaseDown, PostbagError, rootCause } from "../errors.ts";
+import { DatabaseDown, DISK_FULL, PostbagError, rootCause } from "../errors.ts";
 import type { Engine } from "./engine.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -10,6 +10,7 @@ const IDLE_TRANSACTION_MS = 300_000;
 const WRITE_LOCK = 0x706f7374;
 /** The classes of PostgreSQL's codes for a lost connection, a lack of room and a shutdown. */
 const PASSING = /^(08|53|57P)/;
+const NO_ROOM = "53100";
 /** A number that an integer column cannot hold. */
 const MISFIT = /^(22003|22P02)$/;
 
@@ -43,6 +44,7 @@ export async function postgresDialect(url: string): Promise<Dialect> {
     const code = error instanceof pg.DatabaseError ? (error.code ?? "") : undefined;
     if (code !== undefined && MISFIT.test(code)) throw new PostbagError("invalid", "A number is out of range.");
     if (code !== undefined && !PASSING.test(code)) throw error;
+    if (code === NO_ROOM) throw new DatabaseDown(DISK_FULL);
     throw new DatabaseDown(
       `The database at ${new URL(url).host} failed (${rootCause(error)}). Check DATABASE_URL, and that server.`,
     );

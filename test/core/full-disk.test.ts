@@ -1,0 +1,38 @@
+import { execFileSync } from "node:child_process";
+import { openSync } from "node:fs";
+import { sql } from "kysely";
+import { expect, test, vi } from "vitest";
+import { jobsOf } from "../../cli/context.ts";
+import { watchWorkers } from "../../cli/workers.ts";
+import { packagePath } from "../../core/package.ts";
+import { openQueue, startWorker } from "../../core/queues.ts";
+import { quietLog } from "../support/api.ts";
+import { archiveWith } from "../support/archive.ts";
+
+test("someone who waits for a worker hears of a full disk, but not of an earlier one or of another failure", async () => {
+  const world = await archiveWith();
+  const [kind, jobs] = [{ queue: "writes", cure: "" }, await jobsOf(world)];
+  await sql`pragma max_page_count = 1`.execute(world.db);
+  const stop = await startWorker(kind, jobs, quietLog, (statement) => sql.raw(statement).execute(world.db));
+  const queue = await openQueue(kind, jobs);
+  const check = watchWorkers(queue, "No worker.");
+
+  await expect(queue.run("nonsense", () => undefined)).rejects.toThrow("syntax error");
+  await check();
+  await queue.nudge("create table large as select zeroblob(1000000)");
+  await vi.waitFor(() => expect(check()).rejects.toThrow("The disk is full"), { timeout: 30_000 });
+  await watchWorkers(queue, "No worker.")();
+  await stop();
+});
+
+test("a service outlives a log that cannot be written", () => {
+  const program = `
+    const log = (await import(${JSON.stringify(packagePath("dist/core/log.js"))})).createLogger("api", "info");
+    log.info("one");
+    log.info("two");
+    console.log("alive");`;
+  const stdio = ["ignore", "pipe", openSync("/dev/full", "w")];
+  expect(`${execFileSync(process.execPath, ["--input-type=module", "-e", program], { stdio, timeout: 30_000 })}`).toBe(
+    "alive\n",
+  );
+});
