@@ -19,7 +19,7 @@ import { DEPOTS, depotQuestions } from "../support/depots.ts";
 import { eml, mboxOf } from "../support/files.ts";
 import { LENIENT_JUDGE, tinyWeights } from "../support/tiny-model.ts";
 
-const [CLIENTS, MAILS, STEPS] = [5, 2500, 30];
+const [CLIENTS, MAILS, STEPS] = [5, 2500, 100];
 const given = { ...LENIENT_JUDGE, TRAIN_MODEL: tinyWeights(), POSTBAG_THREADS: "1", TRAIN_YIELD_SECONDS: "0" };
 const deployment = await startDeployment({ modelMs: 100, people: CLIENTS, given });
 const { db, home, tokens, call, postgres, model } = deployment;
