@@ -9,6 +9,7 @@ import type { Credentials } from "../../indexer/feeds/imap.ts";
 import { OAuth } from "../../indexer/feeds/oauth.ts";
 import { dryRun } from "../../indexer/imports/dry-run.ts";
 import { type ImportPlan, type ImportRequest, planImport } from "../../indexer/imports/plan.ts";
+import { IMPORTS } from "../../indexer/imports/run.ts";
 import { addFolderSource, addImapSource, isImapUrl } from "../../indexer/imports/sources.ts";
 import * as imports from "../../indexer/imports/store.ts";
 import type { ImportReport } from "../../indexer/imports/tally.ts";
@@ -16,7 +17,7 @@ import { FORMATS } from "../../indexer/sources/files.ts";
 import { finishIndexing, indexingQueue } from "../archive.ts";
 import type { Context } from "../context.ts";
 import { columns, done, type JsonOption, print } from "../output.ts";
-import { watchWorkers } from "../workers.ts";
+import { queueWorkedBy, watchWorkers } from "../workers.ts";
 
 const POLL_MS = 200;
 const NAMED_FAILURES = 20;
@@ -26,9 +27,10 @@ const Seconds = z.coerce.number("must be a number of seconds").int().min(1).max(
 async function follow(context: Context, start: () => Promise<number>): Promise<ImportReport & { id: number }> {
   const { db, progress } = context;
   const queue = await indexingQueue(context);
+  const stopped = "The worker has stopped. Run this again to go on from there.";
+  const requireWorker = watchWorkers(await queueWorkedBy(context, "worker", IMPORTS), stopped);
   const id = await start();
   const bar = progress.start("Reading mail");
-  const requireWorker = watchWorkers(queue, "The worker has stopped. Run this again to go on from there.");
   let view = await imports.viewImport(db, id);
   try {
     for (; view.state === "running"; view = await imports.viewImport(db, id)) {

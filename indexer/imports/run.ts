@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Selectable, Updateable } from "kysely";
 import { raiseAlert } from "../../core/alerts.ts";
 import { type Database, transact } from "../../core/database.ts";
-import { rootCause } from "../../core/errors.ts";
+import { rootCause, withDiskExplained } from "../../core/errors.ts";
 import type { JobKind } from "../../core/queues.ts";
 import type { Vault } from "../../core/secrets.ts";
 import type { Tables } from "../../core/tables.ts";
@@ -33,6 +33,8 @@ type Part = Selectable<Tables["import_parts"]> & { holder: string };
 type Import = Selectable<Tables["imports"]>;
 
 class PartLost extends Error {}
+
+const causeOf = (error: unknown): string => rootCause(withDiskExplained(error));
 
 async function updatePart(
   db: Database,
@@ -161,7 +163,7 @@ export async function takeUpPart(importer: Importer): Promise<boolean> {
     const known = imported.every_seconds ? (await viewImport(db, imported.id)).failed : 0;
     const signal = AbortSignal.any([importer.signal, lost.signal]);
     const failure =
-      part.attempts > MAX_ATTEMPTS ? FATAL : await readPart({ ...importer, signal }, part, imported).catch(rootCause);
+      part.attempts > MAX_ATTEMPTS ? FATAL : await readPart({ ...importer, signal }, part, imported).catch(causeOf);
     if (importer.signal.aborted) await updatePart(db, part, { holder: null, due_at: 0, attempts: 0 });
     else await finishPart(db, part, imported, known, failure ?? undefined);
   } catch (error) {

@@ -1,13 +1,20 @@
 import { execFileSync } from "node:child_process";
 import { openSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { sql } from "kysely";
 import { expect, test, vi } from "vitest";
+import { runImport } from "../../cli/commands/import.ts";
 import { jobsOf } from "../../cli/context.ts";
 import { watchWorkers } from "../../cli/workers.ts";
+import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import { openQueue, startWorker } from "../../core/queues.ts";
+import { planImport } from "../../indexer/imports/plan.ts";
+import { IMPORTS } from "../../indexer/imports/run.ts";
+import { INDEXING } from "../../indexer/indexing.ts";
 import { quietLog } from "../support/api.ts";
 import { archiveWith } from "../support/archive.ts";
+import { eml, folderWith } from "../support/files.ts";
 
 test("someone who waits for a worker hears of a full disk, but not of an earlier one or of another failure", async () => {
   const world = await archiveWith();
@@ -23,6 +30,23 @@ test("someone who waits for a worker hears of a full disk, but not of an earlier
   await vi.waitFor(() => expect(check()).rejects.toThrow("The disk is full"), { timeout: 30_000 });
   await watchWorkers(queue, "No worker.")();
   await stop();
+});
+
+test("an import ends with the reason when its worker cannot even record that the disk is full", async () => {
+  const world = await archiveWith();
+  const jobs = await jobsOf(world);
+  const stops = [
+    await startWorker(INDEXING, jobs, quietLog, async () => undefined),
+    await startWorker(IMPORTS, jobs, quietLog, () => writeFile("/dev/full", "mail")),
+  ];
+  const queue = await openQueue(IMPORTS, jobs);
+  await vi.waitUntil(queue.hasWorkers, { timeout: 30_000 });
+  const nudging = setInterval(() => queue.nudge(null), 100);
+  const plan = await planImport(folderWith({ "a.eml": eml({ subject: "Rota" }) }), { mailbox: "box" });
+
+  await expect(runImport({ ...world, progress: noProgress }, plan)).rejects.toThrow("The disk is full");
+  clearInterval(nudging);
+  for (const stop of stops) await stop();
 });
 
 test("a service outlives a log that cannot be written", () => {
