@@ -23,12 +23,12 @@ export class DatabaseDown extends PostbagError {
 
 export const DISK_FULL = "The disk is full. What was stored before is safe. Make room, and try again.";
 
+export const isDiskFull = (error: unknown): boolean =>
+  error instanceof Error && "code" in error && /^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(`${error.code}`);
+
 /** A full disk can stop any write, so it is put into words where errors are shown. */
-export function withDiskExplained(error: unknown): unknown {
-  if (!(error instanceof Error && "code" in error && /^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(`${error.code}`)))
-    return error;
-  return new PostbagError("unavailable", DISK_FULL);
-}
+export const withDiskExplained = (error: unknown): unknown =>
+  isDiskFull(error) ? new PostbagError("unavailable", DISK_FULL) : error;
 
 /** The same request will do after a wait. */
 export class Busy extends PostbagError {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort, { clearLockedPorts } from "get-port";
-import { PostbagError, rootCause } from "../../core/errors.ts";
+import { isDiskFull, PostbagError, rootCause } from "../../core/errors.ts";
 import { withLock } from "../../core/lock.ts";
 import type { Progress } from "../../core/log.ts";
 import type { Settings } from "../../core/settings.ts";
@@ -97,7 +97,13 @@ async function startService(
   const started = { port, launch, model, process: await startDetached(command, home, logPath(home, name)) };
   state.services[name] = started;
   state.down = false;
-  writeState(home, state);
+  try {
+    writeState(home, state);
+  } catch (error) {
+    // Nothing could find a process again that is not on record.
+    await stopProcess(started.process);
+    throw error;
+  }
   await waitUntilReady(home, name, started);
 }
 
@@ -128,7 +134,7 @@ export async function stopStack(home: string, names: readonly ServiceName[] = SE
   return withLock(statePath(home), () => {
     if (names === SERVICE_NAMES) writeState(home, { ...readState(home), down: true });
     return stopServices(home, names);
-  });
+  }).catch((error) => (isDiskFull(error) ? stopServices(home, names) : Promise.reject(error)));
 }
 
 /** Starts again the services that have died, until the stack is stopped or the signal fires. */

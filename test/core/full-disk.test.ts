@@ -1,19 +1,25 @@
 import { execFileSync } from "node:child_process";
-import { openSync } from "node:fs";
+import { once } from "node:events";
+import { openSync, symlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { expect, test, vi } from "vitest";
 import { runImport } from "../../cli/commands/import.ts";
 import { jobsOf } from "../../cli/context.ts";
 import { watchWorkers } from "../../cli/workers.ts";
+import { withLock } from "../../core/lock.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import { openQueue, startWorker } from "../../core/queues.ts";
+import { runningServices, startStack, stopStack } from "../../deploy/local/stack.ts";
+import { statePath } from "../../deploy/local/state.ts";
 import { planImport } from "../../indexer/imports/plan.ts";
 import { IMPORTS } from "../../indexer/imports/run.ts";
 import { INDEXING } from "../../indexer/indexing.ts";
 import { quietLog } from "../support/api.ts";
-import { archiveWith } from "../support/archive.ts";
+import { archiveWith, settingsWith } from "../support/archive.ts";
 import { eml, folderWith } from "../support/files.ts";
 
 test("someone who waits for a worker hears of a full disk, but not of an earlier one or of another failure", async () => {
@@ -47,6 +53,33 @@ test("an import ends with the reason when its worker cannot even record that the
   await expect(runImport({ ...world, progress: noProgress }, plan)).rejects.toThrow("The disk is full");
   clearInterval(nudging);
   for (const stop of stops) await stop();
+});
+
+test("on a full disk the stack still stops, and a start leaves no process behind", async () => {
+  const settings = settingsWith({ REDIS_URL: undefined });
+  const home = settings.POSTBAG_HOME;
+  const start = () => startStack(["queue"], { settings, progress: noProgress, refresh: false });
+  await start();
+  const { port } = runningServices(home).get("queue");
+  symlinkSync("/dev/full", `${statePath(home)}.new`);
+
+  expect(await stopStack(home)).toEqual(["queue"]);
+  await expect(start()).rejects.toThrow("ENOSPC");
+  await sleep(500);
+  await expect(once(connect(port, "127.0.0.1"), "connect")).rejects.toThrow("ECONNREFUSED");
+});
+
+test("a lock is waited for while it is held, but not when it cannot be written", async () => {
+  const [path, order] = [`${folderWith()}/state`, []];
+  const turn = () =>
+    withLock(path, async () => {
+      order.push("in");
+      await sleep(50);
+      order.push("out");
+    });
+  await Promise.all([turn(), turn()]);
+  expect(order).toEqual(["in", "out", "in", "out"]);
+  await expect(withLock(`${path}/missing/state`, turn)).rejects.toThrow("ENOENT");
 });
 
 test("a service outlives a log that cannot be written", () => {
