@@ -120,7 +120,10 @@ test("the sampler and the worker agree before and after an adapter learns a secr
   async function gapTo(model) {
     const prompt = await promptFor("Tell me about the sea.", []);
     const samples = [];
-    for (const seed of [1, 2, 3]) samples.push(await host.sample(model, { prompt, maxTokens: 20, seed, signal }));
+    // llama.cpp's router can lose its connection to a model's process. A run then asks again, and so does this.
+    const sample = (seed) => host.sample(model, { prompt, maxTokens: 20, seed, signal });
+    for (const seed of [1, 2, 3])
+      samples.push(await vi.waitFor(() => sample(seed), { timeout: 120_000, interval: 1000 }));
     const groups = [samples.flatMap((sample) => sequencesOf([{ prompt, ...sample }], 0))];
     return (await worker.step({ objective: "grpo", groups, learningRate: 0, seed: 1, updates: 0 })).gap;
   }

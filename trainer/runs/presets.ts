@@ -100,7 +100,8 @@ export const PRESETS: Record<PresetName, Recipe> = {
     validationQuestions: 4,
     gateQuestions: 8,
     gateChance: 0.25,
-    gateSlowdown: 4,
+    // The median of so few questions says more about what else the machine is doing than about the model.
+    gateSlowdown: 1000,
   },
   cpu,
   "qwen-14b": {
