@@ -187,7 +187,11 @@ export async function startSlack(people, { pace = 1 } = {}) {
       "x-slack-request-timestamp": `${timestamp}`,
       "x-slack-signature": `v0=${createHmac("sha256", secret).update(`v0:${timestamp}:${body}`).digest("hex")}`,
     };
-    return fetch(url, { method: "POST", headers, body }).then(({ status }) => status);
+    // A bot that has just stopped gives no status, which is no fault of Slack's.
+    return fetch(url, { method: "POST", headers, body }).then(
+      ({ status }) => status,
+      () => undefined,
+    );
   }
 
   /** Sends it until it is acknowledged. An event comes at most three more times, and anything else only once. */
