@@ -52,7 +52,12 @@ function clientFor({ url, key }: ModelServer): OpenAI {
 
 export class ModelDown extends PostbagError {}
 
+/** llama.cpp answers 500 when the model has written bytes that are not UTF-8, and quotes the reply, which may hold mail. */
+export class GarbledReply extends ModelDown {}
+
 export function serverFailure({ url }: ModelServer, error: unknown): ModelDown {
+  if (rootCause(error).includes("Failed to parse input at pos"))
+    return new GarbledReply("unavailable", "The model wrote a reply that its server could not read.");
   const cure = "Run `postbag up`, or check MODEL_URL, MODEL_API_KEY and POSTBAG_MODEL.";
   return new ModelDown("unavailable", `The model server at ${new URL(url).host} failed (${rootCause(error)}). ${cure}`);
 }

@@ -3,10 +3,11 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { withLock } from "../../core/lock.ts";
-import { type ModelServer, servedModels } from "../client.ts";
-import { type AdapterHost, callServer, Tokens } from "./host.ts";
+import { GarbledReply, type ModelServer, servedModels } from "../client.ts";
+import { type AdapterHost, callServer, type Sample, type SampleRequest, Tokens } from "./host.ts";
 
 const BASE = "base";
+const MAX_DRAWS = 8;
 
 const Listing = z.object({
   data: z.array(
@@ -22,6 +23,12 @@ const Completion = Tokens.extend({
   content: z.string(),
   completion_probabilities: z.array(z.object({ id: z.number(), logprob: z.number().nullable() })).default([]),
 });
+
+/** A character that is split over several tokens has an entry only for its last. */
+function sampleOf({ content, tokens, completion_probabilities: entries }: z.output<typeof Completion>): Sample {
+  const logprobs = tokens.map((token) => (entries[0]?.id === token ? (entries.shift()?.logprob ?? null) : null));
+  return { text: content, tokens, logprobs };
+}
 
 /** Replaces the sections of these names. An empty one is removed. */
 function editPresets(path: string, changes: Record<string, string>): Promise<void> {
@@ -57,6 +64,19 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
     return Tokens.parse(await callServer(server, "/tokenize", { model, content, add_special: !isText })).tokens;
   }
 
+  /** Free sampling now and then gives bytes that are not text. The same seed would only give them again. */
+  async function sample(model: string, request: SampleRequest, draw = 1): Promise<Sample> {
+    const { prompt, maxTokens, seed, signal } = request;
+    const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens };
+    const body = { model, prompt, ...sampling, n_probs: 1, return_tokens: true, cache_prompt: true };
+    try {
+      return sampleOf(Completion.parse(await callServer(server, "/completion", body, signal)));
+    } catch (error) {
+      if (!(error instanceof GarbledReply) || draw === MAX_DRAWS) throw error;
+      return sample(model, { ...request, seed: seed + 1 }, draw + 1);
+    }
+  }
+
   return {
     // One slot has the group's prompt cached. A second would encode it again.
     parallel: 1,
@@ -78,16 +98,6 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
     },
     unload: (model) => setSection(model, ""),
     loaded: () => servedModels(server),
-    async sample(model, { prompt, maxTokens, seed, signal }) {
-      const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens };
-      const body = { model, prompt, ...sampling, n_probs: 1, return_tokens: true, cache_prompt: true };
-      const reply = Completion.parse(await callServer(server, "/completion", body, signal));
-      // A character that is split over several tokens has an entry only for its last.
-      const entries = reply.completion_probabilities;
-      const logprobs = reply.tokens.map((token) =>
-        entries[0]?.id === token ? (entries.shift()?.logprob ?? null) : null,
-      );
-      return { text: reply.content, tokens: reply.tokens, logprobs };
-    },
+    sample,
   };
 }
