@@ -63,7 +63,7 @@ export function fitPreferences(pairs: Pair[]): PreferenceModel {
   if (!training.length || !heldOut.length) {
     throw new PostbagError(
       "invalid",
-      `${pairs.length} pairs are too few to both learn from and test on. Collect more votes, or import pairs.`,
+      `There are too few pairs (${pairs.length}) to both learn from and test on. Collect more votes, or import pairs.`,
     );
   }
   const weights = fitWeights(training.map(differenceOf));
