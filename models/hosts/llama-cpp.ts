@@ -30,19 +30,19 @@ function sampleOf({ content, tokens, completion_probabilities: entries }: z.outp
   return { text: content, tokens, logprobs };
 }
 
-/** Replaces the sections of these names. An empty one is removed. */
-function editPresets(path: string, changes: Record<string, string>): Promise<void> {
-  return withLock(path, async () => {
-    const sections = existsSync(path) ? readFileSync(path, "utf8").split(/^(?=\[)/m) : [];
-    const kept = sections.filter((section) => !Object.keys(changes).some((name) => section.startsWith(`[${name}]`)));
-    const added = Object.entries(changes).flatMap(([name, lines]) => (lines ? [`[${name}]\n${lines}`] : []));
-    writeFileSync(`${path}.new`, [...kept, ...added].map((section) => `${section.trim()}\n`).join(""), { flush: true });
-    renameSync(`${path}.new`, path);
-  });
+const sectionsOf = (path: string): string[] => (existsSync(path) ? readFileSync(path, "utf8").split(/^(?=\[)/m) : []);
+const isNamed = (section: string, name: string): boolean => section.startsWith(`[${name}]`);
+
+/** Replaces the sections of these names. An empty one is removed. The caller holds the file's lock. */
+function editPresets(path: string, changes: Record<string, string>): void {
+  const kept = sectionsOf(path).filter((section) => !Object.keys(changes).some((name) => isNamed(section, name)));
+  const added = Object.entries(changes).flatMap(([name, lines]) => (lines ? [`[${name}]\n${lines}`] : []));
+  writeFileSync(`${path}.new`, [...kept, ...added].map((section) => `${section.trim()}\n`).join(""), { flush: true });
+  renameSync(`${path}.new`, path);
 }
 
 export const presetBase = (path: string, gguf: string): Promise<void> =>
-  editPresets(path, { "*": `model = ${gguf}`, [BASE]: "load-on-startup = true" });
+  withLock(path, async () => editPresets(path, { "*": `model = ${gguf}`, [BASE]: "load-on-startup = true" }));
 
 export async function baseInRouter(server: ModelServer): Promise<z.output<typeof Listing>["data"][number] | undefined> {
   return Listing.parse(await callServer(server, "/v1/models")).data.find(({ id }) => id === BASE);
@@ -50,10 +50,16 @@ export async function baseInRouter(server: ModelServer): Promise<z.output<typeof
 
 /** The router runs in the folder of `presets`, which holds the adapters' folder too. */
 export function llamaCppHost(server: ModelServer, presets: string): AdapterHost {
-  async function setSection(model: string, lines: string): Promise<void> {
-    await editPresets(presets, { [model]: lines });
-    await callServer(server, "/models?reload=1");
-  }
+  /** Reloads must not overlap: one that waits for a model to stop goes on to drop what a later one has added. */
+  const setSection = (model: string, lines: string): Promise<void> =>
+    withLock(presets, async () => {
+      editPresets(presets, { [model]: lines });
+      await callServer(server, "/models?reload=1");
+    });
+
+  /** The router still lists a model that it is stopping. */
+  const isLoaded = async (model: string): Promise<boolean> =>
+    (await servedModels(server)).includes(model) && sectionsOf(presets).some((section) => isNamed(section, model));
 
   async function tokenize(...[model, input]: Parameters<AdapterHost["tokenize"]>): Promise<number[]> {
     const isText = typeof input === "string";
@@ -88,7 +94,7 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
       return meta ? meta.size / meta.n_params : 0;
     },
     async load(model, folder) {
-      if ((await servedModels(server)).includes(model)) return;
+      if (await isLoaded(model)) return;
       await setSection(model, `lora = adapters/${folder}/adapter.gguf`);
       // The router starts a model at its first request, and that should not be somebody's question.
       await tokenize(model, "").catch(async (error) => {
