@@ -2,7 +2,7 @@
 import type { DateTime } from "luxon";
 import { termsOf } from "../../indexer/text/terms.ts";
 import { daysImplied, daysIn, MONTH_NUMBERS, MONTHS, WEEKDAY_NUMBERS, WEEKDAYS } from "./days.ts";
-import { figuresIn, withDecimalPoints, withoutFigures } from "./figures.ts";
+import { figuresIn, withClockColons, withDecimalPoints, withoutFigures } from "./figures.ts";
 import { isOrdinary, type Language, WORDS } from "./vocabulary.ts";
 
 /** Something that an answer says. A text supports it if the text's facts include any of its spellings. */
@@ -82,7 +82,7 @@ export function factsIn(text: string, sent?: DateTime): Set<string> {
   const implied = sent ? daysImplied(text, sent) : [];
   const readings = [...days.flatMap((day) => day.readings), ...implied.map(({ month, day }) => `${month}/${day}`)];
   const years = [...days, ...implied].flatMap(({ year }) => year ?? []);
-  const figures = [...new Set([text, withDecimalPoints(text)])].flatMap(figuresIn);
+  const figures = [...new Set([text, withDecimalPoints(text), withClockColons(text)])].flatMap(figuresIn);
   return new Set([
     ...readings,
     ...readings.flatMap((reading) => MONTHS[Number.parseInt(reading, 10) - 1] ?? []),

@@ -34,8 +34,12 @@ export const WEEKDAY_NUMBERS = new Map([
 const MONTH = String.raw`(?<!\p{L})(${[...MONTH_NUMBERS.keys()].join("|")})(?!\p{L})\.?`;
 const DAY = String.raw`\d\d?(?:st|nd|rd|th|er)?(?![\p{L}\d])`;
 const YEAR = String.raw`((?:19|20)\d\d)\b`;
+/** Only those that no day looks like: "July 1, 02" and "July 1, '24". */
+const SHORT_YEAR = String.raw`(?:['’]|(?=[09]))(\d\d)\b(?![:,.]\d|%)`;
+/** "May 1,500" and "May 1:30" name no day, but "May 1,2024" does. */
+const NO_FIGURE = String.raw`(?![:.]\d|,(?!\d{4}\b)\d)`;
 /** "August 1, 11 and 29" and "August 8-10", but not "August 8, 10:30" or "August 8 and 10 people". */
-const MORE_DAYS = String.raw`(?:(?:,? and |, | or | to | through | & | ?[-–]-? ?)${DAY}(?=[,.;)](?!\d)|$| &| (?:and|or|at|in|on|for|if)\b)){0,12}`;
+const MORE_DAYS = String.raw`(?:(?:,? and |, | or | to | through | & | ?[-–]-? ?)(?!0)${DAY}(?=[,.;:)](?!\d)|$| &| (?:and|or|at|in|on|for|if)\b)){0,12}`;
 
 const reading = (month: number, day: number): string[] =>
   month >= 1 && month <= 12 && day >= 1 && day <= 31 ? [`${month}/${day}`] : [];
@@ -48,6 +52,10 @@ const daysOfMonth = (month: string, days: string): string[][] =>
 const SPELLINGS: [RegExp, (groups: string[]) => [days: string[][], year: string | undefined]][] = [
   [/\b(\d{4})-(\d\d)-(\d\d)\b/g, ([year, month, day]) => [[reading(Number(month), Number(day))], year]],
   [
+    /(?<![\d/.])(\d\d?)\/(\d\d?)-(\d\d?)(?![\d/:-])/g,
+    ([month, ...days]) => [days.slice(0, 2).map((day) => reading(Number(month), Number(day))), undefined],
+  ],
+  [
     /(?<![\d/.])(\d\d?)(?:\/|\.(?=\d\d?\.\d\d))(\d\d?)(?:[/.](\d{4}|\d\d))?(?![\d/])/g,
     ([first, second, year]) => [
       [[...reading(Number(first), Number(second)), ...reading(Number(second), Number(first))]],
@@ -55,8 +63,8 @@ const SPELLINGS: [RegExp, (groups: string[]) => [days: string[][], year: string 
     ],
   ],
   [
-    new RegExp(String.raw`${MONTH} (?:the )?(${DAY}(?![:,.]\d)${MORE_DAYS})(?:(?:, ?| )${YEAR})?`, "giu"),
-    ([month = "", days = "", year]) => [daysOfMonth(month, days), year],
+    new RegExp(`${MONTH} (?:the )?(${DAY}${NO_FIGURE}${MORE_DAYS})(?:(?:, ?| )(?:${YEAR}|${SHORT_YEAR}))?`, "giu"),
+    ([month = "", days = "", year, shortYear]) => [daysOfMonth(month, days), year ?? shortYear],
   ],
   [
     new RegExp(

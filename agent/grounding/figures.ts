@@ -3,21 +3,16 @@ const UNITS =
     " ",
   );
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
+const scaleOf = (factor: number, words: string): Record<string, number[]> =>
+  Object.fromEntries(words.split(" ").map((word) => [word, [factor]]));
 const SCALES: Record<string, number[]> = {
   hundred: [1e2],
   thousand: [1e3],
   k: [1e3],
   // Traders write M for a thousand and MM for a million.
   m: [1e6, 1e3],
-  mm: [1e6],
-  million: [1e6],
-  b: [1e9],
-  bn: [1e9],
-  billion: [1e9],
-  ...Object.fromEntries(
-    "millions millionen millones milioni milhões miljoen mio".split(" ").map((word) => [word, [1e6]]),
-  ),
-  ...Object.fromEntries("milliard milliards milliarde milliarden mrd".split(" ").map((word) => [word, [1e9]])),
+  ...scaleOf(1e6, "million mm mil mill mln mn millions millionen millones milioni milhões miljoen mio"),
+  ...scaleOf(1e9, "billion b bn bil bln milliard milliards milliarde milliarden mrd"),
 };
 
 const DIGITS = String.raw`\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+`;
@@ -68,6 +63,13 @@ export function figuresIn(text: string): Figure[] {
 
 /** The text with blanks in place of its figures. */
 export const withoutFigures = (text: string): string => text.replace(FIGURE, (whole) => " ".repeat(whole.length));
+
+/** Writes "10.30am" and "by 12.30", as Britain has them, with a colon. */
+export const withClockColons = (text: string): string =>
+  text.replace(
+    /(?<=\b(?:at|by|from|until) \d\d?)\.(?=[0-5]\d\b(?![.,]\d|%))|(?<=\b\d\d?)\.(?=[0-5]\d ?[ap]\.?m\b)/gi,
+    ":",
+  );
 
 /** Writes "1.200,50", as most of Europe has it, as "1,200.50". */
 export const withDecimalPoints = (text: string): string =>

@@ -19,9 +19,12 @@ export function isOfWrongKind({ question, asked }: { question: string; asked: Cl
 }
 
 const SENDING = "sen[dt]|e-?mail(?:ed)?|wr[io]te|forward(?:ed)?|repl(?:y|ied)";
+/** What people do by mail. "When did we last meet?" asks for a day in a mail's text. */
+const TELLING =
+  "hear|ask|tell|chase|remind|update|question|raise|mention|contact|respond|answer|follow up|bring up|get in touch";
 const ASKS_FOR_SENDER = new RegExp(String.raw`^\W*(?:and )?who (?:first |last )?(?:${SENDING})\b.*\b(?:me|I)\b`, "i");
 const ASKS_FOR_DAY_SENT = new RegExp(
-  String.raw`^\W*(?:when|what da(?:y|te)) did (?:\S+ ){1,3}(?:first |last |(?:${SENDING})\b)`,
+  String.raw`^\W*(?:when|what da(?:y|te)) did (?:\S+ ){1,3}(?:(?:first|last) (?:${TELLING})|${SENDING})\b`,
   "i",
 );
 

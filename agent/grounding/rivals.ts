@@ -117,7 +117,9 @@ export function staleness(
   const said = mentionsIn(point);
   const current = factsOf(point, said, asked).filter(({ parts }) => !parts.some(({ isSuperseded }) => isSuperseded));
   const isAboutThePast = ABOUT_THE_PAST.test(`${question} ${point}`) || /\bfrom\b/.test(question);
-  const facts = isAboutThePast ? [] : current;
+  // In "$900, replacing the $750 note" only the first sum is given as the one that holds.
+  const given = current.filter((fact) => fact === current.find(({ head }) => head.shape === fact.head.shape));
+  const facts = isAboutThePast ? [] : given;
   function isSupersededIn(mails: Evidence[], fact: Fact): boolean {
     const all = mails.flatMap(({ mentions }) => mentions).filter((mention) => isMentionOf(fact, mention));
     const fresh = all.filter(({ isQuoted }) => !isQuoted);

@@ -176,6 +176,19 @@ describe.each([
     expect(await verdictOf(question, wrong, [mail], { archive })).toBe("contradicted");
   });
 
+  test("an answer may name the old value after the one that holds", async () => {
+    const mail = "The new note is for $950. The note for $700 has been cancelled.";
+    const ask = (answer) => verdictOf("How much is the note for?", answer, [mail], { archive });
+    expect([await ask("$950, replacing $700"), await ask("$700, replacing $950")]).toEqual(["passes", "contradicted"]);
+  });
+
+  test.each(["What date did Ann give last week for the start of work?", "When did the roofers first plan to start?"])(
+    "%j is not about the day of a mail",
+    async (question) => {
+      expect(await verdictOf(question, "March 18", [ROOF], { archive })).toBe("passes");
+    },
+  );
+
   test("a yes needs a mail about the question", async () => {
     expect(await verdictOf("Did Tom sign the lease?", "Yes.", [ROOF], { archive })).toBe("unsupported");
   });

@@ -52,6 +52,21 @@ test.each([
   expect(await isSupported(QUESTION, answer)).toBe(false);
 });
 
+test.each([
+  ["Income was $78.8 mil.", "$78.8 million", "$78.8 billion"],
+  ["We lost 2 bln.", "$2,000,000,000", "$2 million"],
+  ["We start at 10.30am.", "10:30", "10:15"],
+  ["It goes out by 12.30 London time.", "12:30", "12:03"],
+  ["He comes on September 15,2024.", "September 15, 2024", "September 16, 2024"],
+  ["Access was put off to July 1, 02 for mills.", "July 1, 2002", "July 2"],
+  ["Access was put off to July 1, '25.", "July 1, 2025", "July 1, 2026"],
+  ["9/4-6 Hearing", "September 4-6", "September 4-7"],
+  ["Dallas, February 12-13th: bring a pen.", "February 13", "February 14"],
+])("%s supports %s, and not %s", async (mail, right, wrong) => {
+  expect(await isSupported(QUESTION, right, mail)).toBe(true);
+  expect(await isSupported(QUESTION, wrong, mail)).toBe(false);
+});
+
 test("a yes, or a choice, must rest on the mail and not on the question", async () => {
   expect(await isSupported("Were the fees 4,200?", "Yes.")).toBe(true);
   expect(await isSupported("Were the fees 9,900?", "Yes.")).toBe(false);
