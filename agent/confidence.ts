@@ -4,7 +4,7 @@ import type { Database } from "../core/database.ts";
 import { termsOf } from "../indexer/text/terms.ts";
 import type { ChatModel, Completion } from "../models/client.ts";
 import type { Delivery } from "./deliver.ts";
-import { type Hint, MIN_HINT_PROBABILITY } from "./evidence/hints.ts";
+import type { Hint } from "./evidence/hints.ts";
 import { promptFor } from "./prompts.ts";
 
 /** The cross-encoder's logits run from about -11 to 11. */
@@ -23,7 +23,7 @@ export const ConfidenceFeatures = z.object({
   /** The log-odds that the sources bear the answer out, and whether the model had cited others. */
   support: z.number(),
   miscited: z.number(),
-  /** The strength of the hint, from 0 to 1, in one of these two: by whether the answer holds it. */
+  /** The probability of the hint, in one of these two: by whether the answer holds it. */
   hintTaken: z.number(),
   hintRefused: z.number(),
 });
@@ -77,12 +77,11 @@ function answerLogprobs(tokens: NonNullable<Completion["logprobs"]>): number[] {
   });
 }
 
-/** A hint's probabilities span several powers of ten, so its strength is their logarithm. */
 function hintFeatures(hint: Hint | undefined, answer: string): Pick<ConfidenceFeatures, "hintTaken" | "hintRefused"> {
-  const strength = hint ? 1 - Math.log(hint.probability) / Math.log(MIN_HINT_PROBABILITY) : 0;
+  const probability = hint?.probability ?? 0;
   const said = new Set(termsOf(answer));
   const isTaken = hint?.spans.every((span) => termsOf(span).some((term) => said.has(term)));
-  return { hintTaken: isTaken ? strength : 0, hintRefused: isTaken ? 0 : strength };
+  return { hintTaken: isTaken ? probability : 0, hintRefused: isTaken ? 0 : probability };
 }
 
 /** What, beside the check, speaks for or against an answer. */

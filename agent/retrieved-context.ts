@@ -46,13 +46,13 @@ export class RetrievedContext {
   readonly searches: ShownSearch[] = [];
   private readonly timeZone: string;
   private readonly owners: Person[];
-  private readonly ownAddresses: string[];
+  /** Who "me" is. With several owners that would be ambiguous, so everyone keeps their name. */
+  readonly owner: Person | undefined;
 
-  /** With several owners, "me" would be ambiguous, so everyone keeps their name. */
   constructor(timeZone: string, owners: Person[]) {
     this.timeZone = timeZone;
     this.owners = owners;
-    this.ownAddresses = owners.length === 1 ? owners.flatMap(({ addresses }) => addresses) : [];
+    this.owner = owners.length === 1 ? owners[0] : undefined;
   }
 
   get handles(): number[] {
@@ -116,7 +116,7 @@ export class RetrievedContext {
     const { from, to, subject, attachments } = message;
     const day = this.dayOf(message);
     const nameOf = (person: Correspondent): string =>
-      this.ownAddresses.includes(person.address) ? "me" : field(displayName(person) || "unknown");
+      this.owner?.addresses.includes(person.address) ? "me" : field(displayName(person) || "unknown");
     const others = to.length > MAX_RECIPIENTS_SHOWN ? " and others" : "";
     const recipients = to.length ? ` to ${to.slice(0, MAX_RECIPIENTS_SHOWN).map(nameOf).join(", ")}${others}` : "";
     const files = attachments.flatMap(({ name }) => (name ? [field(name)] : [])).slice(0, MAX_ATTACHMENTS_SHOWN);

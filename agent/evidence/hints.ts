@@ -1,30 +1,38 @@
 // A small language model finds a fact less often than an extractive model does, and miscounts what a search has counted.
 // It cannot write a list or a summary unaided. So it is given the probable answer as a hint.
 import { type Message, topicOf } from "../../indexer/message.ts";
-import type { Extractor } from "../../indexer/retrieval/encoders.ts";
 import type { Excerpt } from "../../indexer/retrieval/reading/pages.ts";
 import { formOf } from "../../indexer/retrieval/search/intent.ts";
 import type { Found } from "../../indexer/retrieval/search/search.ts";
 import type { RawAnswer } from "../episode.ts";
 import { mayCountMails } from "../grounding/arithmetic.ts";
+import { evidenceOf } from "../grounding/evidence.ts";
+import { leaningOf } from "../grounding/leaning.ts";
+import { statementOf } from "../grounding/points.ts";
 import { headerAskedFor } from "../grounding/question-type.ts";
 import { asksYesOrNo } from "../question.ts";
 import { type RetrievedContext, sanitizeForPrompt } from "../retrieved-context.ts";
 import type { ToolContext } from "../tools/tool.ts";
 import { extractiveSummary } from "./extractive-summary.ts";
 import { listOfMails } from "./mail-list.ts";
+import { likeliestSpan } from "./spans.ts";
 
-const READ_MAILS = 3;
-/** A span's probability is multiplied by this for each mail that ranks above its own. */
-const RANK_DISCOUNT = 0.2;
-/** On training questions, a less likely span was right one time in four, and nearly half of those had no answer. */
-export const MIN_HINT_PROBABILITY = 1e-4;
-/** From this probability on, seven spans in eight were right. */
-const CLEAR_PROBABILITY = 0.2;
+/** On training questions, the answer was in a mail that ranked below these for one question in fifty. */
+const READ_MAILS = 2;
+/** The relevance of a mail that the cross-encoder has not read, which is about its lowest. */
+const UNREAD_RELEVANCE = -10;
+/** Below this probability, half of the training questions had no answer. */
+const MIN_SPAN_PROBABILITY = 0.4;
+/** How often a right span holds all of a list. */
+const WHOLE_LIST = 0.8;
+/** How clearly a mail must say yes or no, from 0 to 1. */
+const MIN_LEANING = 0.8;
+/** From this probability on, nine spans in ten were right. */
+const CLEAR_PROBABILITY = 0.85;
 /** Beside a clear hint. With only one, training questions lost 2 points of evidence. */
 const KEPT_MAILS = 2;
-/** What stands for the probability of a hint from an exact search, from the best match's header, and of several points. */
-const PROBABILITY = { listed: 0.5, bestMatch: 0.01, points: 0.1 };
+/** Roughly how often a hint is right that comes from an exact search, the best match's header, a leaning, or several points. */
+const PROBABILITY = { listed: 0.9, bestMatch: 0.65, leaning: 0.8, points: 0.75 };
 const SEPARATORS = { list: "; ", summary: "\n" };
 
 export interface Hint {
@@ -33,7 +41,7 @@ export interface Hint {
   messageIds: string[];
   /** What the spans are the points of, if anything. Each then cites the mail that has its place in `messageIds`. */
   pointsOf?: keyof typeof SEPARATORS;
-  /** Of the least likely span. */
+  /** That all of its spans are right. */
   probability: number;
 }
 
@@ -44,16 +52,36 @@ export interface Clause {
 }
 
 /** The likeliest span in the best mails. */
-async function fromText(extractor: Extractor, question: string, ranked: Excerpt[]): Promise<Hint | undefined> {
-  let best: Hint | undefined;
-  for (const [rank, { message, text }] of ranked.slice(0, READ_MAILS).entries()) {
-    const [discount, toBeat] = [RANK_DISCOUNT ** rank, best?.probability ?? MIN_HINT_PROBABILITY];
-    if (discount <= toBeat) break;
-    const [span] = await extractor(`${question.replace(/[?.!]$/, "")}?`, text.replace(/\s+/g, " "));
-    if (span && discount * span.probability > toBeat)
-      best = { spans: [span.text], messageIds: [message.id], probability: discount * span.probability };
-  }
-  return best;
+async function fromText(
+  { archive: { extractor }, retrievedContext }: ToolContext,
+  { text, found: { hits, query } }: Clause,
+  ranked: Excerpt[],
+): Promise<Hint | undefined> {
+  const mails = ranked.slice(0, READ_MAILS).map((excerpt) => ({
+    ...excerpt,
+    relevance: hits.find(({ message }) => message.id === excerpt.message.id)?.relevance ?? UNREAD_RELEVANCE,
+  }));
+  const span = extractor && (await likeliestSpan(extractor, text, mails, retrievedContext.owner));
+  if (!span) return undefined;
+  const probability = span.probability * (query.form === "list" ? WHOLE_LIST : 1);
+  return probability < MIN_SPAN_PROBABILITY
+    ? undefined
+    : { spans: [span.text], messageIds: [span.message.id], probability };
+}
+
+/** A yes or a no, where the best mail clearly says one. */
+async function fromLeaning(
+  { archive, retrievedContext }: ToolContext,
+  question: string,
+  best: Excerpt | undefined,
+): Promise<Hint | undefined> {
+  if (!best) return undefined;
+  const trial = retrievedContext.clone();
+  trial.show(best);
+  const evidence = trial.mails.map((mail) => evidenceOf(trial, mail));
+  const leaning = await leaningOf({ encoders: archive, evidence, topic: [] }, statementOf(question));
+  if (Math.abs(leaning) < MIN_LEANING) return undefined;
+  return { spans: [leaning > 0 ? "Yes" : "No"], messageIds: [best.message.id], probability: PROBABILITY.leaning };
 }
 
 /** The hint for a summary, and for a list of the mails that an exact search has found. */
@@ -72,24 +100,24 @@ function fromPoints(
   return { spans, messageIds, pointsOf, probability: PROBABILITY.points };
 }
 
-async function hintForClause(
-  { archive: { extractor }, retrievedContext }: ToolContext,
-  { text, found: { hits, query, listing } }: Clause,
-  excerpts: Excerpt[],
-): Promise<Hint | undefined> {
+async function hintForClause(context: ToolContext, clause: Clause, excerpts: Excerpt[]): Promise<Hint | undefined> {
+  const { text, found } = clause;
+  const { hits, query, listing } = found;
   const shown = (messages: Message[]): Excerpt[] =>
     messages.flatMap(({ id }) => excerpts.find(({ message }) => message.id === id) ?? []);
   if (query.form === "count" && listing?.total && mayCountMails(text)) {
     const messageIds = shown(listing.messages).map(({ message }) => message.id);
     return { spans: [`${listing.total}`], messageIds, probability: PROBABILITY.listed };
   }
-  if (query.form !== "fact" || asksYesOrNo(text)) return undefined;
+  // One span can hold a list that one mail gives, but not one that runs over the mails of an exact search.
+  if (query.form !== "fact" && (query.form !== "list" || listing)) return undefined;
 
   const isListed = listing !== undefined && query.order !== undefined;
   const ranked = shown(isListed ? listing.messages.slice(0, 1) : hits.map(({ message }) => message));
+  if (asksYesOrNo(text)) return fromLeaning(context, text, ranked[0]);
   const [field, message] = [headerAskedFor(text), ranked[0]?.message];
-  if (!field || !message) return extractor && fromText(extractor, text, ranked);
-  const span = field === "date" ? retrievedContext.dayOf(message)?.toFormat("DDD") : message.from.name;
+  if (!field || !message) return fromText(context, clause, ranked);
+  const span = field === "date" ? context.retrievedContext.dayOf(message)?.toFormat("DDD") : message.from.name;
   const probability = isListed ? PROBABILITY.listed : PROBABILITY.bestMatch;
   return span ? { spans: [span], messageIds: [message.id], probability } : undefined;
 }
@@ -99,13 +127,18 @@ export async function hintFor(context: ToolContext, clauses: Clause[], excerpts:
   const [first] = clauses;
   // A follow-up's search also has the form of the question before it, so the question's own words decide.
   const form = first && clauses.length === 1 ? formOf(first.text) : undefined;
-  if (first && (form === "list" || form === "summary")) return fromPoints(context, first, excerpts, form);
-  const hints = await Promise.all(clauses.map((clause) => hintForClause(context, clause, excerpts)));
+  const points = first && (form === "list" || form === "summary") && fromPoints(context, first, excerpts, form);
+  if (points) return points;
+  // "By whom?" can only be read after "Was it signed?".
+  const lead = first && asksYesOrNo(first.text) ? `${first.text}? ` : "";
+  const hints = await Promise.all(
+    clauses.map(({ text, found }, at) => hintForClause(context, { text: at ? lead + text : text, found }, excerpts)),
+  );
   if (!hints.every((hint) => hint !== undefined)) return undefined;
   return {
     spans: [...new Set(hints.flatMap(({ spans }) => spans))],
     messageIds: [...new Set(hints.flatMap(({ messageIds }) => messageIds))],
-    probability: Math.min(...hints.map(({ probability }) => probability)),
+    probability: hints.reduce((product, { probability }) => product * probability, 1),
   };
 }
 

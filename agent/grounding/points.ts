@@ -82,7 +82,7 @@ export interface Polar {
   rest: string;
 }
 
-function statementOf(question: string): string {
+export function statementOf(question: string): string {
   const [, auxiliary = "", clause = question] = question.match(CLOSED_QUESTION) ?? [];
   const words = clause
     .replace(SECOND_QUESTION, "")

@@ -4,9 +4,27 @@ import type { Evidence } from "./evidence.ts";
 import { isAmong, mentionsIn } from "./mentions.ts";
 import { factsOf } from "./rivals.ts";
 
+export type AnswerType = "name" | "time" | "figure" | "reason";
+
+const QUESTION_WORD = /\b(?:whom?|whose|when|where|why|how|what|which)\b.*/is;
+const FIGURE_NOUN = "number|ext(?:ension)?|amount|price|rate|total|volume|cost|percent(?:age)?";
+const ANSWER_TYPES: [AnswerType, fromQuestionWord: RegExp][] = [
+  ["name", /^who/i],
+  ["time", /^(?:when|what (?:day|date|time|night))\b/i],
+  ["reason", /^(?:why|how come|what (?:made|makes|caused))\b/i],
+  ["figure", new RegExp(String.raw`^how (?:much|many|long|big)\b|^(?:\S+ ){0,5}(?:${FIGURE_NOUN})\b`, "i")],
+];
+
+/** A guess from the first question word, which is good enough to rank answers but not to refuse one. */
+export function answerTypeOf(question: string): AnswerType | undefined {
+  const asked = question.match(QUESTION_WORD)?.[0] ?? question;
+  return ANSWER_TYPES.find(([, pattern]) => pattern.test(asked))?.[0];
+}
+
 const KINDS_ASKED_FOR: [question: RegExp, kinds: Claim["kind"][]][] = [
   [/^\W*(?:and )?(?:who|whom)\b/i, ["name"]],
   [/^\W*(?:and )?how (?:much|many)\b/i, ["figure"]],
+  [/^\W*(?:and )?what(?:['’]s| is) (?:\S+ ){1,3}(?:(?:phone|cell|mobile|fax) number|extension)\b/i, ["figure"]],
 ];
 
 /** Whether the answer is nothing but facts, and none is of the kind that the question asks for. */

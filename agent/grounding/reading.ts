@@ -2,7 +2,8 @@
 import type { Encoders } from "../../indexer/retrieval/encoders.ts";
 import { type Claim, claimsIn } from "./claims.ts";
 import { type Evidence, premiseFor } from "./evidence.ts";
-import { compareNegation, denies } from "./negation.ts";
+import { leaningOf } from "./leaning.ts";
+import { compareNegation } from "./negation.ts";
 import type { Polar } from "./points.ts";
 import { isOfWrongKind, misreadsHeader } from "./question-type.ts";
 import { extractedAnswers, rivalNearness, staleness } from "./rivals.ts";
@@ -69,19 +70,6 @@ function isStatement(text: string): boolean {
   return words.filter(isProse).length >= MIN_STATEMENT_WORDS && !isList;
 }
 
-/** From -1, where the mail bears out the yes or the no, to 1, where it says the opposite. */
-async function wrongYesOrNo({ encoders, evidence, topic }: Reading, { isYes, statement }: Polar): Promise<number> {
-  const premise = premiseFor(evidence, claimsIn(statement), topic);
-  const { dropsNegation } = compareNegation(statement, premise.matches);
-  const { entailed, contradicted } = (await encoders.entailment?.(premise.text, statement)) ?? {
-    // By words alone, a passage that denies nothing is half a yes.
-    entailed: premise.matches.some(denies) ? 0 : 0.5,
-    contradicted: 0,
-  };
-  const mailSaysNo = dropsNegation > 0 ? Math.max(dropsNegation, contradicted) - entailed / 2 : contradicted - entailed;
-  return isYes ? mailSaysNo : -mailSaysNo;
-}
-
 async function signalsOfPoint(reading: Reading, point: ReadPoint, readsClosely: boolean): Promise<Signals> {
   const { text, evidence, unmatched } = point;
   const { encoders, asked, later, points } = reading;
@@ -116,7 +104,7 @@ export async function signalsOf(reading: Reading): Promise<{ signals: Signals; o
   const isFact = points.length <= MAX_FACT_POINTS && answer.split(" ").length <= MAX_FACT_WORDS;
   signals.misreadsHeader = Number(misreadsHeader(evidence, reading, answer));
   signals.wrongKind = Number(isOfWrongKind(reading, answer));
-  if (polar) signals.wrongYesOrNo = await wrongYesOrNo(reading, polar);
+  if (polar) signals.wrongYesOrNo = (polar.isYes ? -1 : 1) * (await leaningOf(reading, polar.statement));
   else if (isFact && encoders.extractor)
     Object.assign(signals, await extractedAnswers(encoders.extractor, evidence, reading, answer));
   return { signals, ofPoints };

@@ -171,6 +171,7 @@ describe.each([
     ["When is the audit meeting?", MOVED, "March 19", "March 12"],
     ["Who sent me the news of the lease?", LEASE, "Ann Lee", "Tom"],
     ["Who is to sign the lease?", `${LEASE} He has until March 8.`, "Tom", "March 8"],
+    ["What's the phone number of the roofer?", `Bo Lind does the roof. ${PHONES}`, "555-0177", "Bo Lind"],
   ])("%s %s Right: %s Wrong: %s", async (question, mail, right, wrong) => {
     expect(await verdictOf(question, right, [mail], { archive })).toBe("passes");
     expect(await verdictOf(question, wrong, [mail], { archive })).toBe("contradicted");

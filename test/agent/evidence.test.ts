@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { RELEASED_PROMPTS } from "../../agent/released-prompts.ts";
+import { formOf } from "../../indexer/retrieval/search/intent.ts";
 import { startScriptedModel } from "../stand-ins/model.ts";
 import { archiveWith } from "../support/archive.ts";
 import { askWith, subjectsOf, UNKNOWN } from "./asking.ts";
@@ -156,4 +157,17 @@ test("an adapter of the first release gets the prompt that it was trained with",
   expect(model.requests[0].messages.slice(0, -1)).toEqual(prefix());
   expect(model.lastPrompt().split(/\s+/).length).toBeLessThan(170);
   expect(subjectsOf(episode)).toEqual(["Fridge"]);
+});
+
+test.each([
+  ["Recap the roof repair", "summary"],
+  ["Could you give me a quick overview of the move?", "summary"],
+  ["What's the summary of the lease thread?", "summary"],
+  ["The lease: sum up what Kay wants", "summary"],
+  ["roof repair summary", "summary"],
+  ["What is the price in Kay's summary?", "fact"],
+  ["In my recap for Bo, how long was the delay?", "fact"],
+  ["Did I join the survey overview?", "fact"],
+])("%j asks for a %s", (question, form) => {
+  expect(formOf(question)).toBe(form);
 });

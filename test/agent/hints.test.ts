@@ -1,7 +1,7 @@
 // Hints, with the real extractive model and a scripted language model.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { noProgress } from "../../core/log.ts";
-import { loadExtractor } from "../../models/encoder/cross-encoder.ts";
+import { loadEntailment, loadExtractor } from "../../models/encoder/cross-encoder.ts";
 import { modelStore } from "../../models/store.ts";
 import { startScriptedModel } from "../stand-ins/model.ts";
 import { archiveWith, settingsWith } from "../support/archive.ts";
@@ -27,6 +27,17 @@ beforeAll(async () => {
       { from: GUS, subject: "Lease", date: "2024-03-04", text: "The cellar lease was signed by Dana Holt." },
       { from: GUS, subject: "Van", date: "2024-03-05", text: "The new delivery van arrives on 9 April." },
       {
+        from: "Una Reed <una@corp.example>",
+        subject: "Tasting",
+        date: "2024-01-08",
+        text: "I can host the wine tasting. It is on Friday, January 19 at 6:30 pm. Regards, Una",
+      },
+      {
+        subject: "Fair",
+        date: "2024-01-09",
+        text: "Mill Foods and Oak Dairy will share our stand at the fair. Tom did not order the banners.",
+      },
+      {
         id: "<roof>",
         from: "Ida Voss <ida@roofers.example>",
         subject: "Roof repair",
@@ -43,6 +54,7 @@ beforeAll(async () => {
     ],
   });
   const settings = settingsWith();
+  box.archive.entailment = await loadEntailment(modelStore(settings, noProgress), settings.POSTBAG_VERIFIER, 1);
   box.archive.extractor = await loadExtractor(modelStore(settings, noProgress), settings.POSTBAG_EXTRACTOR, 1);
 });
 afterAll(() => server.stop());
@@ -74,6 +86,18 @@ test.each([
 });
 
 const hintIn = (prompt) => JSON.parse(prompt.match(/\nHint: (.*)$/)[1]);
+
+test.each([
+  ["When is the wine tasting?", "Friday, January 19 at 6:30 pm"],
+  ["Who offered to host the wine tasting?", "Una Reed"],
+  ["Which two firms will share our stand at the fair?", "Mill Foods and Oak Dairy"],
+  ["What is the deposit in the oven summary?", "$4,200"],
+  ["Is the oven deposit $4,200?", "Yes"],
+  ["Did Tom order the banners for the fair?", "No"],
+  ["Was the cellar lease signed? by whom?", "Yes; Dana Holt"],
+])("the hint for %j is %j", async (question, answer) => {
+  expect(hintIn(await promptFor(question)).answer).toBe(answer);
+});
 
 const ROOF = "Catch me up on the roof repair";
 
@@ -115,7 +139,7 @@ test("a list's hint has the subject of each mail that matches, and none if they 
 });
 
 test.each([
-  "Is the oven deposit $4,200?",
+  "Is the delivery van blue?",
   "What has Gus written about since yesterday?",
   "Which two things did Gus mention this month?",
   "Which hotel did Nils book in Lisbon?",
@@ -154,8 +178,8 @@ test.each([3.6e8, 1.7e9])(
       return (await askWith(box, server, DEPOSIT, [], { model: { parameters, complete } })).confidence;
     }
     const [taken, refused] = [await confidenceIn("$4,200"), await confidenceIn("I will pay it on Friday")];
-    expect(taken.features).toMatchObject({ hintTaken: expect.closeTo(1, 1), hintRefused: 0 });
-    expect(refused.features).toMatchObject({ hintTaken: 0, hintRefused: expect.closeTo(1, 1) });
+    expect(taken.features).toMatchObject({ hintTaken: expect.closeTo(0.9, 1), hintRefused: 0 });
+    expect(refused.features).toMatchObject({ hintTaken: 0, hintRefused: expect.closeTo(0.9, 1) });
     expect(taken.probability).toBeGreaterThan(refused.probability);
   },
 );
