@@ -24,6 +24,8 @@ export interface SpanInput {
     answerable: number;
   };
   text: string;
+  /** The passage up to the span. */
+  before: string;
   terms: string[];
   mentions: Mention[];
   /** The extractive model's probability of the span. */
@@ -37,13 +39,13 @@ function isOfWrongType({ question: { type }, mentions }: SpanInput): boolean {
 
 /** Each with its weight in the log-odds against "no span is the answer". docs/figures.md says how they were fitted. */
 export const SPAN_SIGNALS: { name: string; weight: number; value(span: SpanInput): number | boolean }[] = [
-  { name: "bias", weight: 1.1, value: () => 1 },
+  { name: "bias", weight: 1, value: () => 1 },
   {
     name: "share of its mail",
     weight: 0.72,
     value: ({ probability, mail }) => Math.log(probability / mail.answerable),
   },
-  { name: "answerable", weight: 0.24, value: ({ mail }) => Math.log(mail.answerable) },
+  { name: "answerable", weight: 0.23, value: ({ mail }) => Math.log(mail.answerable) },
   { name: "rank", weight: -1.1, value: ({ mail }) => mail.rank },
   { name: "relevance", weight: 0.1, value: ({ mail }) => mail.relevance },
   { name: "wrong type", weight: -1.6, value: isOfWrongType },
@@ -65,9 +67,10 @@ export const SPAN_SIGNALS: { name: string; weight: number; value(span: SpanInput
   },
   {
     name: "half a name",
-    weight: -0.56,
+    weight: -0.57,
     value: ({ question, terms }) => question.type === "name" && terms.length === 1,
   },
   { name: "courtesy", weight: -1.7, value: ({ text }) => COURTESY.test(text) },
+  { name: "day of a quoted mail", weight: -1.6, value: ({ before }) => before.endsWith(" wrote on ") },
   { name: "superseded", weight: -1.2, value: ({ mentions }) => mentions.some(({ isSuperseded }) => isSuperseded) },
 ];

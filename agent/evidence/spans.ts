@@ -73,7 +73,7 @@ export async function proposedSpans(
       const end = start + span.text.length;
       if (start < 0 || !terms.length || !span.probability) return [];
       const mentions = mentioned.filter(({ at, text }) => at < end && at + text.length > start);
-      const input = { ...span, question, asker: askerTerms, mail, terms, mentions };
+      const input = { ...span, question, asker: askerTerms, mail, before: passage.slice(0, start), terms, mentions };
       return { input, message, text: completed(input, passage.slice(end), message) };
     });
   });
