@@ -20,7 +20,8 @@ const require = createRequire(import.meta.url);
 
 function isGerman(text: string): boolean {
   const count = (signs: RegExp): number => text.match(signs)?.length ?? 0;
-  return count(GERMAN_SIGNS) > count(ENGLISH_SIGNS);
+  const german = count(GERMAN_SIGNS);
+  return german > 0 && german > count(ENGLISH_SIGNS);
 }
 
 function runsOf(syllables: string[]): string[] {

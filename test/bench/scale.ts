@@ -1,5 +1,5 @@
 // Imports synthetic mail, made by varying a real sample, at two sizes, and times searches. Linux only.
-// Usage: npm run bench:scale -- MAILDIR QUESTIONS [SMALL] [LARGE]
+// Usage: npm run bench:scale -- MAILDIR QUESTIONS [SMALL] [LARGE]. A size of 0 is left out.
 import { createWriteStream, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -83,5 +83,5 @@ async function measure(total) {
   }
 }
 
-for (const total of [small, large]) console.log(await measure(Number(total)));
+for (const total of [small, large].map(Number).filter(Boolean)) console.log(await measure(total));
 process.exit();

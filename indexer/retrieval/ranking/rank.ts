@@ -20,7 +20,7 @@ const MAILS_WITH_TWO_PASSAGES = 2;
  * Digests and reports hold so many words that they match every question, and reading them takes most of a search. So
  * mails longer than the first figure share the second, and those that it does not reach are ranked by their opening.
  */
-const [LONG_MAIL_CHARACTERS, LONG_MAILS_BUDGET] = [10_000, 750_000];
+const [LONG_MAIL_CHARACTERS, LONG_MAILS_BUDGET] = [4000, 250_000];
 /** Ranking lets other requests run after this long. */
 const SLICE_MS = 10;
 const COMPARED_MAILS = 15;
