@@ -129,11 +129,9 @@ export async function hintFor(context: ToolContext, clauses: Clause[], excerpts:
   const form = first && clauses.length === 1 ? formOf(first.text) : undefined;
   const points = first && (form === "list" || form === "summary") && fromPoints(context, first, excerpts, form);
   if (points) return points;
-  // "By whom?" can only be read after "Was it signed?".
-  const lead = first && asksYesOrNo(first.text) ? `${first.text}? ` : "";
-  const hints = await Promise.all(
-    clauses.map(({ text, found }, at) => hintForClause(context, { text: at ? lead + text : text, found }, excerpts)),
-  );
+  // On training questions, the hint for "Did Kay sign, and when?" was wrong more often than right.
+  if (clauses.length > 1 && clauses.some(({ text }) => asksYesOrNo(text))) return undefined;
+  const hints = await Promise.all(clauses.map((clause) => hintForClause(context, clause, excerpts)));
   if (!hints.every((hint) => hint !== undefined)) return undefined;
   return {
     spans: [...new Set(hints.flatMap(({ spans }) => spans))],

@@ -94,7 +94,6 @@ test.each([
   ["What is the deposit in the oven summary?", "$4,200"],
   ["Is the oven deposit $4,200?", "Yes"],
   ["Did Tom order the banners for the fair?", "No"],
-  ["Was the cellar lease signed? by whom?", "Yes; Dana Holt"],
 ])("the hint for %j is %j", async (question, answer) => {
   expect(hintIn(await promptFor(question)).answer).toBe(answer);
 });
