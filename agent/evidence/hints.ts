@@ -19,8 +19,8 @@ import { likeliestSpan } from "./spans.ts";
 
 /** On training questions, the answer was in a mail that ranked below these for one question in fifty. */
 const READ_MAILS = 2;
-/** The relevance of a mail that the cross-encoder has not read, which is about its lowest. */
-const UNREAD_RELEVANCE = -10;
+/** The relevance of a mail that the cross-encoder passed over, which is about its lowest, and of any mail without one. */
+const RELEVANCE = { passedOver: -10, unknown: 0 };
 /** Below this probability, half of the training questions had no answer. */
 const MIN_SPAN_PROBABILITY = 0.4;
 /** How often a right span holds all of a list. */
@@ -53,13 +53,14 @@ export interface Clause {
 
 /** The likeliest span in the best mails. */
 async function fromText(
-  { archive: { extractor }, retrievedContext }: ToolContext,
+  { archive: { extractor, reranker }, retrievedContext }: ToolContext,
   { text, found: { hits, query } }: Clause,
   ranked: Excerpt[],
 ): Promise<Hint | undefined> {
+  const unread = reranker ? RELEVANCE.passedOver : RELEVANCE.unknown;
   const mails = ranked.slice(0, READ_MAILS).map((excerpt) => ({
     ...excerpt,
-    relevance: hits.find(({ message }) => message.id === excerpt.message.id)?.relevance ?? UNREAD_RELEVANCE,
+    relevance: hits.find(({ message }) => message.id === excerpt.message.id)?.relevance ?? unread,
   }));
   const span = extractor && (await likeliestSpan(extractor, text, mails, retrievedContext.owner));
   if (!span) return undefined;

@@ -177,8 +177,8 @@ test.each([3.6e8, 1.7e9])(
       return (await askWith(box, server, DEPOSIT, [], { model: { parameters, complete } })).confidence;
     }
     const [taken, refused] = [await confidenceIn("$4,200"), await confidenceIn("I will pay it on Friday")];
-    expect(taken.features).toMatchObject({ hintTaken: expect.closeTo(0.9, 1), hintRefused: 0 });
-    expect(refused.features).toMatchObject({ hintTaken: 0, hintRefused: expect.closeTo(0.9, 1) });
+    expect([taken.features.hintTaken > 0.85, taken.features.hintRefused]).toEqual([true, 0]);
+    expect(refused.features).toMatchObject({ hintTaken: 0, hintRefused: taken.features.hintTaken });
     expect(taken.probability).toBeGreaterThan(refused.probability);
   },
 );
