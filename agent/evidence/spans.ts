@@ -54,7 +54,7 @@ function completed({ text, question }: SpanInput, after: string, message: Messag
 }
 
 /** Every span that the extractive model proposes in these mails, which come best first. */
-export async function proposedSpans(
+async function proposedSpans(
   extractor: Extractor,
   text: string,
   mails: ReadMail[],
@@ -84,8 +84,14 @@ const oddsOf = (input: SpanInput): number =>
   Math.exp(SPAN_SIGNALS.reduce((sum, { weight, value }) => sum + weight * Number(value(input)), 0));
 
 /** Spans that share a word are taken for one answer, so their probabilities add up. */
-export async function likeliestSpan(...reading: Parameters<typeof proposedSpans>): Promise<Span | undefined> {
-  const spans = (await proposedSpans(...reading)).map((span) => ({ ...span, odds: oddsOf(span.input) }));
+export async function likeliestSpan(
+  extractor: Extractor,
+  question: string,
+  mails: ReadMail[],
+  asker: Person | undefined,
+): Promise<Span | undefined> {
+  const proposed = await proposedSpans(extractor, question, mails, asker);
+  const spans = proposed.map((span) => ({ ...span, odds: oddsOf(span.input) }));
   const [best] = spans.sort((a, b) => b.odds - a.odds);
   if (!best) return undefined;
   const total = (some: typeof spans): number => some.reduce((sum, { odds }) => sum + odds, 0);

@@ -23,7 +23,7 @@ const POLITELY =
   "(please|(can|could|would) you|give me|I need|I'd like|can I (get|have)|what['’]s|what is|an?|the|quick|short|brief)";
 /** These words ask for a summary only at the start, or after a bare topic. "What is the price in Kay's summary?" does not. */
 const NAMES_SUMMARY = new RegExp(
-  String.raw`(?<=^|[.?:,] )\W*(${POLITELY} )*${SUMMARY}\b|(?<=^(?!wh|how|d[io]|is |was )[^?,]+ )${SUMMARY}(?=\W*$)`,
+  String.raw`(?<=^|[.?:,] )\W*(${POLITELY} )*${SUMMARY}\b|(?=${SUMMARY}\W*$)(?<=^(?!wh|how|d[io]|is |was )[^?,]+ )${SUMMARY}`,
   "i",
 );
 const LISTS =
