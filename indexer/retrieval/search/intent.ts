@@ -18,14 +18,10 @@ const COUNTS =
   /\bhow (many (?<topic>\w+ )?(e-?mails?|mails?|messages?|notes?|times|replies|reminders|drafts|versions|updates)|often)\b/i;
 const SUMMARISES =
   /\b(catch me up|(bring|get) me up to (speed|date)|fill me in|walk me through|state of play|story (with|on|behind)|back and forth|(been )?going on with|what happened (with|to|on)|where (do things|do we) stand|(where does|what ha(s|ve)) (?<topic>.{1,40}) (stand|told|been telling|said)|where (are we|am I|I am|we are) (on|with)|the latest (on|with)|remind me how|update me)\b/i;
-const SUMMARY = "(recap|summar(y|i[sz]e)|sum up|rundown|overview)";
-const POLITELY =
-  "(please|(can|could|would) you|give me|I need|I'd like|can I (get|have)|what['’]s|what is|an?|the|quick|short|brief)";
-/** These words ask for a summary only at the start, or after a bare topic. "What is the price in Kay's summary?" does not. */
-const NAMES_SUMMARY = new RegExp(
-  String.raw`(?<=^|[.?:,] )\W*(${POLITELY} )*${SUMMARY}\b|(?=${SUMMARY}\W*$)(?<=^(?!wh|how|d[io]|is |was )[^?,]+ )${SUMMARY}`,
-  "i",
-);
+const SUMMARY = /\b(recap|summar(y|i[sz]e)|sum up|rundown|overview)\b/i;
+/** What comes before "summary" where it is a thing in the mail: "Did I join the survey overview?", "the price in Kay's summary". */
+const BEFORE_A_DOCUMENT =
+  /^\W*(?!what(['’]s| is) (the|an?) (\w+ )?$)(wh(o|at|ich|en|ere|y|ose)|how|did|does|is|was|were|in|per|from|according to)\b[^.?]*$|\b(in|my|his|her|their|(?!let)\w+['’]s) $/i;
 const LISTS =
   /^\W*(list|name)\b|\b(all (the|my|of)|everyone|everything|who all|(which|what) (two|three|four|five)|(which|what|whose) (\w+ )?(?!(?:is|was|has|does|this|its|\w+ss)\b)\w+s (did|have|has|were|are|do|came|or)|what (came|has come|arrived)|(who|what) (else|have|has)|who did I (e-?mail|send|forward|write))\b/i;
 
@@ -39,15 +35,20 @@ export interface Intent {
   form: "fact" | "count" | "list" | "summary";
 }
 
+function namesSummary(question: string): boolean {
+  const at = question.search(SUMMARY);
+  return at >= 0 && !BEFORE_A_DOCUMENT.test(question.slice(0, at));
+}
+
 export function formOf(question: string): Intent["form"] {
   if (COUNTS.test(question)) return "count";
-  if (SUMMARISES.test(question) || NAMES_SUMMARY.test(question)) return "summary";
+  if (SUMMARISES.test(question) || namesSummary(question)) return "summary";
   return LISTS.test(question) ? "list" : "fact";
 }
 
 /** The question without the phrases that say only what form the answer should have. */
 export const withoutIntent = (question: string): string =>
-  [COUNTS, NEWEST, OLDEST, SUMMARISES, NAMES_SUMMARY].reduce(
+  [COUNTS, NEWEST, OLDEST, SUMMARISES, ...(namesSummary(question) ? [SUMMARY] : [])].reduce(
     (text, pattern) => text.replace(pattern, () => ` ${text.match(pattern)?.groups?.topic ?? ""} `),
     question,
   );
