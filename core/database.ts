@@ -18,6 +18,7 @@ import * as learning from "./migrations/011-learning.ts";
 import * as sources from "./migrations/012-sources.ts";
 import * as identity from "./migrations/013-identity.ts";
 import * as review from "./migrations/014-review.ts";
+import * as contactWords from "./migrations/015-contact-words.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -38,6 +39,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   "012-sources": sources,
   "013-identity": identity,
   "014-review": review,
+  "015-contact-words": contactWords,
 };
 
 export const DATABASE_FILE = "postbag.db";

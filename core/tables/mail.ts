@@ -125,12 +125,12 @@ export interface MailTables {
     first_date: number | null;
     address: string;
     name: string;
-    /** The words of the name and the address, each between spaces. */
-    words: string;
     /** Mails from the mailbox's owner to this address. */
     written_to: number;
     mails: number;
   };
+  /** The words of each contact's name and address, by which a question finds them. */
+  contact_words: { mailbox_id: number; word: string; address: string };
   /** Acronyms and project codes that a message explains. `term` is in lower case. */
   definitions: { message_id: string; term: string; meaning: string };
   glossary: { term: string; meaning: string };
@@ -156,6 +156,7 @@ export const MAIL_COPY_ORDER: CopyOrder<MailTables> = {
   tenant_members: 2,
   remote_messages: 3,
   contacts: 3,
+  contact_words: 4,
   definitions: 3,
   glossary: 1,
 };

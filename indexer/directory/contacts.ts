@@ -5,6 +5,8 @@ import { nameFromAddress } from "./names.ts";
 
 /** A mail to more people than this says little about whom the owner writes to. */
 const MAX_PERSONAL_RECIPIENTS = 10;
+const MAX_NAME_WORDS = 32;
+const MAX_WORD_CHARACTERS = 48;
 
 interface Tally {
   address: string;
@@ -35,6 +37,10 @@ export function wordsOfContact({ name, address }: Correspondent): string[] {
   const names = `${name} ${nameFromAddress(address)}`;
   return [...new Set([...letterWords(names), ...nameWords(names)])];
 }
+
+/** Those of a name's words that a contact is stored under, and looked up by. */
+export const lookupWords = (words: string[]): string[] =>
+  words.filter(({ length }) => length <= MAX_WORD_CHARACTERS).slice(0, MAX_NAME_WORDS);
 
 async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]> {
   const tallies = new Map<string, Tally>();
@@ -93,11 +99,13 @@ export async function rebuildContacts(db: Database, mailboxId: number): Promise<
     mailbox_id: mailboxId,
     address,
     name,
-    words: ` ${wordsOfContact({ name, address }).join(" ")} `,
     first_date: Number.isFinite(firstDate) ? firstDate : null,
     mails,
     written_to: writtenTo.get(address) ?? 0,
   }));
+  const words = contacts.flatMap((contact) =>
+    lookupWords(wordsOfContact(contact)).map((word) => ({ mailbox_id: mailboxId, word, address: contact.address })),
+  );
 
   await transact(db, async (db) => {
     const now = await db
@@ -110,6 +118,7 @@ export async function rebuildContacts(db: Database, mailboxId: number): Promise<
       return;
     await db.deleteFrom("contacts").where("mailbox_id", "=", mailboxId).execute();
     for (const some of inStatements(rows)) await db.insertInto("contacts").values(some).execute();
+    for (const some of inStatements(words)) await db.insertInto("contact_words").values(some).execute();
     await db
       .updateTable("mailboxes")
       .set({ inferred_owner: inferred?.address ?? null })

@@ -3,7 +3,7 @@ import type { Database } from "../../core/database.ts";
 import type { Asker, Scope } from "../../core/scope.ts";
 import { pacer } from "../retrieval/pacing.ts";
 import { termsOf } from "../text/terms.ts";
-import { nameWords, personKey, wordsOfContact } from "./contacts.ts";
+import { lookupWords, nameWords, personKey, wordsOfContact } from "./contacts.ts";
 import { tidyName } from "./names.ts";
 
 export interface Person {
@@ -17,7 +17,6 @@ export interface Person {
   mails: number;
 }
 
-const MAX_NAME_WORDS = 32;
 const MIN_SHORT_NAME_LETTERS = 3;
 /** Of the contacts that share a name, those with most of its words and most mail are read. */
 const MAX_CONTACTS = 1000;
@@ -32,20 +31,23 @@ async function peopleGoingBy(
   words: string[],
   address = "",
 ): Promise<Person[]> {
-  if (!words.length || !mailboxIds.length) return [];
-  const tests = words.slice(0, MAX_NAME_WORDS).map((word) => sql<boolean>`words like ${`% ${word} %`}`);
-  const wordsHeld = sql.join(
-    tests.map((test) => sql`cast(${test} as integer)`),
-    sql` + `,
-  );
+  const wanted = lookupWords(words);
+  if (!wanted.length || !mailboxIds.length) return [];
+  const matches = db
+    .selectFrom("contact_words")
+    .select(({ fn }) => ["mailbox_id", "address", fn.countAll().as("words_held")])
+    .where("mailbox_id", "in", mailboxIds)
+    .where("word", "in", wanted)
+    .groupBy(["mailbox_id", "address"]);
   const contacts = await db
-    .selectFrom("contacts")
-    .select(["address", "name", "written_to", "mails"])
-    .where("contacts.mailbox_id", "in", mailboxIds)
-    .where(({ or }) => or(tests))
+    .selectFrom(matches.as("matches"))
+    .innerJoin("contacts", (join) =>
+      join.onRef("contacts.mailbox_id", "=", "matches.mailbox_id").onRef("contacts.address", "=", "matches.address"),
+    )
+    .select(["contacts.address", "name", "written_to", "mails"])
     .$if(before !== undefined, (query) => query.where("first_date", "<", before ?? 0))
-    .orderBy(sql`address = ${address}`, "desc")
-    .orderBy(wordsHeld, "desc")
+    .orderBy(sql`contacts.address = ${address}`, "desc")
+    .orderBy("words_held", "desc")
     .orderBy("mails", "desc")
     .limit(MAX_CONTACTS)
     .execute();
@@ -106,9 +108,17 @@ export const addressIn = (text: string): string | undefined => text.match(/[^\s<
 
 export const isMe = (text: string): boolean => /^(i|me|my|myself)$/i.test(text.trim());
 
+/** One question needs this for its prompt and for each of its searches. An `Asker` lasts for one request. */
+const selves = new WeakMap<Asker, Person[]>();
+
 /** Who "me" is: the asker, with their other addresses. Being allowed to read a mailbox does not make them its owner. */
-export const selfOf = (db: Database, { scope, address }: Asker): Promise<Person[]> =>
-  address === undefined ? ownersOf(db, scope) : peopleNamed(db, scope, address);
+export async function selfOf(db: Database, asker: Asker): Promise<Person[]> {
+  const { scope, address } = asker;
+  const self =
+    selves.get(asker) ?? (await (address === undefined ? ownersOf(db, scope) : peopleNamed(db, scope, address)));
+  selves.set(asker, self);
+  return self;
+}
 
 /** Who "Rick", "Stone, Rick", an address or "me" may be, the likeliest first. */
 export async function peopleNamed(db: Database, scope: Scope, text: string): Promise<Person[]> {

@@ -70,7 +70,15 @@ async function traces() {
 }
 
 test("a deleted mail is nowhere, its adapter is flagged, and importing does not bring it back", async () => {
-  expect(await traces()).toEqual(["contacts", "episodes", "golden_questions", "messages", "tasks", "the index"]);
+  expect(await traces()).toEqual([
+    "contact_words",
+    "contacts",
+    "episodes",
+    "golden_questions",
+    "messages",
+    "tasks",
+    "the index",
+  ]);
   expect((await api.call("owen", "DELETE", `/v1/admin/mailboxes/owen/messages/${mail.id}`)).status).toBe(403);
   expect((await admin("DELETE", `mailboxes/zoe/messages/${mail.id}`)).status).toBe(404);
   expect((await admin("DELETE", `mailboxes/owen/messages/${mail.id}`)).body).toEqual({ messages: 1 });
@@ -111,7 +119,7 @@ test("a deleted person's mail goes, and so do their account and questions", asyn
   expect((await admin("DELETE", "people/owen@corp.example")).body).toEqual({ messages: 0, account: true });
   expect([(await api.call("owen", "GET", "/v1/me")).status, await traces()]).toEqual([
     401,
-    ["contacts", "golden_questions", "messages", "the index"],
+    ["contact_words", "contacts", "golden_questions", "messages", "the index"],
   ]);
   expect((await admin("DELETE", "people/Cy@kilns.example")).body).toEqual({ messages: 1, account: false });
   expect([await traces(), (await adapter()).needsRetraining]).toEqual([[], true]);

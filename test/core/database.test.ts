@@ -8,6 +8,7 @@ import { listUsers } from "../../accounts/users.ts";
 import { append, installName, MIGRATIONS, openDatabase, transact } from "../../core/database.ts";
 import { postgresDialect } from "../../core/engines/postgres.ts";
 import { sqliteDialect } from "../../core/engines/sqlite.ts";
+import { peopleNamed } from "../../indexer/directory/people.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
 import { databaseUrl } from "../support/archive.ts";
@@ -82,6 +83,7 @@ test.each(Object.keys(MIGRATIONS).slice(0, -1))("a database in the format %s ope
     insert into mailboxes (name, given_owner) values ('ann', 'ann@corp.example');
     insert into messages (id, mailbox_id, date, header_id, subject, topic, correspondents, attachments, text) values
       ('m', 1, 0, '<m@x>', 'Kiln', 'kiln', '{"from":{"name":"","address":"bo@x"},"to":[],"cc":[]}', '[{"name":"a.pdf","type":"application/pdf","bytes":3}]', 'Hot.');
+    insert into contacts (message_id, mailbox_id, address, name, words, written_to, mails) values ('m', 1, 'bo@x', 'Bo Lind', ' bo lind ', 0, 1);
     insert into users (email, admin) values ('ann@corp.example', 0);
     insert into grants values (1, 1);
     insert into episodes (id, user_id, created_at, model, status, record) values ('e', 1, 0, 'a model', 'answered', '{"ms":7}');
@@ -96,6 +98,7 @@ test.each(Object.keys(MIGRATIONS).slice(0, -1))("a database in the format %s ope
     text: "Hot.",
     attachments: [{ name: "a.pdf" }],
   });
+  expect(await peopleNamed(db, { mailboxIds: [1] }, "Lind")).toMatchObject([{ addresses: ["bo@x"] }]);
   expect(await listUsers(db)).toMatchObject([{ active: true, mailboxes: ["ann"] }]);
   expect(await db.selectFrom("votes").selectAll().execute()).toMatchObject([{ vote: "down", correction: "Cold." }]);
 });
