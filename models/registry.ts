@@ -49,6 +49,7 @@ export async function readRegistry(db: Database, fit: Fit): Promise<Registry> {
       needsRetraining: Boolean(row.stale),
     };
   });
+  if (!adapters.length) return { live: BASE, adapters };
   // When the live adapter may no longer be served, the one before it takes over.
   const promotions = await db.selectFrom("promotions").select("adapter").orderBy("id", "desc").execute();
   const servable = new Map(adapters.filter(canServe).map((adapter) => [adapter.name, adapter]));

@@ -18,6 +18,7 @@ export interface Sentence {
 
 function cutToLength(text: string): Sentence[] {
   const words = text.match(PIECE) ?? [];
+  if (words.length <= MAX_SENTENCE_WORDS) return words.length ? [{ text: text.trim(), words: words.length }] : [];
   const parts = Math.ceil(words.length / MAX_SENTENCE_WORDS);
   return Array.from({ length: parts }, (_, part) => {
     const some = words.slice(
@@ -42,11 +43,12 @@ export function openingOf(sentences: Sentence[], maxWords: number): string {
 
 /** A mail's text as short sentences, without quote marks, rules and the recipient lists of quoted mail. */
 export function sentencesOf(text: string): Sentence[] {
+  // Single spaces are left alone, because replacing each with itself is slow.
   return text
     .replace(QUOTE_MARKS, "")
     .replace(QUOTED_RECIPIENTS, "")
     .replace(RULES, " ")
-    .replace(/[ \t]+/g, " ")
+    .replace(/[ \t]{2,}|\t/g, " ")
     .split(SENTENCE_END)
-    .flatMap((sentence) => cutToLength(sentence.replace(/\s+/g, " ")));
+    .flatMap((sentence) => cutToLength(sentence.replace(/\s{2,}|[^\S ]/g, " ")));
 }

@@ -22,6 +22,8 @@ export interface AnalysedSentence extends Sentence {
   isHeading?: boolean;
 }
 
+type Origin = Pick<AnalysedSentence, "quoted" | "file">;
+
 /** A message cut into the terms that ranking counts. */
 export interface Analysis {
   subject: string[];
@@ -39,11 +41,14 @@ function headerText({ from, to, cc, bcc, attachments }: Message): string {
 export const indexedTermsOf = (message: Message): string[] =>
   termsOf(`${message.subject} ${headerText(message)} ${wholeTextOf(message)}`);
 
-export const analyseText = (text: string, part = 0): AnalysedSentence[] =>
-  sentencesOf(text).map((sentence) => ({
-    ...sentence,
-    terms: [...termsOf(sentence.text), ...compoundPartsOf(sentence.text)],
+export const analyseText = (whole: string, part = 0, { quoted, file }: Origin = {}): AnalysedSentence[] =>
+  sentencesOf(whole).map(({ text, words }) => ({
+    text,
+    words,
+    terms: termsOf(text).concat(compoundPartsOf(text)),
     part,
+    quoted,
+    file,
   }));
 
 function headingOf({ author, date, subject }: Quotation, ownSubject: string): string {
@@ -56,7 +61,7 @@ function analysePart(
   part: number,
   subject: string,
 ): AnalysedSentence[] {
-  const sentences = analyseText(text, part).map((sentence) => ({ ...sentence, quoted, file }));
+  const sentences = analyseText(text, part, { quoted, file });
   if (!quoted) return sentences;
   const heading = headingOf(quoted, subject);
   const words = heading.split(" ").length;

@@ -11,30 +11,27 @@ const MAX_HEADER_IDS = 1000;
 const MAX_REPLY_GAP_MS = 14 * DAY_MS;
 const MAX_THREAD_SPAN_MS = 90 * DAY_MS;
 
+type LinkTable = "header_ids" | "header_references";
 type Member = Pick<Message, "id" | "date">;
 
 const oldestFirst = (a: Member, b: Member): number => (a.date ?? 0) - (b.date ?? 0) || (a.id < b.id ? -1 : 1);
 
+/** The ids of the mails that have or refer to a header id which one of these mails has or refers to. */
+function sharingHeaderIds(db: Database, messageIds: string[]) {
+  const namedIn = (table: LinkTable) => db.selectFrom(table).select("header_id").where("message_id", "in", messageIds);
+  const named = namedIn("header_ids").unionAll(namedIn("header_references")).limit(MAX_HEADER_IDS);
+  const sharingIn = (table: LinkTable) => db.selectFrom(table).select("message_id").where("header_id", "in", named);
+  return sharingIn("header_ids").unionAll(sharingIn("header_references"));
+}
+
 /** Mails that name one another, or the same absent mail, in References or In-Reply-To. */
 async function linkedByHeaders(db: Database, scope: Scope, message: Message): Promise<Member[]> {
-  const links = db.selectFrom(
-    db
-      .selectFrom("header_ids")
-      .select(["message_id", "header_id"])
-      .unionAll(db.selectFrom("header_references").select(["message_id", "header_id"]))
-      .as("links"),
-  );
   const thread = new Map<string, Member>([[message.id, message]]);
   let added = [message.id];
   for (let hop = 0; hop < MAX_REFERENCE_HOPS && added.length && thread.size < MAX_THREAD_MAILS; hop++) {
-    const named = await links.select("header_id").where("message_id", "in", added).limit(MAX_HEADER_IDS).execute();
-    if (!named.length) break;
-    const sharing = links
-      .select("message_id")
-      .where("header_id", "in", [...new Set(named.map((row) => row.header_id))]);
     const rows = await messagesInScope(db, scope)
       .select(["id", "date"])
-      .where("id", "in", sharing)
+      .where("id", "in", sharingHeaderIds(db, added))
       .limit(MAX_THREAD_MAILS)
       .execute();
     added = rows.flatMap(({ id }) => (thread.has(id) ? [] : [id]));

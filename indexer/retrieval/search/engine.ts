@@ -24,6 +24,8 @@ const TERMS_PER_FIELD = 8000;
 const MAX_QUERY_TERMS = 10;
 /** How many of those places a restriction's required terms may take. */
 const MAX_REQUIRED_TERMS = 4;
+/** Meilisearch runs one request's queries in turn on one core, so more than these are sent as several requests at once. */
+const MAX_QUERIES_PER_REQUEST = 20;
 /** Meilisearch lists this many ids well within the request timeout. */
 const MAX_LISTED_IDS = 50_000;
 
@@ -222,10 +224,14 @@ export class SearchEngine {
   }
 
   private async search(queries: SearchParams[], signal: AbortSignal | undefined) {
-    if (!queries.length) return [];
+    const requestCount = Math.ceil(queries.length / MAX_QUERIES_PER_REQUEST);
+    const size = Math.ceil(queries.length / requestCount);
+    const requests = Array.from({ length: requestCount }, (_, at) => ({
+      queries: queries.slice(at * size, (at + 1) * size).map((query) => ({ ...query, indexUid: this.indexUid })),
+    }));
     try {
-      const request = { queries: queries.map((query) => ({ ...query, indexUid: this.indexUid })) };
-      return (await this.client.multiSearch(request)).results;
+      const replies = await Promise.all(requests.map((request) => this.client.multiSearch(request)));
+      return replies.flatMap(({ results }) => results);
     } catch (error) {
       throw this.explain(error);
     } finally {
