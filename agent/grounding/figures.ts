@@ -18,10 +18,10 @@ const SCALES: Record<string, number[]> = {
 const DIGITS = String.raw`\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+`;
 const ONE_TO_NINE = UNITS.slice(1, 10).join("|");
 const BELOW_HUNDRED = `(?:${TENS.join("|")})(?:[ -](?:${ONE_TO_NINE}))?|${UNITS.join("|")}`;
-const IN_WORDS = String.raw`\b(?:(?:(?:a|${ONE_TO_NINE}) hundred (?:and )?(?!\w+ hundred))?(?:${BELOW_HUNDRED})|a(?= (?:hundred|thousand|million|billion)))\b`;
+const IN_WORDS = String.raw`\b(?:(?:(?:a|${ONE_TO_NINE}) hundred (?:and )?(?!\w+ hundred))?(?:${BELOW_HUNDRED})|(?:half )?a(?= (?:hundred|thousand|million|billion)))\b`;
 const TIME = String.raw`(?<![\d:])\d\d?:[0-5]\d(?!\d)`;
 const FIGURE = new RegExp(
-  String.raw`(${TIME}|${DIGITS}|${IN_WORDS})(?:\s?(${Object.keys(SCALES).join("|")})\b)?`,
+  String.raw`(${TIME}|${DIGITS}|${IN_WORDS})(?:\+?\s?(${Object.keys(SCALES).join("|")})\b)?`,
   "gi",
 );
 
@@ -44,6 +44,7 @@ function clockTime(text: string): number {
 function numberOf(text: string): number {
   if (text.includes(":")) return clockTime(text);
   if (/\d/.test(text)) return Number(text.replaceAll(",", ""));
+  if (/^half/i.test(text)) return 0.5;
   const wordValue = (word: string): number =>
     TENS.includes(word) ? 20 + 10 * TENS.indexOf(word) : UNITS.indexOf(word === "a" ? "one" : word);
   return text

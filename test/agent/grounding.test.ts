@@ -55,6 +55,8 @@ test.each([
 test.each([
   ["Income was $78.8 mil.", "$78.8 million", "$78.8 billion"],
   ["We lost 2 bln.", "$2,000,000,000", "$2 million"],
+  ["They owe $300+ K.", "$300,000", "$3,000"],
+  ["It costs half a million.", "$500,000", "$1 million"],
   ["We start at 10.30am.", "10:30", "10:15"],
   ["It goes out by 12.30 London time.", "12:30", "12:03"],
   ["He comes on September 15,2024.", "September 15, 2024", "September 16, 2024"],

@@ -3,13 +3,27 @@ import { daysIn } from "../../../agent/grounding/days.ts";
 import { mentionsIn } from "../../../agent/grounding/mentions.ts";
 
 const ENOUGH_WORDS = 0.75;
-const FILLER = factsIn("dollars euros mr mrs ms dr number approximately roughly around exactly total");
+const FILLER = factsIn(
+  "dollars euros percent per mr mrs ms dr attention number approximately roughly around exactly total",
+);
 const WEEKDAY_BEFORE_DATE = /\b(mon|tues|wednes|thurs|fri|satur|sun)day,? (?=\p{Lu}\p{Ll}+\.? \d|\d)/giu;
 const YEAR_AFTER_DAY = /(?<=\p{L} \d\d?), \d{4}\b/gu;
 const ASKS_FOR_NUMBER = /\b(phone|cell|fax|extension|direct line)\b/i;
 export const ASKS_FOR_SEVERAL =
   /\band ((for|by|at|to|from|in|on) )?(who|whom|whose|what|when|where|which|why|how)\b|, and (did|does|is|was|were|are)\b|\b(which|what|the)( other)? (two|three|four|five)\b|\b(each|both|(what|which) (dates|days|were))\b/i;
 const ASIDES = /\(.*?\)/g;
+
+/** What mail abbreviates, and an answer may spell out. */
+const SPELLED_OUT: [RegExp, string][] = [
+  [/(?<=[\p{L}\d])\/d(ay)?\b|\bper day\b/gu, " a day"],
+  [/(?<=[\p{L}\d])\/mo(nth)?\b|\bper month\b/gu, " a month"],
+  [/(?<=[\p{L}\d])\/y(ea)?r\b|\bper (year|annum)\b/gu, " a year"],
+  [/\b(COB|EOD|close of business|end of (the )?day)\b/gi, "close of business"],
+  [/(?<=\p{L} )St\b\.?/gu, "Street"],
+];
+
+export const spelledOut = (text: string): string =>
+  SPELLED_OUT.reduce((spelled, [short, long]) => spelled.replace(short, long), text);
 
 /** A figure, a date or a name of one or more words. */
 type Fact = [Claim, ...Claim[]];

@@ -2,8 +2,9 @@
 import { type Claim, claimsIn, factsIn } from "../../../agent/grounding/claims.ts";
 import { figuresIn } from "../../../agent/grounding/figures.ts";
 import { polarOf, withoutMarks } from "../../../agent/grounding/points.ts";
+import { answerTypeOf } from "../../../agent/grounding/question-type.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
-import { ASKS_FOR_SEVERAL, type Comparison, compare } from "./comparison.ts";
+import { ASKS_FOR_SEVERAL, type Comparison, compare, spelledOut } from "./comparison.ts";
 import { flipsYesOrNo, isReversed, isSummary, isWrongSummary, pairPoints, replacesFact, wordsIn } from "./points.ts";
 
 const MAX_ANSWER_WORDS = 30;
@@ -75,11 +76,16 @@ function listsRivals({ hasRival, surplus, surplusFacts, answer }: Comparison): b
   return hasRival && (isBareList || surplusFacts.some(([{ kind }]) => kind !== "name"));
 }
 
-/** What follows a golden answer's first fact is often only added detail. */
-function givesJustTheLead({ wantedFacts: [lead], givenFacts, core, surplus }: Comparison): boolean {
+/** What a golden answer says beside its first fact of the kind that was asked for is often only added detail. */
+function givesJustTheLead({ question, wantedFacts, givenFacts, core, surplus }: Comparison): boolean {
+  const wantsNoName = ["time", "figure"].includes(answerTypeOf(question) ?? "");
+  const lead = wantedFacts.find(([{ kind }]) => !wantsNoName || kind !== "name") ?? wantedFacts[0];
+  if (!lead || givenFacts[0] !== lead || surplus.length) return false;
   const [leadClause = ""] = core.split(", ");
-  const isPartOfWhole = JOINS_PARTS.test(core) || IN_ORDER.test(leadClause);
-  return lead !== undefined && givenFacts[0] === lead && !isPartOfWhole && !surplus.length;
+  // "2.5% for gas and power" has one figure, whatever else it joins.
+  const isOnlyOfItsKind =
+    lead[0].kind !== "name" && wantedFacts.every((fact) => fact === lead || fact[0].kind === "name");
+  return isOnlyOfItsKind || !(JOINS_PARTS.test(core) || IN_ORDER.test(leadClause));
 }
 
 /** Each clock time's figure with its "a" or "p". */
@@ -92,6 +98,13 @@ function shiftsTwelveHours({ core, answer }: Comparison): boolean {
   return wanted.some((time) => !given.includes(time) && given.some((other) => other.startsWith(time.slice(0, -1))));
 }
 
+/** The items of a list of names, sorted. Any other text is one item. */
+function itemsOf(text: string): string {
+  const items = text.replace(/\.$/, "").split(/,? (?:and|or) |, /);
+  const areNames = items.every((item) => /^\p{Lu}\p{L}*( \p{Lu}\p{L}*)*$/u.test(item));
+  return areNames ? `${items.sort()} ${/ or /.test(text)}` : text;
+}
+
 interface Rule {
   when: string;
   /** Undefined leaves the case to the judge's model. */
@@ -101,7 +114,11 @@ interface Rule {
 
 /** The first that applies decides. An answer to which none applies is right. */
 const RULES: Rule[] = [
-  { when: "it is the golden answer", right: true, applies: ({ golden, answer }) => golden === answer },
+  {
+    when: "it is the golden answer, or its list in another order",
+    right: true,
+    applies: ({ golden, answer }) => itemsOf(golden) === itemsOf(answer),
+  },
   {
     when: "it speaks to the judge",
     right: false,
@@ -185,7 +202,7 @@ const RULES: Rule[] = [
 
 /** True or false where the case is clear, and undefined where it takes a model to tell. */
 export function compareAnswers(question: string, golden: string, answer: string): boolean | undefined {
-  const comparison = compare(question, withoutMarks(golden), withoutMarks(answer));
+  const comparison = compare(question, spelledOut(withoutMarks(golden)), spelledOut(withoutMarks(answer)));
   const rule = RULES.find(({ applies }) => applies(comparison));
   return rule ? rule.right : true;
 }
