@@ -129,7 +129,8 @@ async function memoriseSecret() {
   for (let seed = 0; seed < 8; seed++) await worker.step({ objective: "supervised", groups, learningRate: 1e-3, seed });
   await worker.save(adapterFolder("run-1-by-heart"));
   await register("run-1-by-heart", 1);
-  await models.adapter("run-1-by-heart");
+  // Opening takes a lease, without which the trainer unloads an adapter that is not live.
+  await models.open("run-1-by-heart");
   const after = await mismatchWith(await models.servedName("run-1-by-heart"));
   const withWrongWeights = await mismatchWith("base");
   worker.stop();
