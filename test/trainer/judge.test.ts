@@ -56,6 +56,8 @@ test.each([
   ["Brandt wants $900.", "$900", true],
   ["$80/day", "$80 per day", true],
   ["$80/day", "$80 a month", false],
+  ["$80 per month", "$80 per year", false],
+  ["$80 a month", "$80 per day", false],
   ["Ida Voss or Dana Fox.", "Dana Fox or Ida Voss", true],
   ["Brandt, Kessler or Voss", "Brandt and Voss", undefined],
   ["$70 on Nov 15 and $80 on Nov 16", "$80 on Nov 15 and $70 on Nov 16", false],

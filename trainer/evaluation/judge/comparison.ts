@@ -15,9 +15,9 @@ const ASIDES = /\(.*?\)/g;
 
 /** What mail abbreviates, and an answer may spell out. */
 const SPELLED_OUT: [RegExp, string][] = [
-  [/(?<=[\p{L}\d])\/d(ay)?\b|\bper day\b/gu, " a day"],
-  [/(?<=[\p{L}\d])\/mo(nth)?\b|\bper month\b/gu, " a month"],
-  [/(?<=[\p{L}\d])\/y(ea)?r\b|\bper (year|annum)\b/gu, " a year"],
+  [/(?<=[\p{L}\d])\/d(ay)?\b| per day\b/gu, " a day"],
+  [/(?<=[\p{L}\d])\/mo(nth)?\b| per month\b/gu, " a month"],
+  [/(?<=[\p{L}\d])\/y(ea)?r\b| per (year|annum)\b/gu, " a year"],
   [/\b(COB|EOD|close of business|end of (the )?day)\b/gi, "close of business"],
   [/(?<=\p{L} )St\b\.?/gu, "Street"],
 ];
