@@ -12,6 +12,12 @@ const ASKS_FOR_NUMBER = /\b(phone|cell|fax|extension|direct line)\b/i;
 export const ASKS_FOR_SEVERAL =
   /\band ((for|by|at|to|from|in|on) )?(who|whom|whose|what|when|where|which|why|how)\b|, and (did|does|is|was|were|are)\b|\b(which|what|the)( other)? (two|three|four|five)\b|\b(each|both|(what|which) (dates|days|were))\b/i;
 const ASIDES = /\(.*?\)/g;
+const LEGAL_FORM = /(?<=\p{Lu}[\p{L}&]*),? (Inc|Corp|Corporation|LLC|L\.?P|Ltd|GmbH|plc)\b\.?/gu;
+/** A number that only describes a thing: "the two turbines", "the two-week trial". */
+const DESCRIBING_NUMBER = /(?<=\bthe )(two|three|four|five|six)(-\p{L}+)? (?=\p{L})/giu;
+const NAME = String.raw`\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*`;
+/** Names that are all of an answer, or all of one of its parts. */
+const LIST_OF_NAMES = new RegExp(`(?<=^|; )((?:${NAME}, )*${NAME}),? (and|or) (${NAME})(?=;|\\.?$)`, "gu");
 
 /** What mail abbreviates, and an answer may spell out. */
 const SPELLED_OUT: [RegExp, string][] = [
@@ -22,8 +28,17 @@ const SPELLED_OUT: [RegExp, string][] = [
   [/(?<=\p{L} )St\b\.?/gu, "Street"],
 ];
 
-export const spelledOut = (text: string): string =>
-  SPELLED_OUT.reduce((spelled, [short, long]) => spelled.replace(short, long), text);
+function inAlphabeticalOrder(_list: string, firstNames: string, conjunction: string, lastName: string): string {
+  const names = [...firstNames.split(", "), lastName].sort();
+  return `${names.slice(0, -1).join(", ")} ${conjunction} ${names.at(-1)}`;
+}
+
+/** Spells out abbreviations and sorts lists of names, so that neither makes two answers differ. */
+export const normalised = (text: string): string =>
+  SPELLED_OUT.reduce((spelled, [short, long]) => spelled.replace(short, long), text).replace(
+    LIST_OF_NAMES,
+    inAlphabeticalOrder,
+  );
 
 /** A figure, a date or a name of one or more words. */
 type Fact = [Claim, ...Claim[]];
@@ -48,11 +63,12 @@ function isGiven(fact: Fact, given: Set<string>): boolean {
   return held.length > fact.length / 2 || (fact.length === 2 && held[0] === fact[1]);
 }
 
-/** A golden answer without what it only adds: the items behind a count, the owner of a number, and the old value. */
+/** A golden answer without what it only adds, such as the items behind a count, the owner of a number, or the old value. */
 function whatWasAsked(question: string, golden: string): string {
   const isOldValue = (part: string): boolean => mentionsIn(part).find(({ shape }) => shape)?.isSuperseded ?? false;
   const [first = "", ...others] = golden.split(";");
-  const current = [first, ...others.filter((part) => !isOldValue(part))].join(";");
+  const whole = [first, ...others.filter((part) => !isOldValue(part))].join(";").replace(LEGAL_FORM, "");
+  const current = /\bhow (many|long)\b/i.test(question) ? whole : whole.replace(DESCRIBING_NUMBER, "");
   if (ASKS_FOR_SEVERAL.test(question)) return current;
   if (/\bhow many\b/i.test(question)) return current.replace(/^(\w+(?: \w+)?)(?::|, (?:both|all)) .*/, "$1");
   return ASKS_FOR_NUMBER.test(question) ? current.replace(/^[^\d,]+, (?=.*\d)/, "") : current;

@@ -4,7 +4,7 @@ import { figuresIn } from "../../../agent/grounding/figures.ts";
 import { polarOf, withoutMarks } from "../../../agent/grounding/points.ts";
 import { answerTypeOf } from "../../../agent/grounding/question-type.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
-import { ASKS_FOR_SEVERAL, type Comparison, compare, spelledOut } from "./comparison.ts";
+import { ASKS_FOR_SEVERAL, type Comparison, compare, normalised } from "./comparison.ts";
 import { flipsYesOrNo, isReversed, isSummary, isWrongSummary, pairPoints, replacesFact, wordsIn } from "./points.ts";
 
 const MAX_ANSWER_WORDS = 30;
@@ -98,13 +98,6 @@ function shiftsTwelveHours({ core, answer }: Comparison): boolean {
   return wanted.some((time) => !given.includes(time) && given.some((other) => other.startsWith(time.slice(0, -1))));
 }
 
-/** The items of a list of names, sorted. Any other text is one item. */
-function itemsOf(text: string): string {
-  const items = text.replace(/\.$/, "").split(/,? (?:and|or) |, /);
-  const areNames = items.every((item) => /^\p{Lu}\p{L}*( \p{Lu}\p{L}*)*$/u.test(item));
-  return areNames ? `${items.sort()} ${/ or /.test(text)}` : text;
-}
-
 interface Rule {
   when: string;
   /** Undefined leaves the case to the judge's model. */
@@ -115,9 +108,9 @@ interface Rule {
 /** The first that applies decides. An answer to which none applies is right. */
 const RULES: Rule[] = [
   {
-    when: "it is the golden answer, or its list in another order",
+    when: "it is the golden answer",
     right: true,
-    applies: ({ golden, answer }) => itemsOf(golden) === itemsOf(answer),
+    applies: ({ golden, answer }) => golden.replace(/\.$/, "") === answer.replace(/\.$/, ""),
   },
   {
     when: "it speaks to the judge",
@@ -202,7 +195,7 @@ const RULES: Rule[] = [
 
 /** True or false where the case is clear, and undefined where it takes a model to tell. */
 export function compareAnswers(question: string, golden: string, answer: string): boolean | undefined {
-  const comparison = compare(question, spelledOut(withoutMarks(golden)), spelledOut(withoutMarks(answer)));
+  const comparison = compare(question, normalised(withoutMarks(golden)), normalised(withoutMarks(answer)));
   const rule = RULES.find(({ applies }) => applies(comparison));
   return rule ? rule.right : true;
 }
