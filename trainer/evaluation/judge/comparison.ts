@@ -1,6 +1,8 @@
 import { type Claim, claimsIn, factsIn, holds } from "../../../agent/grounding/claims.ts";
 import { daysIn } from "../../../agent/grounding/days.ts";
 import { mentionsIn } from "../../../agent/grounding/mentions.ts";
+import { answerTypeOf } from "../../../agent/grounding/question-type.ts";
+import { isOrdinary } from "../../../agent/grounding/vocabulary.ts";
 
 const ENOUGH_WORDS = 0.75;
 const FILLER = factsIn(
@@ -13,32 +15,11 @@ export const ASKS_FOR_SEVERAL =
   /\band ((for|by|at|to|from|in|on) )?(who|whom|whose|what|when|where|which|why|how)\b|, and (did|does|is|was|were|are)\b|\b(which|what|the)( other)? (two|three|four|five)\b|\b(each|both|(what|which) (dates|days|were))\b/i;
 const ASIDES = /\(.*?\)/g;
 const LEGAL_FORM = /(?<=\p{Lu}[\p{L}&]*),? (Inc|Corp|Corporation|LLC|L\.?P|Ltd|GmbH|plc)\b\.?/gu;
+/** What follows a person's name, and the room after a time. */
+const AFFILIATION = /(?<=^\p{Lu}\p{L}+ \p{Lu}\p{L}+) (of|at|from) [^;,]*$/u;
+const ROOM = /,? in (room )?\p{Lu}*\s?\d\w*\d\.?$/u;
 /** A number that only describes a thing: "the two turbines", "the two-week trial". */
 const DESCRIBING_NUMBER = /(?<=\bthe )(two|three|four|five|six)(-\p{L}+)? (?=\p{L})/giu;
-const NAME = String.raw`\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*`;
-/** Names that are all of an answer, or all of one of its parts. */
-const LIST_OF_NAMES = new RegExp(`(?<=^|; )((?:${NAME}, )*${NAME}),? (and|or) (${NAME})(?=;|\\.?$)`, "gu");
-
-/** What mail abbreviates, and an answer may spell out. */
-const SPELLED_OUT: [RegExp, string][] = [
-  [/(?<=[\p{L}\d])\/d(ay)?\b| per day\b/gu, " a day"],
-  [/(?<=[\p{L}\d])\/mo(nth)?\b| per month\b/gu, " a month"],
-  [/(?<=[\p{L}\d])\/y(ea)?r\b| per (year|annum)\b/gu, " a year"],
-  [/\b(COB|EOD|close of business|end of (the )?day)\b/gi, "close of business"],
-  [/(?<=\p{L} )St\b\.?/gu, "Street"],
-];
-
-function inAlphabeticalOrder(_list: string, firstNames: string, conjunction: string, lastName: string): string {
-  const names = [...firstNames.split(", "), lastName].sort();
-  return `${names.slice(0, -1).join(", ")} ${conjunction} ${names.at(-1)}`;
-}
-
-/** Spells out abbreviations and sorts lists of names, so that neither makes two answers differ. */
-export const normalised = (text: string): string =>
-  SPELLED_OUT.reduce((spelled, [short, long]) => spelled.replace(short, long), text).replace(
-    LIST_OF_NAMES,
-    inAlphabeticalOrder,
-  );
 
 /** A figure, a date or a name of one or more words. */
 type Fact = [Claim, ...Claim[]];
@@ -57,10 +38,16 @@ function factsOf(text: string, claims: Claim[]): Fact[] {
   return facts.sort((a, b) => text.indexOf(a[0].text) - text.indexOf(b[0].text));
 }
 
-/** A surname stands for a whole name, and most of a long name for all of it. */
-function isGiven(fact: Fact, given: Set<string>): boolean {
+/** Most of a long name stands for all of it, and a surname for a whole name unless it follows another first name. */
+function isGiven(fact: Fact, answer: string): boolean {
+  const given = factsIn(answer);
   const held = fact.filter((claim) => holds(given, claim));
-  return held.length > fact.length / 2 || (fact.length === 2 && held[0] === fact[1]);
+  if (fact.length !== 2 || held[0] !== fact[1]) return held.length > fact.length / 2;
+  // The same initial may be a nickname, and an ordinary word a title.
+  const isOtherFirstName = ({ text }: Claim): boolean => text[0] !== fact[0].text[0] && !isOrdinary(text, "en");
+  return !factsOf(answer, claimsIn(answer)).some(
+    ([first, second]) => second?.text === fact[1]?.text && isOtherFirstName(first),
+  );
 }
 
 /** A golden answer without what it only adds, such as the items behind a count, the owner of a number, or the old value. */
@@ -71,8 +58,14 @@ function whatWasAsked(question: string, golden: string): string {
   const current = /\bhow (many|long)\b/i.test(question) ? whole : whole.replace(DESCRIBING_NUMBER, "");
   if (ASKS_FOR_SEVERAL.test(question)) return current;
   if (/\bhow many\b/i.test(question)) return current.replace(/^(\w+(?: \w+)?)(?::|, (?:both|all)) .*/, "$1");
-  return ASKS_FOR_NUMBER.test(question) ? current.replace(/^[^\d,]+, (?=.*\d)/, "") : current;
+  if (ASKS_FOR_NUMBER.test(question)) return current.replace(/^[^\d,]+, (?=.*\d)/, "");
+  const type = answerTypeOf(question);
+  return type === "name" ? current.replace(AFFILIATION, "") : type === "time" ? current.replace(ROOM, "") : current;
 }
+
+/** The right day is right with or without its year, if only one of the two texts gives that. */
+const withoutLoneYear = (text: string, other: string): string =>
+  daysIn(other).days.some(({ year }) => !year) ? text.replace(YEAR_AFTER_DAY, "") : text;
 
 const notIn = (known: Set<string>, claims: Claim[]): Claim[] => claims.filter((claim) => !holds(known, claim));
 
@@ -97,17 +90,16 @@ export interface Comparison {
   hasRival: boolean;
 }
 
-export function compare(question: string, golden: string, answer: string): Comparison {
+export function compare(question: string, golden: string, said: string): Comparison {
   const bare = whatWasAsked(question, golden.replace(ASIDES, " ")).replace(WEEKDAY_BEFORE_DATE, "");
-  // The right day without its year is the right day.
-  const core = daysIn(answer).days.some(({ year }) => !year) ? bare.replace(YEAR_AFTER_DAY, "") : bare;
+  const [core, answer] = [withoutLoneYear(bare, said), withoutLoneYear(said, bare)];
   const novel = notIn(factsIn(question), claimsIn(core));
   // The answer to "A or B?" is in the question.
   const [wanted, known] = novel.length ? [novel, `${question} ${golden}`] : [claimsIn(golden), golden];
   const given = factsIn(answer);
   const shareGiven = wanted.filter((claim) => holds(given, claim)).length / wanted.length;
   const wantedFacts = factsOf(core, wanted);
-  const givenFacts = wantedFacts.filter((fact) => isGiven(fact, given));
+  const givenFacts = wantedFacts.filter((fact) => isGiven(fact, answer));
   const surplus = notIn(factsIn(known), notIn(FILLER, claimsIn(answer)));
   const parts = core.split(";").map((part) => notIn(factsIn(question), claimsIn(part)));
   const surplusFacts = factsOf(answer, surplus);

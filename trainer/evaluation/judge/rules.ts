@@ -4,7 +4,8 @@ import { figuresIn } from "../../../agent/grounding/figures.ts";
 import { polarOf, withoutMarks } from "../../../agent/grounding/points.ts";
 import { answerTypeOf } from "../../../agent/grounding/question-type.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
-import { ASKS_FOR_SEVERAL, type Comparison, compare, normalised } from "./comparison.ts";
+import { ASKS_FOR_SEVERAL, type Comparison, compare } from "./comparison.ts";
+import { normalised } from "./normalise.ts";
 import { flipsYesOrNo, isReversed, isSummary, isWrongSummary, pairPoints, replacesFact, wordsIn } from "./points.ts";
 
 const MAX_ANSWER_WORDS = 30;
@@ -195,7 +196,8 @@ const RULES: Rule[] = [
 
 /** True or false where the case is clear, and undefined where it takes a model to tell. */
 export function compareAnswers(question: string, golden: string, answer: string): boolean | undefined {
-  const comparison = compare(question, normalised(withoutMarks(golden)), normalised(withoutMarks(answer)));
+  const normal = (text: string): string => normalised(withoutMarks(text), `${question} ${golden}`);
+  const comparison = compare(question, normal(golden), normal(answer));
   const rule = RULES.find(({ applies }) => applies(comparison));
   return rule ? rule.right : true;
 }
