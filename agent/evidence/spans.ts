@@ -17,6 +17,10 @@ const CLOCK = String.raw`\d\d?(?:[:.]\d\d ?(?:[ap]\.?m\b)?| ?[ap]\.?m\b)`;
 /** What makes "Friday" into "Friday, May 3 at 9:30". */
 const REST_OF_TIME = new RegExp(`^(?:,? (?:at |from |on )?(?:${MONTH_AND_DAY}|${CLOCK})){1,2}`, "i");
 
+/** Not the "I" of "I-10", or of "Phase I's budget". */
+const FIRST_PERSON = /\b(?:I(?:['’](?:m|ve|ll|d))?|me|my)\b(?![-'’])/gi;
+const AFTER_NAME: Record<string, string> = { my: "'s", im: " is", ive: " has", ill: " will", id: " would" };
+
 /** A mail as it is shown, with what the search knows of it. */
 export interface ReadMail extends Pick<SpanInput["mail"], "relevance"> {
   message: Message;
@@ -42,7 +46,8 @@ function passageOf({ message, text }: ReadMail): string {
 
 function inThirdPerson(question: string, asker: Person | undefined): string {
   const name = asker?.name.split(" ")[0];
-  const text = name ? question.replace(/\b(?:I|me|(my))\b/gi, (_, my) => (my ? `${name}'s` : name)) : question;
+  const endingOf = (word: string): string => AFTER_NAME[word.toLowerCase().replace(/['’]/, "")] ?? "";
+  const text = name ? question.replace(FIRST_PERSON, (word) => name + endingOf(word)) : question;
   return `${text.replace(/[?.!]$/, "")}?`;
 }
 
