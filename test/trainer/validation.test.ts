@@ -6,7 +6,7 @@ import { saveEpisode } from "../../agent/episodes.ts";
 import { openDatabase } from "../../core/database.ts";
 import { saveRunEpisode } from "../../trainer/runs/episodes.ts";
 import { queueRun } from "../../trainer/runs/store.ts";
-import { keepCheckpoint } from "../../trainer/runs/validation.ts";
+import { keepCheckpoint, summariseAsServed } from "../../trainer/runs/validation.ts";
 import { episodeWith } from "../support/episodes.ts";
 import { folderWith } from "../support/files.ts";
 
@@ -34,4 +34,31 @@ test("an adapter's confidence is calibrated on the validation answers of its own
   const weights = await confidenceWeightsOf(db, { name: "run-1", trained: true });
   expect(confidenceOf(weights, featuresWith(-0.1))).toBeGreaterThan(0.8);
   expect(confidenceOf(weights, featuresWith(-2))).toBeLessThan(0.2);
+});
+
+/** Sums up as many sure and right answers as unsure and wrong ones. Of the latter, two have no answer and two no source. */
+async function servedSummary(count, minConfidence) {
+  const db = await openDatabase(folderWith());
+  const measured = [];
+  for (let at = 0; at < count; at++) {
+    const isSure = at >= count / 2;
+    const episode = episodeWith({ confidence: { features: featuresWith(isSure ? -0.1 : -2) } });
+    await saveEpisode(db, episode, null);
+    const metrics = { grade: isSure ? "right" : "wrong", answerable: at >= 2, terms: {} };
+    measured.push({ episodeId: episode.id, exampleId: `${at}`, metrics });
+  }
+  const runner = { isUnfindable: async (_episode, { id }) => ["2", "3"].includes(id) };
+  const examples = measured.map(({ exampleId }) => ({ id: exampleId }));
+  return summariseAsServed({ db, runner, parts: { agent: { limits: { minConfidence } } } }, examples, measured);
+}
+
+test("on validation, a wrong answer that would be withheld counts as no answer", async () => {
+  expect(await servedSummary(40, 0.5)).toMatchObject({ accuracy: 22 / 40, wrong: 0, rightMinusWrong: 24 / 40 });
+});
+
+test.each([
+  ["the setting delivers every answer", 40, 0],
+  ["there are too few answers to fit a confidence", 20, 0.5],
+])("on validation, nothing is withheld where %s", async (_name, count, minConfidence) => {
+  expect(await servedSummary(count, minConfidence)).toMatchObject({ accuracy: 0.5, wrong: 0.5, rightMinusWrong: 0 });
 });

@@ -116,14 +116,18 @@ export class RolloutRunner {
     );
   }
 
-  /** Adds whether the sources were not to be found. That matters only where an episode has neither them nor an answer. */
-  async expectationFor({ delivered, shown }: Episode, example: TrainingExample): Promise<Expectation | undefined> {
-    const { id, expected } = example;
+  /** Whether neither this episode nor a demonstration got to see the question's sources. */
+  async isUnfindable({ shown }: Episode, example: TrainingExample): Promise<boolean> {
     const shownIds = shown.map((mail) => mail.id);
-    if (!expected || delivered.status === "answered" || holdsSources(expected.sources, shownIds) !== false)
-      return expected;
-    const unfindable = await this.unfindable.fetch(id, { context: example });
-    return unfindable ? { ...expected, unfindable } : expected;
+    if (holdsSources(example.expected?.sources, shownIds) !== false) return false;
+    return (await this.unfindable.fetch(example.id, { context: example })) ?? false;
+  }
+
+  /** Adds whether the sources were not to be found. That matters only where an episode has no answer. */
+  async expectationFor(episode: Episode, example: TrainingExample): Promise<Expectation | undefined> {
+    const { expected } = example;
+    const unfindable = episode.delivered.status !== "answered" && (await this.isUnfindable(episode, example));
+    return expected && unfindable ? { ...expected, unfindable } : expected;
   }
 
   /** Judges an episode, and stores it with its reward. */

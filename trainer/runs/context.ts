@@ -107,7 +107,7 @@ export class RunContext {
     const { db, run, runner } = this;
     const answered = new Set((await runEpisodesOf(db, run.id, purpose, { step })).map(({ exampleId }) => exampleId));
     const limit = pLimit(this.parts.models.host.parallel);
-    // A checkpoint's confidence is calibrated only once it has been chosen, so on validation no model withholds by it.
+    // Confidence is fitted to the validation answers, so those must all be delivered and graded first.
     const limits = purpose.startsWith("gate") ? {} : { minConfidence: 0 };
     const waiting = examples.filter(({ id }) => !answered.has(id));
     await limit

@@ -1,16 +1,65 @@
 // Evaluates the live model and a run's checkpoints on the validation questions.
+import { confidenceOf } from "../../agent/confidence.ts";
+import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
+import type { Database } from "../../core/database.ts";
 import { registeredName } from "../../core/training-aliases.ts";
 import { registerAdapter } from "../../models/registry.ts";
-import { calibrateConfidence, type GradedAnswer } from "../evaluation/confidence.ts";
+import {
+  calibrateConfidence,
+  fitConfidence,
+  type GradedAnswer,
+  MIN_CALIBRATION_ANSWERS,
+} from "../evaluation/confidence.ts";
 import { type Summary, summarise } from "../evaluation/metrics.ts";
+import type { TrainingExample } from "../example.ts";
 import type { Questions } from "../training-set.ts";
 import { checkpointName, keepAsAdapter } from "./checkpoints.ts";
 import type { RunContext } from "./context.ts";
-import { type Purpose, runEpisodesOf } from "./episodes.ts";
+import { type Purpose, type RunEpisode, runEpisodesOf } from "./episodes.ts";
 import { phasesOf, type Schedule, scheduleFor } from "./schedule.ts";
 import { type StepRecord, saveStep } from "./steps.ts";
 import type { RunProvenance } from "./store.ts";
+
+/** The answers that have a confidence and a grade. */
+async function gradedAnswers(db: Database, measured: RunEpisode[]): Promise<(GradedAnswer & { episode: Episode })[]> {
+  const answers = [];
+  for (const { episodeId, metrics } of measured) {
+    const episode = (await findEpisode(db, episodeId))?.episode;
+    if (episode?.confidence && metrics.grade)
+      answers.push({ episode, features: episode.confidence.features, right: metrics.grade === "right" });
+  }
+  return answers;
+}
+
+/**
+ * Sums up a model's episodes as they would be served, with its unsure answers withheld. Otherwise a checkpoint would win
+ * by giving up on questions whose wrong answers nobody would have got. Each model's confidence is fitted to these episodes.
+ */
+export async function summariseAsServed(
+  { db, parts, runner }: RunContext,
+  examples: TrainingExample[],
+  measured: RunEpisode[],
+): Promise<Summary> {
+  const answers = await gradedAnswers(db, measured);
+  if (answers.length < MIN_CALIBRATION_ANSWERS) return summarise(measured);
+  const weights = fitConfidence(answers);
+  const unsure = answers.filter(
+    ({ features }) => confidenceOf(weights, features) < (parts.agent.limits.minConfidence ?? 0),
+  );
+  const served = [];
+  for (const { episodeId, exampleId, metrics } of measured) {
+    const episode = unsure.find(({ episode }) => episode.id === episodeId)?.episode;
+    const example = examples.find(({ id }) => id === exampleId);
+    const withheld = episode &&
+      example && {
+        grade: metrics.answerable ? ("unknown" as const) : ("right" as const),
+        unfindable: await runner.isUnfindable(episode, example),
+      };
+    served.push({ exampleId, metrics: { ...metrics, ...withheld } });
+  }
+  return summarise(served);
+}
 
 /** Records step 0, the live model before training, and decides the schedule by how the starting model does. */
 export async function validateStart(
@@ -22,7 +71,8 @@ export async function validateStart(
   await context.record({ doing: "measuring the live model" });
   async function validate(name: string, purpose: Purpose): Promise<Summary> {
     const model = await context.withRetry(() => context.parts.models.open(name));
-    return summarise(await context.evaluate(model, questions.validation, purpose, 0));
+    const measured = await context.evaluate(model, questions.validation, purpose, 0);
+    return summariseAsServed(context, questions.validation, measured);
   }
   const { live, from } = provenance;
   const validation = await validate(live, "validation");
@@ -37,11 +87,7 @@ export async function validateStart(
 /** Makes an adapter of a validated checkpoint, with its confidence calibrated on its validation answers. */
 export async function keepCheckpoint({ db, run, adapters }: RunContext, step: number, name: string): Promise<void> {
   await keepAsAdapter(adapters, checkpointName(run.id, step), name);
-  const answers: GradedAnswer[] = [];
-  for (const { episodeId, metrics } of await runEpisodesOf(db, run.id, "validation", { step })) {
-    const features = (await findEpisode(db, episodeId))?.episode.confidence?.features;
-    if (features && metrics.grade) answers.push({ features, right: metrics.grade === "right" });
-  }
+  const answers = await gradedAnswers(db, await runEpisodesOf(db, run.id, "validation", { step }));
   await calibrateConfidence(db, { name, promptVersion: run.progress.provenance?.promptVersion }, answers);
 }
 
@@ -60,7 +106,8 @@ export async function validateCheckpoint(
   const { run } = context;
   await context.record({ doing: "measuring on the validation questions" });
   const model = await context.openCheckpoint(record.step);
-  record.validation = summarise(await context.evaluate(model, questions.validation, "validation", record.step));
+  const measured = await context.evaluate(model, questions.validation, "validation", record.step);
+  record.validation = await summariseAsServed(context, questions.validation, measured);
 
   // The result of each phase but the last is kept as an adapter, so that its gain can be measured apart.
   const ended = phasesOf(schedule).find(({ end }) => end === record.step && end < schedule.steps)?.method;
