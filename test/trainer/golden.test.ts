@@ -124,6 +124,15 @@ test("a thread gives lists and changed facts, and the headers give counts, who w
   expect(datesOf("list", "latest").every((date) => date > "2024-03-07")).toBe(true);
 });
 
+test("questions from headers do not fill the set when the teacher's drafts are dropped", async () => {
+  const senders = ["Omar Reyes", "Ida Moss", "Dana Fox", "Colm Whitaker", "Priya Nair", "Grace Whitlock"];
+  const mails = filler(12).map((mail, at) => ({ ...mail, from: `${senders[at % 6]} <${at % 6}@corp.example>` }));
+  const box = await archiveWith({ ours: mails });
+  await setConsent(box.db, "ours", true);
+  model.script({ questions: [{ source: 1, question: "Oven?", answer: "$4,200" }] });
+  expect(await generate(box, NO_LIMIT, 1500)).toMatchObject({ mails: 12, drafted: 4, kept: 0, fromHeaders: 2 });
+});
+
 test("batches hold 20 mails or what the context allows, and a run stops at its budget and goes on from there", async () => {
   const box = await archiveWith({ ours: filler(30) });
   await setConsent(box.db, "ours", true);

@@ -8,7 +8,7 @@ import type { Split } from "../../core/tables.ts";
 import { registeredName } from "../../core/training-aliases.ts";
 import type { Registry } from "../../core/training-schemas.ts";
 import { BASE, servableAdapter } from "../../models/registry.ts";
-import { generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
+import { type GenerationReport, generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
 import { calibrate, isCalibrated, readPairs, requireCalibrated } from "../evaluation/judge/calibration.ts";
 import { labelledPairs } from "../evaluation/judge/labels.ts";
 import type { TrainingExample } from "../example.ts";
@@ -31,19 +31,24 @@ async function readyJudge(context: RunContext): Promise<void> {
   await requireCalibrated(judge, settings);
 }
 
+/** Has the teacher write what the training split lacks. A run that is resumed keeps the questions that it began with. */
+async function writeQuestions(context: RunContext, missing: number): Promise<GenerationReport | undefined> {
+  const { parts, run } = context;
+  if (missing <= 0 || run.progress.provenance) return undefined;
+  const wanted = Math.ceil(WRITTEN_PER_WANTED * missing);
+  const budget = { questions: wanted, tokens: wanted * TEACHER_TOKENS_PER_QUESTION };
+  const report = (kept: number) => context.record({ doing: `writing golden questions, ${kept} of ${wanted}` });
+  await report(0);
+  return generateGolden(parts.agent.archive, await parts.connectTeacher(), budget, report);
+}
+
 async function gatherQuestions(context: RunContext): Promise<Questions> {
   const { db, parts, run } = context;
   const { minQuestions, validationQuestions, gateQuestions } = run.plan.config;
   const inSplit = (split: Split) => examplesOf(db, split, parts.settings.POSTBAG_MAX_PERSON_SHARE);
   await optedInMailboxes(db);
 
-  const wanted = Math.ceil(WRITTEN_PER_WANTED * (minQuestions - (await inSplit("train")).length));
-  if (wanted > 0 && !run.progress.provenance) {
-    const budget = { questions: wanted, tokens: wanted * TEACHER_TOKENS_PER_QUESTION };
-    const report = (kept: number) => context.record({ doing: `writing golden questions, ${kept} of ${wanted}` });
-    await report(0);
-    await generateGolden(parts.agent.archive, await parts.connectTeacher(), budget, report);
-  }
+  const written = await writeQuestions(context, minQuestions - (await inSplit("train")).length);
   const gradable = async (split: Split, limit: number): Promise<TrainingExample[]> =>
     (await inSplit(split)).filter(({ expected }) => expected).slice(0, limit);
   const questions = {
@@ -53,7 +58,10 @@ async function gatherQuestions(context: RunContext): Promise<Questions> {
   };
   const empty = Object.entries(questions).flatMap(([split, { length }]) => (length ? [] : [split]));
   if (!empty.length) return questions;
-  const cure = "Add some with `postbag golden generate` or `postbag golden import`.";
+  const cure =
+    written?.stoppedBy === "tokens"
+      ? `The filters kept ${written.kept} of the teacher's ${written.drafted} drafts. Name a stronger teacher in TEACHER_URL, or use \`postbag golden import\`.`
+      : "Add some with `postbag golden generate` or `postbag golden import`.";
   throw new PostbagError("invalid", `The opted-in mailboxes have no ${empty.join(" or ")} questions. ${cure}`);
 }
 

@@ -29,6 +29,8 @@ const MAX_DAYS_UNTIL_ASKED = 60;
 const UNANSWERABLE_SHARE = 0.2;
 const RIVAL_MAILS = 10;
 const MAX_THREAD_MAILS = 8;
+/** Questions from headers have only three wordings. A set made mostly of them would train and gate a model on those alone. */
+const FROM_HEADERS_PER_KEPT = 0.5;
 
 interface Batch {
   mailboxId: number;
@@ -185,7 +187,7 @@ async function teachBatch(
   const mailboxId = mailbox.id;
   const earlier = (await listGolden(db, { mailboxId })).map(({ question }) => question);
   const batch = { mailboxId, mails, earlier, owners: await ownersOf(db, { mailboxIds: [mailboxId] }) };
-  const fromHeaders = await askHeaders(db, batch);
+  const fromHeaders = report.fromHeaders <= FROM_HEADERS_PER_KEPT * report.kept ? await askHeaders(db, batch) : [];
   const made = [...(await askTeacher(archive, teacher, batch, report)), ...fromHeaders];
   report.mails += mails.length;
   report.fromHeaders += fromHeaders.filter(({ question }) => question.answer).length;
