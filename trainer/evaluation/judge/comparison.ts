@@ -9,7 +9,9 @@ const FILLER = factsIn(
   "dollars euros percent per mr mrs ms dr attention number approximately roughly around exactly total",
 );
 const WEEKDAY_BEFORE_DATE = /\b(mon|tues|wednes|thurs|fri|satur|sun)day,? (?=\p{Lu}\p{Ll}+\.? \d|\d)/giu;
-const YEAR_AFTER_DAY = /(?<=\p{L} \d\d?), \d{4}\b/gu;
+/** Not the time in "1500 on May 7, 2000 on May 8". */
+const YEAR_AFTER_DAY = /(?<=\p{L} \d\d?), (19|20)\d\d\b(?! on\b)/gu;
+const CENTS = /(?<![\d.,])(\d+(?:\.\d+)?) ?(?:cents?\b|¢)/g;
 const ASKS_FOR_NUMBER = /\b(phone|cell|fax|extension|direct line)\b/i;
 export const ASKS_FOR_SEVERAL =
   /\band ((for|by|at|to|from|in|on) )?(who|whom|whose|what|when|where|which|why|how)\b|, and (did|does|is|was|were|are)\b|\b(which|what|the)( other)? (two|three|four|five)\b|\b(each|both|(what|which) (dates|days|were))\b/i;
@@ -67,6 +69,10 @@ function whatWasAsked(question: string, golden: string): string {
 const withoutLoneYear = (text: string, other: string): string =>
   daysIn(other).days.some(({ year }) => !year) ? text.replace(YEAR_AFTER_DAY, "") : text;
 
+/** Cents become dollars only beside a text in dollars, so that a bare "20" still matches "20 cents". */
+const inSameUnit = (text: string, other: string): string =>
+  other.includes("$") ? text.replace(CENTS, (_, cents) => `$${Number((cents / 100).toPrecision(12))}`) : text;
+
 const notIn = (known: Set<string>, claims: Claim[]): Claim[] => claims.filter((claim) => !holds(known, claim));
 
 /** What an answer has and lacks beside the golden one. What the question already says counts for neither. */
@@ -90,7 +96,8 @@ export interface Comparison {
   hasRival: boolean;
 }
 
-export function compare(question: string, golden: string, said: string): Comparison {
+export function compare(question: string, expected: string, reply: string): Comparison {
+  const [golden, said] = [inSameUnit(expected, reply), inSameUnit(reply, expected)];
   const bare = whatWasAsked(question, golden.replace(ASIDES, " ")).replace(WEEKDAY_BEFORE_DATE, "");
   const [core, answer] = [withoutLoneYear(bare, said), withoutLoneYear(said, bare)];
   const novel = notIn(factsIn(question), claimsIn(core));

@@ -11,7 +11,7 @@ import { isSummary, pairPoints, wordsIn } from "./points.ts";
 import { compareAnswers } from "./rules.ts";
 
 /** Raise this when the code's rules or the model's prompt change. Cached judgements and calibrations then lapse. */
-const VERSION = 5;
+const VERSION = 6;
 /** A golden answer of more words than this makes statements, which the model compares one by one. */
 const MAX_FACT_WORDS = 6;
 

@@ -13,6 +13,7 @@ const NAME = String.raw`\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)*`;
 const ANY_NAME = String.raw`\p{Lu}\p{L}+(?: \p{Lu}\p{L}+)*`;
 /** Names that are all of an answer, or all of one of its parts. */
 const LIST_OF_NAMES = new RegExp(`(?<=^|; )((?:${ANY_NAME}, )*${ANY_NAME}),? (and|or) (${ANY_NAME})(?=;|\\.?$)`, "gu");
+const PERSON = /\b(\p{Lu}\p{Ll}{2,})(?: \p{Lu}\.?)? (\p{Lu}\p{L}+)/gu;
 const ACRONYM = /\b\p{Lu}{2,5}\b/gu;
 
 function inAlphabeticalOrder(_list: string, firstNames: string, conjunction: string, lastName: string): string {
@@ -33,8 +34,26 @@ function expanded(acronym: string, known: string): string {
   return acronym;
 }
 
-/** `known` is the question and the golden answer. An answer cannot itself say what an acronym stands for. */
-export const normalised = (text: string, known: string): string =>
-  SPELLED_OUT.reduce((spelled, [short, long]) => spelled.replace(short, long), text)
-    .replace(ACRONYM, (acronym) => expanded(acronym, known))
-    .replace(LIST_OF_NAMES, inAlphabeticalOrder);
+/** "Jeff" is short for "Jeffrey". One more letter makes another name, as with "Paul" and "Paula". */
+const isShortFor = (short: string, long: string): boolean => long.startsWith(short) && long.length !== short.length + 1;
+
+/** Writes "Jeffrey T Brandt" as the golden answer's "Jeff Brandt". */
+function withGoldenFirstNames(text: string, golden: string): string {
+  const people = [...golden.matchAll(PERSON)];
+  return text.replace(PERSON, (name, first: string, surname: string) => {
+    const same = people.find(
+      ([, other = "", otherSurname]) =>
+        otherSurname === surname && (isShortFor(first, other) || isShortFor(other, first)),
+    );
+    return same?.[0] ?? name;
+  });
+}
+
+export function normalised(text: string, question: string, golden: string): string {
+  const spelledOut = SPELLED_OUT.reduce((spelled, [short, long]) => spelled.replace(short, long), text)
+    // An answer cannot itself say what an acronym stands for.
+    .replace(ACRONYM, (acronym) => expanded(acronym, `${question} ${golden}`));
+  const named = withGoldenFirstNames(spelledOut, golden);
+  // Where the golden answer is no list, the order of an answer's names says which part each one answers.
+  return golden.match(LIST_OF_NAMES) ? named.replace(LIST_OF_NAMES, inAlphabeticalOrder) : named;
+}

@@ -196,7 +196,7 @@ const RULES: Rule[] = [
 
 /** True or false where the case is clear, and undefined where it takes a model to tell. */
 export function compareAnswers(question: string, golden: string, answer: string): boolean | undefined {
-  const normal = (text: string): string => normalised(withoutMarks(text), `${question} ${golden}`);
+  const normal = (text: string): string => normalised(withoutMarks(text), question, golden);
   const comparison = compare(question, normal(golden), normal(answer));
   const rule = RULES.find(({ applies }) => applies(comparison));
   return rule ? rule.right : true;
