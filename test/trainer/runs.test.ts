@@ -259,8 +259,8 @@ test("a run whose teacher writes nothing usable names the teacher as the cause",
   world = await trainingWith();
   await world.db.deleteFrom("golden_questions").execute();
   const text = JSON.stringify({ questions: [{ source: 1, question: "Vans?", answer: "2" }] });
-  const model = { complete: async () => ({ text, promptTokens: 2000, completionTokens: 10 }) };
-  await queue({ minQuestions: 1 });
+  const model = { complete: async () => ({ text, promptTokens: 6000, completionTokens: 10 }) };
+  await queue({ minQuestions: 4 });
   const { outcome } = await work(undefined, { connectTeacher: async () => ({ model, contextTokens: 1500 }) });
   expect(outcome).toMatch(/kept 0 of the teacher's 2 drafts.*TEACHER_URL/);
 });
