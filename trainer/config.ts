@@ -52,6 +52,9 @@ export const TrainingConfig = z.strictObject({
 });
 export type TrainingConfig = z.output<typeof TrainingConfig>;
 
+/** GRPO's steps for a run that turns SFT off, in a preset that has none. */
+const STEPS_WITHOUT_SFT = 16;
+
 const cpu: TrainingConfig = {
   needsGpu: false,
   rank: 16,
@@ -71,7 +74,8 @@ const cpu: TrainingConfig = {
   sftLearningRate: 1e-3,
   sftTools: false,
 
-  steps: 16,
+  // GRPO added nothing to SFT in the runs that a CPU has time for, as docs/figures.md shows.
+  steps: 0,
   epochs: 1,
   groups: 8,
   groupSize: 8,
@@ -139,9 +143,12 @@ export const PRESETS: Record<PresetName, TrainingConfig> = {
   },
 };
 
-export const configOf = (preset: PresetName, { steps, set }: RunRequest): TrainingConfig =>
-  parse(
+export function configOf(preset: PresetName, { steps, set }: RunRequest): TrainingConfig {
+  const given: Record<string, unknown> = { ...withCurrentNames(set), ...(steps !== undefined && { steps }) };
+  const hasNoPhase = given.sft === "never" && PRESETS[preset].steps === 0;
+  return parse(
     TrainingConfig,
-    { ...PRESETS[preset], ...withCurrentNames(set), ...(steps !== undefined && { steps }) },
+    { ...PRESETS[preset], ...(hasNoPhase && { steps: STEPS_WITHOUT_SFT }), ...given },
     "A training value is wrong",
   );
+}

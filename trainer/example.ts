@@ -19,6 +19,6 @@ export interface TrainingExample extends Pick<GoldenQuestion, "must" | "max_word
   history?: NonNullable<GoldenQuestion["history"]> | undefined;
   /** Undefined after a 👎 without a correction: such episodes can only be ranked against each other. */
   expected: Expectation | undefined;
-  /** For a task: whose vote it is, the episode that its question follows, and the answer that was voted on. */
-  vote?: { userId: number; follows: string | null; answer: string | null };
+  /** For a task: whose vote it is, the episode that its question follows, the answer voted on, and whether it was corrected. */
+  vote?: { userId: number; follows: string | null; answer: string | null; isCorrection: boolean };
 }

@@ -43,7 +43,12 @@ async function taskExamples(db: Database, split: Split): Promise<TrainingExample
       question: episode.question,
       asker: askerAtTheTime(episode),
       expected,
-      vote: { userId: user_id, follows: episode.follows, answer: episode.said?.text ?? null },
+      vote: {
+        userId: user_id,
+        follows: episode.follows,
+        answer: episode.said?.text ?? null,
+        isCorrection: kind === "hard",
+      },
     });
   }
   return examples;

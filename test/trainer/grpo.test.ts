@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { PRESETS } from "../../trainer/config.ts";
+import { configOf, PRESETS } from "../../trainer/config.ts";
 import { advantagesOf } from "../../trainer/methods/advantages.ts";
 import { drawExamples, learningRateAt, passesOver } from "../../trainer/methods/curriculum.ts";
 import { groupOf, grpo } from "../../trainer/methods/grpo.ts";
@@ -56,7 +56,7 @@ describe("a group", () => {
 describe("the schedule", () => {
   const train = Array.from({ length: 100 }, (_, at) => ({ id: `${at}`, expected: at < 80 ? {} : undefined }));
   function questionsOf(start, set = {}) {
-    const config = { ...PRESETS.cpu, ...set };
+    const config = configOf("cpu", { set: { steps: 16, ...set } });
     const schedule = scheduleFor(config, train, start);
     return [sft, grpo].map((method) =>
       schedule.stepsByMethod[method.name] ? examplesFor(method, schedule, config, train) : [],
@@ -75,6 +75,22 @@ describe("the schedule", () => {
     expect(sizes(weak, { steps: 0 })).toEqual([80, 0]);
     expect(sizes({ name: "base", accuracy: 0.9 })).toEqual([0, 100]);
     expect(sizes({ name: "run-1", accuracy: 0.3 })).toEqual([0, 100]);
+  });
+
+  test("of the cpu preset is SFT alone from any start, unless GRPO is asked for or SFT is turned off", () => {
+    const stepsFor = (start, request = {}) => scheduleFor(configOf("cpu", request), train, start).stepsByMethod;
+    for (const start of [weak, { name: "base", accuracy: 0.9 }, { name: "run-1", accuracy: 0.3 }])
+      expect(stepsFor(start)).toEqual({ sft: 20, grpo: 0 });
+    expect(stepsFor(weak, { steps: 5 })).toEqual({ sft: 10, grpo: 5 });
+    expect(stepsFor(weak, { set: { warmUp: "never" } })).toEqual({ sft: 0, grpo: 16 });
+    expect(stepsFor(weak, { steps: 5, set: { sft: "never" } })).toEqual({ sft: 0, grpo: 5 });
+  });
+
+  test("gives SFT the corrections first where it cannot take every question", () => {
+    const task = (id, isCorrection) => ({ id, expected: {}, vote: { isCorrection } });
+    const available = [...train, task("upvoted", false), task("corrected", true)];
+    const selected = sft.selectExamples({ ...PRESETS.cpu, sftMaxSteps: 1 }, available);
+    expect(selected.map(({ id }) => id)).toEqual(["corrected", "0", "1", "2"]);
   });
 });
 

@@ -182,6 +182,16 @@ test("a run from the base model gets SFT although a good adapter is live", async
   expect([baseline.validation.accuracy, baseline.startingModel.accuracy < 0.7, first.method]).toEqual([1, true, "sft"]);
 });
 
+test("a run without GRPO does SFT on the live adapter, and its result also has SFT's name", async () => {
+  world = await trainingWith();
+  await queue({ steps: 0 });
+  await work();
+  await queue({ steps: 0 });
+  expect(await work()).toMatchObject({ state: "done", steps: 2, adapter: "run-2" });
+  expect((await loadRun(world.db)).progress.provenance.from).toBe("run-1");
+  expect(adapterFolders()).toEqual(expect.arrayContaining(["run-2", "run-2-warm-up"]));
+});
+
 test("a run that began before an upgrade goes on with its own prompt", async () => {
   world = await trainingWith();
   const { db, models } = world;

@@ -70,7 +70,8 @@ test("a 👍 in Slack reaches the stream and makes a golden task, which goes wit
 
   await bot.chat.react("owen", reply, "👍");
   await expect.poll(tasks, PATIENCE).toEqual([{ kind: "golden", state: "ready", answer: "$4,200" }]);
-  const [{ id }] = await examplesOf(db, "train", 0.1);
+  const [{ id, vote }] = await examplesOf(db, "train", 0.1);
+  expect(vote.isCorrection).toBe(false);
   await bot.chat.react("owen", reply, "👍", false);
   await expect.poll(tasks, PATIENCE).toEqual([]);
   expect(await streamed(id)).toEqual(["vote", "unvote"]);
@@ -88,7 +89,8 @@ test("a 👎 makes a task that follows each change of the vote", async () => {
   await vote("down", "4200 dollars");
   await vote("down", "4200 dollars");
   expect(await tasks()).toEqual([{ kind: "hard", state: "ready", answer: "4200 dollars" }]);
-  const [{ asker, expected }] = await examplesOf(db, "train", 0.1);
+  const [{ asker, expected, vote: voted }] = await examplesOf(db, "train", 0.1);
+  expect(voted.isCorrection).toBe(true);
   expect([asker.scope.before, expected.answer]).toEqual([asker.now.toMillis(), "4200 dollars"]);
   expect(await allPairs(db)).toMatchObject([
     { better: { answer: "4200 dollars" }, worse: { answer: "Colm Whitaker signed" } },

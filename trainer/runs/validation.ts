@@ -13,6 +13,7 @@ import {
 } from "../evaluation/confidence.ts";
 import { type Summary, summarise } from "../evaluation/metrics.ts";
 import type { TrainingExample } from "../example.ts";
+import { METHODS } from "../methods/methods.ts";
 import type { Questions } from "../training-set.ts";
 import { checkpointName, keepAsAdapter } from "./checkpoints.ts";
 import type { RunContext } from "./context.ts";
@@ -109,8 +110,8 @@ export async function validateCheckpoint(
   const measured = await context.evaluate(model, questions.validation, "validation", record.step);
   record.validation = await summariseAsServed(context, questions.validation, measured);
 
-  // The result of each phase but the last is kept as an adapter, so that its gain can be measured apart.
-  const ended = phasesOf(schedule).find(({ end }) => end === record.step && end < schedule.steps)?.method;
+  // The result of each method but the last is kept as an adapter, so that its gain can be measured apart.
+  const ended = phasesOf(schedule).find(({ method, end }) => end === record.step && method !== METHODS.at(-1))?.method;
   const adapter = ended && {
     name: registeredName(`run-${run.id}-${ended.name}`),
     run: run.id,
