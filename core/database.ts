@@ -19,6 +19,7 @@ import * as sources from "./migrations/012-sources.ts";
 import * as identity from "./migrations/013-identity.ts";
 import * as review from "./migrations/014-review.ts";
 import * as contactWords from "./migrations/015-contact-words.ts";
+import * as upvotedRefusals from "./migrations/016-upvoted-refusals.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -40,6 +41,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   "013-identity": identity,
   "014-review": review,
   "015-contact-words": contactWords,
+  "016-upvoted-refusals": upvotedRefusals,
 };
 
 export const DATABASE_FILE = "postbag.db";

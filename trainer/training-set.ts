@@ -1,10 +1,11 @@
+import type { Episode } from "../agent/episode.ts";
 import { findEpisode } from "../agent/episodes.ts";
 import type { Database } from "../core/database.ts";
-import type { Split } from "../core/tables.ts";
+import type { Split, Tables } from "../core/tables.ts";
 import { pose } from "./evaluation/evaluate.ts";
 import { listGolden, sourcesOf } from "./evaluation/golden/store.ts";
 import type { PosedQuestion } from "./evaluation/questions.ts";
-import type { TrainingExample } from "./example.ts";
+import type { Expectation, TrainingExample } from "./example.ts";
 import { askerAtTheTime, splitOfEpisode } from "./feedback/tasks.ts";
 import { hashToUnit } from "./statistics.ts";
 
@@ -24,30 +25,32 @@ async function goldenExamples(db: Database, split: Split): Promise<TrainingExamp
   return examples;
 }
 
+function expectationOf(
+  { kind, answer, message_id }: Pick<Tables["tasks"], "kind" | "answer" | "message_id">,
+  { delivered }: Episode,
+): Expectation | undefined {
+  if (kind === "golden" && answer === null) return { answer, sources: [] };
+  if (!message_id) return undefined;
+  // An upvoted list rests on every mail that was delivered with it.
+  const sourceIds = kind === "golden" ? delivered.sources.map(({ id }) => id) : [];
+  return { answer, sources: [...new Set([message_id, ...sourceIds])].map((id) => [id]) };
+}
+
 async function taskExamples(db: Database, split: Split): Promise<TrainingExample[]> {
   const examples: TrainingExample[] = [];
-  for (const { episode_id, user_id, kind, answer, message_id } of await db
-    .selectFrom("tasks")
-    .selectAll()
-    .where("state", "=", "ready")
-    .execute()) {
-    const episode = (await findEpisode(db, episode_id))?.episode;
+  for (const task of await db.selectFrom("tasks").selectAll().where("state", "=", "ready").execute()) {
+    const episode = (await findEpisode(db, task.episode_id))?.episode;
     if (!episode || (await splitOfEpisode(db, episode)) !== split) continue;
-    // An upvoted list rests on every mail that was delivered with it.
-    const sourceIds = kind === "golden" ? episode.delivered.sources.map(({ id }) => id) : [];
-    const expected = message_id
-      ? { answer, sources: [...new Set([message_id, ...sourceIds])].map((id) => [id]) }
-      : undefined;
     examples.push({
-      id: episode_id,
+      id: task.episode_id,
       question: episode.question,
       asker: askerAtTheTime(episode),
-      expected,
+      expected: expectationOf(task, episode),
       vote: {
-        userId: user_id,
+        userId: task.user_id,
         follows: episode.follows,
         answer: episode.said?.text ?? null,
-        isCorrection: kind === "hard",
+        isCorrection: task.kind === "hard",
       },
     });
   }

@@ -7,7 +7,7 @@ import type { Database } from "../../core/database.ts";
 import { SearchResult } from "../../core/mail-schemas.ts";
 import { loadMessages } from "../../indexer/message.ts";
 import { noSuchTask } from "../../trainer/feedback/reviews.ts";
-import { versionOfTask } from "../../trainer/feedback/tasks.ts";
+import { canLearnFromUpvote, versionOfTask } from "../../trainer/feedback/tasks.ts";
 import type { Page, ReviewAccess } from "./access.ts";
 import { passagesOf } from "./passages.ts";
 
@@ -68,10 +68,11 @@ async function textOf(db: Database, { question, delivered, scope }: Episode, vot
 }
 
 /** Reads the splits as they stand, because `splitOfEpisode` would assign those that are missing. */
-async function whyUnused(db: Database, { scope, delivered }: Episode, { vote }: Vote): Promise<VoteRow["unused"]> {
+async function whyUnused(db: Database, episode: Episode, { vote }: Vote): Promise<VoteRow["unused"]> {
   const optedIn = await db.selectFrom("training_mailboxes").select("mailbox_id").where("opted_in", "=", 1).execute();
-  if (!scope.mailboxIds.every((id) => optedIn.some(({ mailbox_id }) => mailbox_id === id))) return "not opted in";
-  return vote === "up" && (delivered.status !== "answered" || !delivered.sources.length) ? "no answer" : "test split";
+  if (!episode.scope.mailboxIds.every((id) => optedIn.some(({ mailbox_id }) => mailbox_id === id)))
+    return "not opted in";
+  return vote === "up" && !canLearnFromUpvote(episode) ? "no answer" : "test split";
 }
 
 const hasUnhandledEvent = async (db: Database, episodeId: string): Promise<boolean> =>

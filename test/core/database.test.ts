@@ -79,11 +79,16 @@ test.each(Object.keys(MIGRATIONS).slice(0, -1))("a database in the format %s ope
   const [home, url] = await newPlace();
   const old = new Kysely({ dialect: url ? await postgresDialect(url) : sqliteDialect(join(home, "postbag.db")) });
   await new Migrator({ db: old, provider: { getMigrations: async () => MIGRATIONS } }).migrateTo(format);
+  const contact =
+    format < "015"
+      ? "insert into contacts (message_id, mailbox_id, address, name, words, written_to, mails) values ('m', 1, 'bo@x', 'Bo Lind', ' bo lind ', 0, 1)"
+      : `insert into contacts (message_id, mailbox_id, address, name, written_to, mails) values ('m', 1, 'bo@x', 'Bo Lind', 0, 1);
+         insert into contact_words (mailbox_id, word, address) values (1, 'bo', 'bo@x'), (1, 'lind', 'bo@x')`;
   const statements = `
     insert into mailboxes (name, given_owner) values ('ann', 'ann@corp.example');
     insert into messages (id, mailbox_id, date, header_id, subject, topic, correspondents, attachments, text) values
       ('m', 1, 0, '<m@x>', 'Kiln', 'kiln', '{"from":{"name":"","address":"bo@x"},"to":[],"cc":[]}', '[{"name":"a.pdf","type":"application/pdf","bytes":3}]', 'Hot.');
-    insert into contacts (message_id, mailbox_id, address, name, words, written_to, mails) values ('m', 1, 'bo@x', 'Bo Lind', ' bo lind ', 0, 1);
+    ${contact};
     insert into users (email, admin) values ('ann@corp.example', 0);
     insert into grants values (1, 1);
     insert into episodes (id, user_id, created_at, model, status, record) values ('e', 1, 0, 'a model', 'answered', '{"ms":7}');

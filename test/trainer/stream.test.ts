@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { saveEpisode } from "../../agent/episodes.ts";
 import { jobsOf } from "../../cli/context.ts";
+import { MIGRATIONS } from "../../core/database.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { rewardConsumer } from "../../trainer/feedback/consumer.ts";
 import { eventsOf, publishEvents, streamKey } from "../../trainer/feedback/events.ts";
@@ -106,8 +107,29 @@ test("a correction that only another person's mail supports does not count", asy
   expect(await tasks()).toMatchObject([{ state: "review" }]);
 });
 
-test("no task comes of a 👍 on a refusal, of a mailbox that is not opted in, or of the test split", async () => {
+test("a 👍 on a refusal makes a task that expects no answer, and no preference pair", async () => {
   await (await answered("owen", { answer: "$1", sources: [1] })).vote("up");
+  expect(await tasks()).toEqual([{ kind: "golden", state: "ready", answer: null }]);
+  expect(await examplesOf(db, "train", 0.1)).toMatchObject([{ expected: { answer: null, sources: [] } }]);
+  await (await answered()).vote("down");
+  expect([(await tasks()).length, await allPairs(db)]).toEqual([2, []]);
+});
+
+test("an upgrade makes the tasks of the refusals that were upvoted before it, and of no other vote", async () => {
+  await (await answered("owen", { answer: "$1", sources: [1] })).vote("up");
+  await (await answered("owen", { answer: "$1", sources: [1] })).vote("down");
+  await (await answered()).vote("up");
+  await tasks();
+  await db.deleteFrom("tasks").execute();
+  await MIGRATIONS["016-upvoted-refusals"].up(db);
+  expect(await tasks()).toEqual([{ kind: "golden", state: "ready", answer: null }]);
+});
+
+test("no task comes of a 👍 on a greeting, of a mailbox that is not opted in, or of the test split", async () => {
+  const greeting = (await api.call("owen", "POST", "/v1/ask", { question: "Hello" })).body;
+  const path = `/v1/answers/${greeting.id}/feedback`;
+  expect((await api.call("owen", "PUT", path, { vote: "up" })).status).toBeLessThan(300);
+  onTestFinished(() => api.call("owen", "DELETE", path));
   await (await answered("zoe")).vote("down");
   expect(await tasks()).toEqual([]);
   await setSplit("test");

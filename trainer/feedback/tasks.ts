@@ -3,6 +3,7 @@ import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import { findSupport } from "../../agent/grounding/correction.ts";
 import { withoutMarks } from "../../agent/grounding/points.ts";
+import { courtesyReply } from "../../agent/question.ts";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { JobKind } from "../../core/queues.ts";
@@ -50,6 +51,10 @@ export async function splitOfEpisode(
   return (["test", "validation", "train"] as const).find((split) => splits.includes(split));
 }
 
+/** Whether a 👍 says what to expect. It does not on a greeting, a timeout or an answer without a source. */
+export const canLearnFromUpvote = ({ question, delivered, timedOut }: Episode): boolean =>
+  delivered.status === "answered" ? delivered.sources.length > 0 : !timedOut && !courtesyReply(question);
+
 /** The task that an episode's vote gives, whether or not training may use the episode. */
 async function votedTask(db: Database, episode: Episode, userId: number): Promise<Task | undefined> {
   const vote = await voteOf(db, { episodeId: episode.id, userId });
@@ -59,9 +64,10 @@ async function votedTask(db: Database, episode: Episode, userId: number): Promis
     return vote.correction
       ? { ...task, kind: "hard", state: "unchecked", answer: vote.correction }
       : { ...task, kind: "ranked" };
-  const [source] = episode.delivered.sources;
-  if (episode.delivered.status !== "answered" || !source) return undefined;
-  return { ...task, kind: "golden", answer: withoutMarks(episode.said?.text ?? ""), message_id: source.id };
+  if (!canLearnFromUpvote(episode)) return undefined;
+  const { delivered, said } = episode;
+  const source = delivered.status === "answered" ? delivered.sources[0] : undefined;
+  return { ...task, kind: "golden", ...(source && { answer: withoutMarks(said?.text ?? ""), message_id: source.id }) };
 }
 
 export const kindAndAnswerOf = ({ kind, answer }: Pick<Task, "kind" | "answer">): string =>

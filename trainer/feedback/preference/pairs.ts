@@ -41,7 +41,7 @@ const deliveredOf = (db: Database, episode: Episode): Promise<Candidate> => {
   );
 };
 
-/** A correction beats the answer that it corrects, and each 👍 beats one 👎. */
+/** A correction beats the answer that it corrects, and each 👍 on an answer beats one 👎. */
 async function pairsFromVotes(db: Database): Promise<Pair[]> {
   const pairs: Pair[] = [];
   const voted: Record<"up" | "down", { question: string; candidate: Candidate }[]> = { up: [], down: [] };
@@ -52,7 +52,8 @@ async function pairsFromVotes(db: Database): Promise<Pair[]> {
     .orderBy("episode_id")
     .execute()) {
     const episode = (await findEpisode(db, episode_id))?.episode;
-    if (!episode) continue;
+    // A refusal that beat the answer to another question would teach that refusing is better.
+    if (!episode || (kind === "golden" && answer === null)) continue;
     const [{ question }, candidate] = [episode, await deliveredOf(db, episode)];
     if (kind === "hard" && message_id)
       pairs.push({ question, better: await citing(db, episode, answer, [message_id]), worse: candidate });
