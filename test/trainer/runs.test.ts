@@ -182,7 +182,7 @@ test("a run from the base model gets SFT although a good adapter is live", async
   expect([baseline.validation.accuracy, baseline.startingModel.accuracy < 0.7, first.method]).toEqual([1, true, "sft"]);
 });
 
-test("a run without GRPO does SFT on the live adapter, and its result also has SFT's name", async () => {
+test("a run without GRPO does SFT on the live adapter with other questions, and its result also has SFT's name", async () => {
   world = await trainingWith();
   await queue({ steps: 0 });
   await work();
@@ -190,6 +190,10 @@ test("a run without GRPO does SFT on the live adapter, and its result also has S
   expect(await work()).toMatchObject({ state: "done", steps: 2, adapter: "run-2" });
   expect((await loadRun(world.db)).progress.provenance.from).toBe("run-1");
   expect(adapterFolders()).toEqual(expect.arrayContaining(["run-2", "run-2-warm-up"]));
+  // The second run inherits the first one's mails, so it has more only if it saw other questions.
+  const mails = await world.db.selectFrom("run_messages").select("run_id").execute();
+  const [first, second] = [1, 2].map((run) => mails.filter(({ run_id }) => run_id === run).length);
+  expect(second).toBeGreaterThan(first);
 });
 
 test("a run that began before an upgrade goes on with its own prompt", async () => {

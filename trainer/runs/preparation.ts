@@ -12,6 +12,7 @@ import { type GenerationReport, generateGolden, optedInMailboxes } from "../eval
 import { calibrate, isCalibrated, readPairs, requireCalibrated } from "../evaluation/judge/calibration.ts";
 import { labelledPairs } from "../evaluation/judge/labels.ts";
 import type { TrainingExample } from "../example.ts";
+import { drawExamples } from "../methods/curriculum.ts";
 import { examplesOf, type Questions } from "../training-set.ts";
 import type { RunContext } from "./context.ts";
 import type { RunProvenance } from "./store.ts";
@@ -109,5 +110,8 @@ export async function prepare(context: RunContext): Promise<{ questions: Questio
     await noteTrainedOn(db, context.run.id, { mailboxIds, messageIds: [] });
   });
   await readyJudge(context);
-  return { questions, provenance: await context.withRetry(() => settleProvenance(context, questions)) };
+  const provenance = await context.withRetry(() => settleProvenance(context, questions));
+  // SFT takes the first questions, so without a new order every retrain would repeat those of the run before it.
+  const train = provenance.from === BASE ? questions.train : drawExamples(questions.train, [], provenance.from);
+  return { questions: { ...questions, train }, provenance };
 }
