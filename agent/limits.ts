@@ -31,6 +31,7 @@ export const limitsOf = (settings: Settings): Limits => ({
   shownMails: settings.POSTBAG_SHOWN_MAILS,
   answerWords: settings.POSTBAG_ANSWER_WORDS,
   maxSources: settings.POSTBAG_MAX_SOURCES,
+  hints: settings.POSTBAG_HINTS === "off" ? false : undefined,
   maxTurns: settings.POSTBAG_MAX_TURNS,
   deadlineSeconds: settings.POSTBAG_DEADLINE_SECONDS,
   minConfidence: settings.POSTBAG_MIN_CONFIDENCE,

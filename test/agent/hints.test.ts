@@ -1,5 +1,6 @@
 // Hints, with the real extractive model and a scripted language model.
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { limitsOf } from "../../agent/limits.ts";
 import { noProgress } from "../../core/log.ts";
 import { loadEntailment, loadExtractor } from "../../models/encoder/cross-encoder.ts";
 import { modelStore } from "../../models/store.ts";
@@ -154,6 +155,15 @@ test.each([
   const prompt = await promptFor(DEPOSIT, options);
   expect(prompt.match(/soot|dimmed/g)).toHaveLength(2);
   expect(prompt).not.toContain("Hint:");
+});
+
+test.each([
+  ["auto", SMALL, true],
+  ["auto", { parameters: 14e9 }, false],
+  ["off", SMALL, false],
+])("with POSTBAG_HINTS=%s, a model of %j is shown a hint: %s", async (POSTBAG_HINTS, model, isShown) => {
+  const limits = limitsOf(settingsWith({ POSTBAG_HINTS }));
+  expect((await promptFor(DEPOSIT, { model, limits })).includes("Hint:")).toBe(isShown);
 });
 
 test("an adapter of the first release gets no hint", async () => {
