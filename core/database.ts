@@ -20,6 +20,12 @@ import * as identity from "./migrations/013-identity.ts";
 import * as review from "./migrations/014-review.ts";
 import * as contactWords from "./migrations/015-contact-words.ts";
 import * as upvotedRefusals from "./migrations/016-upvoted-refusals.ts";
+import * as rights from "./migrations/017-rights.ts";
+import * as holds from "./migrations/018-holds.ts";
+import * as mailIdentity from "./migrations/019-mail-identity.ts";
+import * as tenants from "./migrations/020-tenants.ts";
+import * as calendar from "./migrations/021-calendar.ts";
+import * as prompts from "./migrations/022-prompts.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -42,6 +48,12 @@ export const MIGRATIONS: Record<string, Migration> = {
   "014-review": review,
   "015-contact-words": contactWords,
   "016-upvoted-refusals": upvotedRefusals,
+  "017-rights": rights,
+  "018-holds": holds,
+  "019-mail-identity": mailIdentity,
+  "020-tenants": tenants,
+  "021-calendar": calendar,
+  "022-prompts": prompts,
 };
 
 export const DATABASE_FILE = "postbag.db";

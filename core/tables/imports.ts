@@ -1,0 +1,71 @@
+import type { Generated } from "kysely";
+import type { CopyOrder } from "./copy-order.ts";
+
+export interface ImportTables {
+  /** With `every_seconds` it is a source. `options` is JSON, and `secret` is encrypted. */
+  imports: {
+    id: Generated<number>;
+    created_at: number;
+    origin: string;
+    options: string;
+    every_seconds: number | null;
+    secret: string | null;
+    mailbox_id: number | null;
+    paused: Generated<number>;
+  };
+  /** `work`, `cursor` and `tally` are JSON. `due_at` is null once nothing is left to do. */
+  import_parts: {
+    id: Generated<number>;
+    import_id: number;
+    work: string;
+    cursor: string | null;
+    tally: string;
+    due_at: number | null;
+    holder: string | null;
+    attempts: Generated<number>;
+    finished_at: number | null;
+    error: string | null;
+    /** Set for the part that reads one mailbox of a tenant. */
+    mailbox_id: number | null;
+  };
+  /** The mailboxes that an import may fill. `mailbox_id` is null once one is deleted, and it is then not made again. */
+  import_mailboxes: { import_id: number; name: string; mailbox_id: number | null };
+  /** A failure that is `retrying` counts until its part has been read again. */
+  import_failures: {
+    id: Generated<number>;
+    part_id: number;
+    place: string;
+    name: string;
+    cause: string;
+    retrying: Generated<number>;
+  };
+  /** The accounts of a tenant's directory, as they were last seen. They outlast the source, whose origin `tenant` is. */
+  tenant_members: {
+    id: string;
+    tenant: string;
+    address: string;
+    active: number;
+    /** Whether it was the directory that deactivated the user, and so may activate them again. */
+    offboarded: number;
+    /** Null once the mailbox is deleted, and it is then not made again. */
+    mailbox_id: number | null;
+  };
+  /** The copies of a message in a tenant's mailbox. `gone` is set when one is deleted there. */
+  remote_messages: {
+    mailbox_id: number;
+    remote_id: string;
+    message_id: string;
+    folder: string;
+    link: string | null;
+    gone: number;
+  };
+}
+
+export const IMPORT_COPY_ORDER: CopyOrder<ImportTables> = {
+  imports: 2,
+  import_parts: 3,
+  import_mailboxes: 3,
+  import_failures: 4,
+  tenant_members: 2,
+  remote_messages: 3,
+};
