@@ -5,18 +5,48 @@ const QUOTED_RECIPIENTS =
   /^[ \t]*(?:b?cc:.*|to:(?:(?=.*[@;]).*|.*(?=\n[ \t]*(?:cc|subject):)))(?:\n(?![ \t]*\w+:)(?=.*[@;]).*)*$/gim;
 const QUOTE_MARKS = /^(?:[ \t]*>)+/gm;
 const RULES = /[-_=*~#]{3,}|Original Message/g;
-const SENTENCE_END =
-  /(?<=[.!?])(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])|\n\s*\n/u;
+const SENTENCE_END = /(?<=[.!?])(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])/u;
 /** Scripts without spaces are cut every few characters, so that their passages are no longer than others. */
 const PIECE =
   /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;
 
+/** Mail programs wrap plain text at a column in this range. */
+const [MIN_WRAP_COLUMN, MAX_WRAP_COLUMN] = [64, 100];
+/** A line of a table: it has bars, or gaps between columns. */
+const ROW = /^\||\S(?:\t| {3})[ \t]*\S/;
+/** A list item, or a label with its value. */
+const ITEM = /^(?:[-*+•·–]\s|\(?(?:\d{1,2}|[a-z])[.)]\s|\p{Lu}[\p{L}-]*(?: [\p{L}-]+)?:\s)/u;
+const LOWER_CASE_WORD = /^\p{Ll}[\p{L}'’-]*[,.;:!?)]*(?:\s|$)/u;
+
 export interface Sentence {
   text: string;
   words: number;
+  /** A reader sees it start a line or a paragraph. The continuation of a hard-wrapped line starts none. */
+  startsLine: boolean;
 }
 
-function cutToLength(text: string): Sentence[] {
+/** Whether a mail program broke the line between these two, and not the writer. */
+function isWrapped(line: string, next: string): boolean {
+  if (!line || !next || line.length > MAX_WRAP_COLUMN || ITEM.test(next) || ROW.test(line)) return false;
+  // Quoting wraps lines again, which leaves a short rest between two long ones.
+  if (LOWER_CASE_WORD.test(next)) return Math.max(line.length, next.length) >= MIN_WRAP_COLUMN / 2;
+  return next.length <= MAX_WRAP_COLUMN && !ROW.test(next) && line.length + next.search(/\s|$/) >= MIN_WRAP_COLUMN;
+}
+
+/** The lines that the writer meant, with hard-wrapped ones joined again. */
+function linesOf(text: string): string[] {
+  const lines: string[] = [];
+  let previous = "";
+  for (const raw of text.split("\n")) {
+    const line = raw.trim();
+    if (isWrapped(previous, line)) lines[lines.length - 1] += ` ${line}`;
+    else if (line) lines.push(line);
+    previous = line;
+  }
+  return lines;
+}
+
+function cutToLength(text: string): Omit<Sentence, "startsLine">[] {
   const words = text.match(PIECE) ?? [];
   if (words.length <= MAX_SENTENCE_WORDS) return words.length ? [{ text: text.trim(), words: words.length }] : [];
   const parts = Math.ceil(words.length / MAX_SENTENCE_WORDS);
@@ -29,7 +59,8 @@ function cutToLength(text: string): Sentence[] {
   });
 }
 
-export const textOf = (sentences: Sentence[]): string => sentences.map(({ text }) => text).join(" ");
+export const textOf = (sentences: Sentence[]): string =>
+  sentences.map(({ text, startsLine }, at) => (at ? `${startsLine ? "\n" : " "}${text}` : text)).join("");
 
 /** As many whole sentences from the start as fit. */
 export function openingOf(sentences: Sentence[], maxWords: number): string {
@@ -43,12 +74,15 @@ export function openingOf(sentences: Sentence[], maxWords: number): string {
 
 /** A mail's text as short sentences, without quote marks, rules and the recipient lists of quoted mail. */
 export function sentencesOf(text: string): Sentence[] {
-  // Single spaces are left alone, because replacing each with itself is slow.
-  return text
-    .replace(QUOTE_MARKS, "")
-    .replace(QUOTED_RECIPIENTS, "")
-    .replace(RULES, " ")
-    .replace(/[ \t]{2,}|\t/g, " ")
-    .split(SENTENCE_END)
-    .flatMap((sentence) => cutToLength(sentence.replace(/\s{2,}|[^\S ]/g, " ")));
+  const bare = text.replace(QUOTE_MARKS, "").replace(QUOTED_RECIPIENTS, "").replace(RULES, " ");
+  return linesOf(bare)
+    .filter((line) => /[^\s|:]/.test(line))
+    .flatMap((line) =>
+      line
+        // Single spaces are left alone, because replacing each with itself is slow.
+        .replace(/\s{2,}|[^\S ]/g, " ")
+        .split(SENTENCE_END)
+        .flatMap(cutToLength)
+        .map(({ text, words }, at) => ({ text, words, startsLine: at === 0 })),
+    );
 }

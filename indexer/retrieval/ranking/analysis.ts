@@ -42,9 +42,10 @@ export const indexedTermsOf = (message: Message): string[] =>
   termsOf(`${message.subject} ${headerText(message)} ${wholeTextOf(message)}`);
 
 export const analyseText = (whole: string, part = 0, { quoted, file }: Origin = {}): AnalysedSentence[] =>
-  sentencesOf(whole).map(({ text, words }) => ({
+  sentencesOf(whole).map(({ text, words, startsLine }) => ({
     text,
     words,
+    startsLine,
     terms: termsOf(text).concat(compoundPartsOf(text)),
     part,
     quoted,
@@ -66,7 +67,15 @@ function analysePart(
   const heading = headingOf(quoted, subject);
   const words = heading.split(" ").length;
   return [
-    { text: heading, words, terms: termsOf(heading.replace(" wrote", "")), part, quoted, isHeading: true },
+    {
+      text: heading,
+      words,
+      startsLine: true,
+      terms: termsOf(heading.replace(" wrote", "")),
+      part,
+      quoted,
+      isHeading: true,
+    },
     ...sentences,
   ];
 }
