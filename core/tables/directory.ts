@@ -17,6 +17,17 @@ export interface DirectoryTables {
   /** Acronyms and project codes that a message explains. `term` is in lower case. */
   definitions: { message_id: string; term: string; meaning: string };
   glossary: { term: string; meaning: string };
+  /** What each invitation, update or cancellation says of an event. All that share a `uid` make up its state. */
+  events: {
+    message_id: string;
+    position: number;
+    uid: string;
+    /** Every occurrence lies between these two, in any time zone. */
+    starts_at: number;
+    ends_at: number;
+    /** JSON: an `EventVersion`. */
+    version: string;
+  };
 }
 
 export const DIRECTORY_COPY_ORDER: CopyOrder<DirectoryTables> = {
@@ -24,4 +35,5 @@ export const DIRECTORY_COPY_ORDER: CopyOrder<DirectoryTables> = {
   contact_words: 4,
   definitions: 3,
   glossary: 1,
+  events: 3,
 };
