@@ -1,8 +1,9 @@
 import { createServer, type Server } from "node:http";
 import cors from "cors";
 import express, { type ErrorRequestHandler, type RequestHandler } from "express";
+import { ledgerFolderOf, writeLedger } from "../accounts/erasure/ledger.ts";
 import { Provider } from "../accounts/provider.ts";
-import { Busy, PostbagError } from "../core/errors.ts";
+import { Busy, PostbagError, rootCause } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
 import { Capacity } from "./capacity.ts";
 import { consoleRouter } from "./console/serve.ts";
@@ -67,6 +68,18 @@ function metricsHandler({ archive, settings, metrics: { registry } }: Serving): 
   };
 }
 
+/** Any change may have ended a right. What cannot be written now stays queued, and the worker writes it. */
+function ledgerWriter({ archive, settings }: ApiParts, log: Logger): RequestHandler {
+  const write = () =>
+    writeLedger(archive.db, ledgerFolderOf(settings)).catch((error) =>
+      log.error({ cause: rootCause(error) }, "writing the ledger failed"),
+    );
+  return (request, response, next) => {
+    if (request.method !== "GET") response.once("close", write);
+    next();
+  };
+}
+
 export function createApp(given: ApiParts, log: Logger): Server {
   const capacity = new Capacity(given.settings, given.presence);
   const parts: Serving = { ...given, capacity, metrics: createMetrics(given, capacity) };
@@ -77,6 +90,7 @@ export function createApp(given: ApiParts, log: Logger): Server {
     next();
   });
   app.use(cors({ origin: parts.settings.POSTBAG_CORS_ORIGINS }));
+  app.use(ledgerWriter(parts, log));
   app.use(SCIM_PATH, scimRouter(parts));
   app.use(jsonBody);
 

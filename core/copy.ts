@@ -61,6 +61,8 @@ export async function copyDatabase({ from, to, progress, finish }: Copy): Promis
       }
       for (const { name, last } of await engineOf(from).readCounters(untyped(from)))
         if (last && TABLES.includes(name)) await engineOf(to).setCounter(untyped(to), name, last);
+      // The triggers have taken each copied right for a new one.
+      await to.deleteFrom("ledger_queue").execute();
       await finish?.(to, from);
     }),
   ).finally(bar.stop);

@@ -3,14 +3,17 @@ import { setImmediate as letOthersRun } from "node:timers/promises";
 import { z } from "zod";
 import { type Database, inStatements, scrub, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { senderDigest } from "../../indexer/ingest/left-out.ts";
+import { schedulePurge } from "../../indexer/ingest/purge.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import type { Correspondents } from "../../indexer/message.ts";
 import { findMessage } from "../../indexer/retrieval/reading/view.ts";
 import { retireTrainedOn } from "../../models/registry.ts";
-import { forgetQuestions } from "../../trainer/forget.ts";
 import { userByEmail } from "../users.ts";
+import { eraseHistory } from "./history.ts";
 import { heldMailboxesAskedBy, requireNoHold } from "./holds.ts";
-import { eraseMessages, type MessageKey } from "./messages.ts";
+import { type EntryOf, record } from "./ledger.ts";
+import { eraseMessages, type MessageKey, requireErasable } from "./messages.ts";
 
 const SCANNED_AT_ONCE = 500;
 
@@ -22,15 +25,43 @@ interface Options {
   preview?: boolean;
 }
 
-/** The mails' ids are kept, so that the next sync or import does not bring them back. */
-async function eraseForGood(db: Database, messages: MessageKey[]): Promise<void> {
+/** Keeps mails that are gone from being imported again. */
+export async function addTombstones(db: Database, entry: EntryOf<"tombstones">): Promise<void> {
+  const { mailboxId: mailbox_id, ids, identities } = entry;
+  for (const insert of [
+    ids.length &&
+      db
+        .insertInto("deleted_messages")
+        .values(ids.map((id) => ({ id, mailbox_id })))
+        .onConflict((conflict) => conflict.doNothing()),
+    identities.length &&
+      db
+        .insertInto("erased_mail")
+        .values(identities.map((identity) => ({ identity })))
+        .onConflict((conflict) => conflict.doNothing()),
+  ])
+    if (insert) await insert.execute();
+  await record(db, entry);
+}
+
+export async function addErasedSender(db: Database, entry: EntryOf<"sender">): Promise<void> {
+  const row = { digest: entry.digest, erased_at: entry.erasedAt };
+  await db
+    .insertInto("erased_senders")
+    .values(row)
+    .onConflict((conflict) => conflict.column("digest").doUpdateSet(row))
+    .execute();
+  await record(db, entry);
+}
+
+export async function eraseForGood(db: Database, messages: MessageKey[]): Promise<void> {
+  for (const mailboxId of new Set(messages.map(({ mailbox_id }) => mailbox_id))) {
+    for (const ids of inStatements(messages.flatMap(({ id, mailbox_id }) => (mailbox_id === mailboxId ? [id] : [])))) {
+      const identities: string[] = [];
+      await addTombstones(db, { kind: "tombstones", mailboxId, ids, identities });
+    }
+  }
   await eraseMessages(db, messages);
-  for (const some of inStatements(messages))
-    await db
-      .insertInto("deleted_messages")
-      .values(some)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
 }
 
 async function deleting(db: Database, work: (db: Database) => Promise<Deletion>): Promise<Deletion> {
@@ -47,25 +78,27 @@ export const deleteMail = (db: Database, mailbox: string, wanted: string): Promi
     return { messages: 1 };
   });
 
-export const deleteMailbox = (db: Database, name: string, { preview }: Options = {}): Promise<Deletion> =>
-  deleting(db, async (db) => {
-    const id = await mailboxIdOf(db, name);
-    await requireNoHold(db, [id]);
-    const messages = await db
-      .selectFrom("messages")
-      .select(["id", "mailbox_id"])
-      .where("mailbox_id", "=", id)
-      .execute();
-    if (preview) return { messages: messages.length };
+/** Call this in a transaction. */
+export async function eraseMailbox(db: Database, id: number, { preview }: Options = {}): Promise<Deletion> {
+  await requireNoHold(db, [id]);
+  const messages = await db.selectFrom("messages").select(["id", "mailbox_id"]).where("mailbox_id", "=", id).execute();
+  if (preview) await requireErasable(db, messages);
+  else {
     await eraseMessages(db, messages);
     await retireTrainedOn(db, id, "a mailbox that it trained on has been deleted");
     await db.deleteFrom("preference_models").execute();
     await db.deleteFrom("mailboxes").where("id", "=", id).execute();
-    return { messages: messages.length };
-  });
+    await record(db, { kind: "mailbox", id });
+    await schedulePurge(db, Date.now());
+  }
+  return { messages: messages.length };
+}
+
+export const deleteMailbox = (db: Database, name: string, options: Options = {}): Promise<Deletion> =>
+  deleting(db, async (db) => eraseMailbox(db, await mailboxIdOf(db, name), options));
 
 /** Reads the archive in pages, so that other requests are served meanwhile. */
-async function messagesFrom(db: Database, email: string): Promise<MessageKey[]> {
+export async function messagesFrom(db: Database, isSender: (address: string) => boolean): Promise<MessageKey[]> {
   const sent: MessageKey[] = [];
   const all = db
     .selectFrom("messages")
@@ -78,7 +111,7 @@ async function messagesFrom(db: Database, email: string): Promise<MessageKey[]> 
     page = await all.where("id", ">", page.at(-1)?.id ?? "").execute()
   ) {
     for (const { correspondents, ...message } of page)
-      if ((JSON.parse(correspondents) as Correspondents).from.address === email) sent.push(message);
+      if (isSender((JSON.parse(correspondents) as Correspondents).from.address)) sent.push(message);
     await letOthersRun();
   }
   return sent;
@@ -86,18 +119,22 @@ async function messagesFrom(db: Database, email: string): Promise<MessageKey[]> 
 
 /** Deletes a person's account, their questions, and the mail that they sent, in every mailbox. */
 export async function deletePerson(db: Database, email: string, { preview }: Options = {}): Promise<Deletion> {
-  const sent = await messagesFrom(db, email);
+  const sent = await messagesFrom(db, (address) => address === email);
   return deleting(db, async (db) => {
     const user = await userByEmail(db, email);
     if (!user && !sent.length)
       throw new PostbagError("not_found", `${email} has no account, and no mail is from them.`);
-    const asked = user ? await heldMailboxesAskedBy(db, user.id) : [];
-    await requireNoHold(db, [...asked, ...sent.map(({ mailbox_id }) => mailbox_id)]);
-    if (!preview && user) {
-      await forgetQuestions(db, user.id);
-      await db.deleteFrom("users").where("id", "=", user.id).execute();
+    await requireNoHold(db, user ? await heldMailboxesAskedBy(db, user.id) : []);
+    await requireErasable(db, sent);
+    if (!preview) {
+      if (user) {
+        await eraseHistory(db, user.id);
+        await db.deleteFrom("users").where("id", "=", user.id).execute();
+      }
+      await eraseForGood(db, sent);
+      await addErasedSender(db, { kind: "sender", digest: senderDigest(email), erasedAt: Date.now() });
+      await schedulePurge(db, Date.now());
     }
-    if (!preview) await eraseForGood(db, sent);
     return { messages: sent.length, account: user !== undefined };
   });
 }

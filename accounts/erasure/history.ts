@@ -3,16 +3,21 @@ import { PostbagError } from "../../core/errors.ts";
 import { forgetQuestions } from "../../trainer/forget.ts";
 import { setTimeZone } from "../users.ts";
 import { heldMailboxesAskedBy } from "./holds.ts";
+import { record } from "./ledger.ts";
+
+/** Call this in a transaction. */
+export async function eraseHistory(db: Database, userId: number): Promise<void> {
+  // The hold's name is for admins only.
+  if ((await heldMailboxesAskedBy(db, userId)).length)
+    throw new PostbagError("conflict", "Nothing was deleted: you have asked about mail that is under a legal hold.");
+  await forgetQuestions(db, userId);
+  await db.deleteFrom("chat_messages").where("user_id", "=", userId).execute();
+  await setTimeZone(db, userId, null);
+  await record(db, { kind: "history", userId });
+}
 
 /** Deletes a user's questions, answers and votes. The account and its grants stay, because an admin decides on those. */
 export async function deleteHistory(db: Database, userId: number): Promise<void> {
-  await transact(db, async (db) => {
-    // The hold's reason is for admins only.
-    if ((await heldMailboxesAskedBy(db, userId)).length)
-      throw new PostbagError("conflict", "Nothing was deleted: you have asked about mail that is under a legal hold.");
-    await forgetQuestions(db, userId);
-    await db.deleteFrom("chat_messages").where("user_id", "=", userId).execute();
-    await setTimeZone(db, userId, null);
-  });
+  await transact(db, (db) => eraseHistory(db, userId));
   await scrub(db);
 }

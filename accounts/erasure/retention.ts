@@ -1,52 +1,71 @@
-import { z } from "zod";
-import { type Database, transact } from "../../core/database.ts";
-import { expiryOf, mailboxIdOf } from "../../indexer/mailboxes.ts";
+// Mail that Postbag deletes by itself: what is past its mailbox's retention period, or gone from its tenant.
+import { type Database, scrub, transact } from "../../core/database.ts";
+import { deletedAtSource } from "../../indexer/ingest/tenants/remote-messages.ts";
+import { EARLIEST_REAL_DATE, expiryOf, mayExpire } from "../../indexer/keeping.ts";
 import { audit } from "../audit.ts";
-import { HoldReason } from "./holds.ts";
-import { eraseMessages } from "./messages.ts";
+import { eraseMessages, type MessageKey, withoutHeld } from "./messages.ts";
 
-/** Keeps transactions short, so that questions are still answered while years of mail expire. */
+/** Keeps transactions short, so that questions are still answered while years of mail go. */
 const ERASED_AT_ONCE = 2000;
+const ALL = Number.MAX_SAFE_INTEGER;
 
-export const Keeping = z.object({
-  retentionDays: z.int().min(1).max(100_000).nullable().optional().describe("Older mail is deleted. Null keeps all."),
-  hold: HoldReason.optional(),
-});
+type Finder = (db: Database, mailboxId: number, limit: number) => Promise<MessageKey[]>;
 
-export async function setKeeping(
-  db: Database,
-  mailbox: string,
-  { retentionDays, hold }: z.output<typeof Keeping>,
-): Promise<void> {
-  const id = await mailboxIdOf(db, mailbox);
-  await db.updateTable("mailboxes").set({ id, retention_days: retentionDays, hold }).where("id", "=", id).execute();
+const pastRetention: Finder = async (db, mailboxId, limit) => {
+  const expiry = await expiryOf(db, mailboxId);
+  if (expiry === undefined) return [];
+  return db
+    .selectFrom("messages")
+    .select(["id", "mailbox_id"])
+    .where("mailbox_id", "=", mailboxId)
+    .where("date", "<", expiry)
+    .where(({ between }) => between("date", EARLIEST_REAL_DATE, expiry))
+    .limit(limit)
+    .execute();
+};
+
+const goneFromTenant: Finder = async (db, mailboxId, limit) =>
+  (await mayExpire(db, mailboxId)) ? deletedAtSource(db, mailboxId, limit) : [];
+
+/** Deletes one batch. Returns whether there was any. */
+async function eraseSome(db: Database, mailboxId: number, find: Finder, actor: string): Promise<boolean> {
+  const isErased = await transact(db, async (db) => {
+    const first = await find(db, mailboxId, ERASED_AT_ONCE);
+    let due = await withoutHeld(db, first);
+    // Mail that held answers quote may fill a whole batch.
+    if (!due.length && first.length === ERASED_AT_ONCE)
+      due = (await withoutHeld(db, await find(db, mailboxId, ALL))).slice(0, ERASED_AT_ONCE);
+    if (!due.length) return false;
+    await eraseMessages(db, due);
+    const { name } = await db
+      .selectFrom("mailboxes")
+      .select("name")
+      .where("id", "=", mailboxId)
+      .executeTakeFirstOrThrow();
+    await audit(db, { actor, via: "worker", action: `delete ${due.length} mails of ${name}`, outcome: "done" });
+    return true;
+  });
+  if (isErased) await scrub(db);
+  return isErased;
 }
 
 /** Deletes some of the mail that is past its mailbox's retention period. Returns whether there was any. */
-export function expireMail(db: Database): Promise<boolean> {
-  return transact(db, async (db) => {
-    for (const mailbox of await db
-      .selectFrom("mailboxes")
-      .selectAll()
-      .where("retention_days", "is not", null)
-      .execute()) {
-      const expired = await db
-        .selectFrom("messages")
-        .select(["id", "mailbox_id"])
-        .where("mailbox_id", "=", mailbox.id)
-        .where("date", "<", expiryOf(mailbox))
-        .limit(ERASED_AT_ONCE)
-        .execute();
-      if (!expired.length) continue;
-      await eraseMessages(db, expired);
-      await audit(db, {
-        actor: "retention",
-        via: "worker",
-        action: `delete ${expired.length} mails of ${mailbox.name}`,
-        outcome: "done",
-      });
-      return true;
-    }
-    return false;
-  });
+export async function expireMail(db: Database): Promise<boolean> {
+  for (const { id } of await db.selectFrom("mailboxes").select("id").where("retention_days", "is not", null).execute())
+    if ((await pastRetention(db, id, 1)).length && (await eraseSome(db, id, pastRetention, "retention"))) return true;
+  return false;
+}
+
+/** Deletes the mail that a tenant's mailbox no longer has. Under a legal hold it stays, until a sync after that is lifted. */
+export async function followDeletions(db: Database, mailboxId: number): Promise<void> {
+  while (await eraseSome(db, mailboxId, goneFromTenant, "source deletions"));
+}
+
+/** All the mail that is due to go, as things stand. */
+export async function dueMail(db: Database, followsDeletions: boolean): Promise<MessageKey[]> {
+  const found = new Map<string, MessageKey>();
+  for (const { id } of await db.selectFrom("mailboxes").select("id").execute())
+    for (const find of followsDeletions ? [pastRetention, goneFromTenant] : [pastRetention])
+      for (const message of await find(db, id, ALL)) found.set(message.id, message);
+  return withoutHeld(db, [...found.values()]);
 }

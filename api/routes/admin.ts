@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { Hold, setHold } from "../../accounts/erasure/holds.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import { Overview } from "../../core/chat-schemas.ts";
 import { parse } from "../../core/parse.ts";
@@ -41,15 +40,6 @@ export const ADMIN_ROUTES = [
     access,
     output: z.object({ mailboxes: z.array(MailboxSummary) }),
     handle: async ({ archive: { db } }) => ({ mailboxes: await listMailboxes(db) }),
-  }),
-  route({
-    method: "put",
-    path: "/v1/admin/holds",
-    summary: "Set or lift a legal hold on several mailboxes, or on a group's",
-    access: "guarded",
-    input: Hold,
-    output: z.object({ mailboxes: z.array(z.string()) }),
-    handle: async ({ archive: { db }, input }) => ({ mailboxes: await setHold(db, input) }),
   }),
   route({
     method: "get",

@@ -1,5 +1,6 @@
+import { z } from "zod";
 import { Deletion, deleteMail, deleteMailbox, deletePerson } from "../../accounts/erasure/deletions.ts";
-import { Keeping, setKeeping } from "../../accounts/erasure/retention.ts";
+import { Confirmation, confirmRestore, Hold, Keeping, setHold, setKeeping } from "../../accounts/erasure/keeping.ts";
 import { Email } from "../../accounts/users.ts";
 import { parse } from "../../core/parse.ts";
 import { route } from "../route.ts";
@@ -12,10 +13,27 @@ export const ARCHIVE_ROUTES = [
   route({
     method: "put",
     path: "/v1/admin/mailboxes/{mailbox}/keeping",
-    summary: "Set a mailbox's retention period or legal hold",
+    summary: "Set a mailbox's retention period, or add or lift a legal hold",
     access: "guarded",
     input: Keeping,
-    handle: ({ archive: { db }, params, input }) => setKeeping(db, params.mailbox, input),
+    handle: ({ archive: { db }, settings, params, input }) => setKeeping(db, params.mailbox, input, settings),
+  }),
+  route({
+    method: "put",
+    path: "/v1/admin/holds",
+    summary: "Add or lift a legal hold on several mailboxes, or on a group's",
+    access: "guarded",
+    input: Hold,
+    output: z.object({ mailboxes: z.array(z.string()) }),
+    handle: async ({ archive: { db }, settings, input }) => ({ mailboxes: await setHold(db, input, settings) }),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/restore/confirmation",
+    summary: "Let mail expire again after a restore that had no whole ledger",
+    access: "guarded",
+    input: Confirmation,
+    handle: ({ archive: { db }, settings, input }) => confirmRestore(db, input, settings),
   }),
   route({
     method: "delete",

@@ -1,20 +1,22 @@
 import { z } from "zod";
 import * as deletions from "../../accounts/erasure/deletions.ts";
-import { Hold, setHold } from "../../accounts/erasure/holds.ts";
-import { expireMail, Keeping, setKeeping } from "../../accounts/erasure/retention.ts";
+import * as keeping from "../../accounts/erasure/keeping.ts";
+import { expireMail } from "../../accounts/erasure/retention.ts";
 import { groupIn } from "../../accounts/groups.ts";
 import { Email } from "../../accounts/users.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
-import { DAY_MS } from "../../core/time.ts";
 import { originalsOf } from "../../indexer/ingest/originals/store.ts";
 import { sweepOriginals } from "../../indexer/ingest/originals/sweep.ts";
-import { listMailboxes, mailboxIdOf } from "../../indexer/mailboxes.ts";
+import { unconfirmedRestore } from "../../indexer/keeping.ts";
+import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { adaptersFolder } from "../../models/serving.ts";
 import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
 import { finishIndexing, indexingQueue } from "../archive.ts";
 import type { Context } from "../context.ts";
 import { done, type JsonOption, print } from "../output.ts";
+
+const ADD_YES = "Add --yes to do it.";
 
 type Options = JsonOption & { yes?: boolean };
 
@@ -25,16 +27,13 @@ async function sweep(context: Context): Promise<void> {
   await finishIndexing(context, await indexingQueue(context));
 }
 
-const unconfirmed = (what: string): PostbagError =>
-  new PostbagError("invalid", `This would delete ${what}, and cannot be undone. Add --yes to do it.`);
-
 async function conclude(
   context: Context,
   deletion: deletions.Deletion,
   what: string,
   { json, yes }: Options,
 ): Promise<void> {
-  if (!yes) throw unconfirmed(what);
+  if (!yes) throw new PostbagError("invalid", `This would delete ${what}, and cannot be undone. ${ADD_YES}`);
   await sweep(context);
   print({ json }, deletion, () => `Deleted ${what}.`);
 }
@@ -58,41 +57,57 @@ export async function person(context: Context, address: string, options: Options
   await conclude(context, deletion, what, options);
 }
 
+/** Makes a change after which mail may expire, and returns when that mail is gone. */
+async function expiring<Result>(context: Context, change: Promise<Result>): Promise<Result> {
+  const result = await change.catch((error) => {
+    throw error instanceof keeping.WouldExpire ? new PostbagError("invalid", `${error.message} ${ADD_YES}`) : error;
+  });
+  if (!(await expireMail(context.db))) return result;
+  while (await expireMail(context.db));
+  await sweep(context);
+  return result;
+}
+
 export async function retain(context: Context, name: string, days: string, options: Options): Promise<void> {
   const { db } = context;
-  const Days = z.coerce
-    .number('must be a number of days, or "forever"')
-    .pipe(Keeping.shape.retentionDays.unwrap().unwrap());
+  const Days = z.coerce.number('must be a number of days, or "forever"').pipe(keeping.RetentionDays);
   const retentionDays = days.toLowerCase() === "forever" ? null : parse(Days, days, "The period");
-  const { count } = await db
-    .selectFrom("messages")
-    .select(db.fn.countAll<number>().as("count"))
-    .where("mailbox_id", "=", await mailboxIdOf(db, name))
-    .where("date", "<", retentionDays ? Date.now() - retentionDays * DAY_MS : Number.MIN_SAFE_INTEGER)
-    .executeTakeFirstOrThrow();
-  if (count && !options.yes) throw unconfirmed(`${count} mails of ${name} that are already older`);
-  await setKeeping(db, name, { retentionDays });
-  while (await expireMail(db));
-  if (count) await sweep(context);
+  await expiring(context, keeping.setKeeping(db, name, { retentionDays, confirm: !!options.yes }));
+  const unless = (await unconfirmedRestore(db)) ? "once the last restore is confirmed" : "unless it is under a hold";
   done(
     options,
-    retentionDays
-      ? `${name} keeps mail for ${retentionDays} days, unless it is under a hold.`
-      : `${name} keeps all its mail.`,
+    retentionDays ? `${name} keeps mail for ${retentionDays} days, ${unless}.` : `${name} keeps all its mail.`,
   );
 }
 
-/** The last of `words` is the reason. */
+/** The last of `words` is the hold's name. */
 export async function holdMailboxes({ db }: Context, words: string[], options: JsonOption): Promise<void> {
   const [mailboxes, hold = ""] = [words.slice(0, -1), words.at(-1)];
-  // With the reason forgotten, the last mailbox would be taken for it, and would not be held.
+  // With the name forgotten, the last mailbox would be taken for it, and would not be held.
   const isMailbox = groupIn(hold) !== undefined || (await listMailboxes(db)).some(({ name }) => name === hold);
   if (!mailboxes.length || (mailboxes.length > 1 && isMailbox))
-    throw new PostbagError("invalid", 'Give the mailboxes and then a reason, such as: hold ann bo "Case 12"');
-  const held = await setHold(db, parse(Hold, { mailboxes, hold }));
-  done(options, `No mail of ${held.join(", ")} can be deleted, or expires. The reason is "${hold}".`);
+    throw new PostbagError(
+      "invalid",
+      'Give the mailboxes and then a reason, which names the hold: hold ann bo "Case 12"',
+    );
+  const held = await keeping.setHold(db, parse(keeping.Hold, { mailboxes, hold }));
+  done(options, `No mail of ${held.join(", ")} can be deleted, or expires, while the hold "${hold}" lasts.`);
 }
 
-export async function releaseMailboxes({ db }: Context, mailboxes: string[], options: JsonOption): Promise<void> {
-  done(options, `There is no hold on ${(await setHold(db, { mailboxes, hold: null })).join(", ")}.`);
+export async function releaseMailboxes(
+  context: Context,
+  mailboxes: string[],
+  options: Options & { hold?: string },
+): Promise<void> {
+  const { db, settings } = context;
+  const change = parse(keeping.Hold, { mailboxes, hold: null, release: options.hold, confirm: options.yes });
+  const released = await expiring(context, keeping.setHold(db, change, settings));
+  const held = (await listMailboxes(db)).filter(({ name, hold }) => hold && released.includes(name));
+  const still = held.map(({ name, hold }) => ` ${name} is still on hold: ${hold}.`).join("");
+  done(options, `There is no hold ${options.hold ? `"${options.hold}" ` : ""}on ${released.join(", ")}.${still}`);
+}
+
+export async function confirmRestore(context: Context, options: Options): Promise<void> {
+  await expiring(context, keeping.confirmRestore(context.db, { confirm: options.yes }, context.settings));
+  done(options, "The restore is confirmed, and mail expires again.");
 }

@@ -82,10 +82,15 @@ export function declareMail({ program, command, run, audited }: Declarer): void 
   confirmed(command("retain <name> <days>", 'delete mail once it is this old, or keep it "forever"', mailboxes)).action(
     audited(load.delete, "retain"),
   );
-  command("hold <names...>", "put mailboxes, or group:NAME, under a legal hold", mailboxes)
+  command("hold <names...>", "put mailboxes, or group:NAME, under a legal hold, beside any others", mailboxes)
     .usage("[options] <name...> <reason>")
     .action(audited(load.delete, "holdMailboxes"));
-  command("release <names...>", "lift their hold", mailboxes).action(audited(load.delete, "releaseMailboxes"));
+  confirmed(command("release <names...>", "lift a hold from them", mailboxes))
+    .option("--hold <reason>", "which hold to lift, if there are several")
+    .action(audited(load.delete, "releaseMailboxes"));
+  confirmed(command("confirm-restore", "let mail expire again after a restore that had no whole ledger")).action(
+    audited(load.delete, "confirmRestore"),
+  );
 
   const glossary = program.command("glossary").description("the company's own terms");
   command("list", "list the terms", glossary).action(run(load.admin, "glossary"));

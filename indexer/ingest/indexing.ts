@@ -7,6 +7,7 @@ import { continuationsOf, mayContinue } from "../long-texts.ts";
 import { type Message, messageFromRow } from "../message.ts";
 import type { SearchEngine } from "../retrieval/search/engine.ts";
 import { MAX_DISTINCT_WORDS } from "./limits.ts";
+import { isPurgeDue, purge, schedulePurge } from "./purge.ts";
 
 /** Meilisearch rewrites much of its index for each batch, so few large batches are far quicker than many small ones. */
 export const BATCH_MAILS = 5000;
@@ -64,7 +65,8 @@ async function batchOf(db: Database, rows: Rows): Promise<Message[]> {
 }
 
 /** Safe to repeat or to kill at any point: a message leaves its waiting list only once every index has followed. */
-async function catchUp(db: Database, engines: SearchEngine[]): Promise<void> {
+async function catchUp(db: Database, engines: SearchEngine[]): Promise<{ hasRemoved: boolean }> {
+  let hasRemoved = false;
   async function dequeue(table: "unindexed" | "unindexing", all: string[]): Promise<void> {
     for (const ids of inStatements(all)) await db.deleteFrom(table).where("message_id", "in", ids).execute();
   }
@@ -74,7 +76,9 @@ async function catchUp(db: Database, engines: SearchEngine[]): Promise<void> {
     );
     if (!gone.length) break;
     for (const engine of engines) await engine.remove(gone);
+    await schedulePurge(db);
     await dequeue("unindexing", gone);
+    hasRemoved = true;
   }
   const waiting = db.selectFrom("unindexed").innerJoin("messages", "messages.id", "message_id").selectAll("messages");
   for (let left = await countUnindexed(db); left > 0; ) {
@@ -87,10 +91,15 @@ async function catchUp(db: Database, engines: SearchEngine[]): Promise<void> {
     );
     left -= batch.length;
   }
+  return { hasRemoved };
 }
 
-/** Builds a second index while the first answers, keeps both up to date, and swaps them. */
-async function rebuild(db: Database, engine: SearchEngine, report: (done: number) => unknown): Promise<void> {
+/**
+ * Builds a second index while the first answers, keeps both up to date, and swaps them. Returns whether the new one has
+ * never held a mail that is deleted now.
+ */
+async function rebuild(db: Database, engine: SearchEngine, report: (done: number) => unknown): Promise<boolean> {
+  let isClean = true;
   const next = engine.successor();
   await next.drop();
   await next.create();
@@ -100,12 +109,13 @@ async function rebuild(db: Database, engine: SearchEngine, report: (done: number
       db.selectFrom("messages").selectAll().where("id", ">", after).orderBy("id").limit(BATCH_MAILS),
     );
     if (batch.length) await next.add(batch);
-    await catchUp(db, [engine, next]);
+    if ((await catchUp(db, [engine, next])).hasRemoved) isClean = false;
     if (!batch.length) break;
     [after, done] = [batch.at(-1)?.id ?? "", done + batch.length];
     await report(done);
   }
   await engine.replaceWith(next);
+  return isClean;
 }
 
 /** The database is the truth: an index that is gone, or that another release made, is built again from it. */
@@ -119,7 +129,9 @@ export async function runIndexing(
   if (state === "missing") {
     await sql`insert into unindexed (message_id) select id from messages where true on conflict do nothing`.execute(db);
     await engine.create();
-  } else if (job.rebuild || state === "outdated") await rebuild(db, engine, report);
+  }
   await catchUp(db, [engine]);
   for (const mailboxId of job.mailboxIds) await rebuildContacts(db, mailboxId);
+  if (await isPurgeDue(db)) await purge(db, () => rebuild(db, engine, report));
+  else if (state === "outdated" || (job.rebuild && state !== "missing")) await rebuild(db, engine, report);
 }

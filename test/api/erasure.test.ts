@@ -156,7 +156,7 @@ test("a legal hold blocks every way of deleting, until it is lifted", async () =
   });
   expect((await api.call("zoe", "DELETE", "/v1/me/history")).status).toBe(204);
   expect([await expireMail(api.db), await traces()]).toEqual([false, before]);
-  await admin("PUT", "mailboxes/owen/keeping", { hold: null });
+  await admin("PUT", "mailboxes/owen/keeping", { hold: null, confirm: true });
   expect([await expireMail(api.db), await traces()]).toEqual([true, []]);
 });
 

@@ -54,7 +54,7 @@ afterAll(async () => {
 
 test("a copy leaves no table out", async () => {
   const tables = (await world.db.introspection.getTables()).map(({ name }) => name);
-  expect(tables.sort()).toEqual([...TABLES, "install"].sort());
+  expect(tables.sort()).toEqual([...TABLES, "install", "archive", "ledger_queue"].sort());
 });
 
 test("a backup, restored into PostgreSQL and from there into SQLite, searches and answers the same", {
