@@ -7,6 +7,7 @@ import { PostbagError } from "../core/errors.ts";
 import { PLATFORMS, type PlatformName } from "../core/settings/chat.ts";
 import { DAY_MS } from "../core/time.ts";
 import { notifyUser } from "./chat-notices.ts";
+import { tellOfCredential } from "./owner-notices.ts";
 import { hashToken, type User, userIdOf } from "./users.ts";
 
 /** Without the characters that people mistake for each other. */
@@ -42,7 +43,11 @@ async function link(db: Database, account: ChatAccount, user_id: number, issued_
 
 /** `issuer` is the user whose token or session asks for the link. At the terminal there is none. */
 export const linkAccount = (db: Database, email: string, account: ChatAccount, issuer?: User): Promise<void> =>
-  transact(db, async (db) => link(db, account, await userIdOf(db, email), issuer?.id ?? null));
+  transact(db, async (db) => {
+    const userId = await userIdOf(db, email);
+    await tellOfCredential(db, userId, issuer, "a link to a chat account", { exceptUser: true });
+    await link(db, account, userId, issuer?.id ?? null);
+  });
 
 export async function unlinkAccount(db: Database, email: string, platform: PlatformName): Promise<void> {
   const userId = await userIdOf(db, email);
@@ -61,6 +66,7 @@ export function issueLinkCode(db: Database, email: string, issuer?: User): Promi
       .insertInto("link_codes")
       .values({ hash: hashOf(code), user_id, expires_at, issued_by: issuer?.id })
       .execute();
+    await tellOfCredential(db, user_id, issuer, "a code that links a chat account", { exceptUser: true });
     return { code, expiresAt: new Date(expires_at).toISOString() };
   });
 }

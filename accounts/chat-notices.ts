@@ -6,6 +6,7 @@ import type { Database } from "../core/database.ts";
 import { PLATFORM_NAMES, PLATFORMS, type PlatformName } from "../core/settings/chat.ts";
 import type { Tables } from "../core/tables.ts";
 import { DAY_MS } from "../core/time.ts";
+import { activeAdmins } from "./rights.ts";
 
 /** An older alert is no longer sent. */
 const ALERT_MS = DAY_MS;
@@ -43,6 +44,21 @@ export async function notifyUser(db: Database, userId: number, text: string): Pr
   }
 }
 
+/** As `notifyUser`. Someone who is no user is still reached on the platforms that know addresses, unless `usersOnly`. */
+export async function notifyAddress(
+  db: Database,
+  email: string,
+  text: string,
+  { usersOnly }: { usersOnly: boolean },
+): Promise<void> {
+  const user = await db.selectFrom("users").select("id").where("email", "=", email).executeTakeFirst();
+  if (user) return notifyUser(db, user.id, text);
+  const jobs = PLATFORM_NAMES.filter((platform) => !PLATFORMS[platform].accountId).map((platform) =>
+    noticeJob(`notice:${randomUUID()}`, platform, email, text),
+  );
+  if (!usersOnly) await db.insertInto("chat_jobs").values(jobs).execute();
+}
+
 /** The jobs that would send each recent alert to each admin, where they are not in the queue yet. */
 export async function newAlertJobs(db: Database, platform: PlatformName): Promise<NoticeJob[]> {
   const alerts = await db
@@ -53,7 +69,10 @@ export async function newAlertJobs(db: Database, platform: PlatformName): Promis
     .limit(MAX_ALERTS)
     .execute();
   if (!alerts.length) return [];
-  const admins = await recipientsOn(db, platform).where("admin", "=", 1).execute();
+  const adminIds = (await activeAdmins(db)).map(({ id }) => id);
+  const admins = await recipientsOn(db, platform)
+    .where("users.id", "in", [0, ...adminIds])
+    .execute();
   const jobs = alerts.flatMap(({ id, text }) =>
     admins.map((admin) => noticeJob(`alert:${id}:${platform}:${admin.id}`, platform, admin.recipient, text)),
   );

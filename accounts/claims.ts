@@ -3,9 +3,12 @@ import { z } from "zod";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
-import { audit } from "./audit.ts";
-import { ensureGroup, groupNameOf, isNameable } from "./groups.ts";
+import { type Actor, record } from "./audit.ts";
+import { isNameable, titleKeyOf } from "./group-names.ts";
+import { groupTitled, removeMember } from "./groups.ts";
 import { addUser, Email, type User, userByEmail, userOf } from "./users.ts";
+
+const PROVIDER: Actor = { actor: "The sign-in provider", via: "directory" };
 
 export type Claims = Record<string, unknown>;
 
@@ -36,51 +39,110 @@ function groupsIn(claims: Claims, { POSTBAG_OIDC_GROUPS_CLAIM: name }: Settings)
 }
 
 /** Ends only the memberships that came from claims, so that those which an admin or SCIM made stay. */
-async function followGroups(db: Database, user: User, titles: string[]): Promise<string[]> {
-  const wanted = new Set(titles.filter(isNameable).map(groupNameOf));
+async function followGroups(
+  db: Database,
+  { id: user_id, email }: User,
+  titles: string[],
+  mayAdd: boolean,
+): Promise<void> {
+  const wanted = new Map<number, string>();
+  for (const title of titles.filter(isNameable)) {
+    const { id, name } = await groupTitled(db, title, PROVIDER);
+    wanted.set(id, name);
+  }
   const held = await db
     .selectFrom("group_members")
     .innerJoin("groups", "id", "group_id")
     .select(["id", "name", "by_claim"])
-    .where("user_id", "=", user.id)
+    .where("user_id", "=", user_id)
     .execute();
-  const changes: string[] = [];
-  for (const { id, name, by_claim } of held) {
-    if (wanted.delete(name) || !by_claim) continue;
-    await db.deleteFrom("group_members").where("user_id", "=", user.id).where("group_id", "=", id).execute();
-    changes.push(`take ${user.email} out of the group ${name}`);
+  for (const { id, name, by_claim } of held)
+    if (!wanted.delete(id) && by_claim) await removeMember(db, name, email, PROVIDER);
+  for (const [group_id, group] of mayAdd ? wanted : []) {
+    await db.insertInto("group_members").values({ group_id, user_id, by_claim: 1 }).execute();
+    await record(db, PROVIDER, "add member", { group, email, byClaim: true });
   }
-  for (const name of wanted) {
-    const group_id = await ensureGroup(db, name);
-    await db.insertInto("group_members").values({ group_id, user_id: user.id, by_claim: 1 }).execute();
-    changes.push(`add ${user.email} to the group ${name}`);
-  }
-  return changes;
 }
 
 /** Claims take back only what claims gave, so a misspelt group cannot lock out the admins who were made by hand. */
-async function followRole(db: Database, user: User, isAdmin: boolean): Promise<string[]> {
-  if (isAdmin ? user.admin : !user.admin_by_claim) return [];
+async function followRole(
+  db: Database,
+  { id, email, ...user }: User,
+  isAdmin: boolean,
+  mayAdd: boolean,
+): Promise<void> {
+  if (isAdmin ? user.admin || !mayAdd : !user.admin_by_claim) return;
   const admin = Number(isAdmin);
-  await db.updateTable("users").set({ admin, admin_by_claim: admin }).where("id", "=", user.id).execute();
-  return [isAdmin ? `make ${user.email} an admin` : `take admin rights from ${user.email}`];
+  await db.updateTable("users").set({ admin, admin_by_claim: admin }).where("id", "=", id).execute();
+  await record(db, PROVIDER, isAdmin ? "make admin" : "end admin", { email, byClaim: true });
 }
 
-/** Returns the user whom the claims name, brought up to date. A newcomer from one of the set domains is added. */
+const namesAdmin = (groups: string[], settings: Settings): boolean =>
+  groups.some((group) => group === settings.POSTBAG_OIDC_ADMIN_GROUP);
+
+/** Follows the groups that the provider stated at the moment `at`. Unless `mayAdd`, they only take rights away. */
+async function follow(
+  db: Database,
+  settings: Settings,
+  user: User,
+  { groups, at, mayAdd }: { groups: string[]; at: number; mayAdd: boolean },
+): Promise<void> {
+  await followRole(db, user, namesAdmin(groups, settings), mayAdd);
+  await followGroups(db, user, groups, mayAdd);
+  if (mayAdd) await db.updateTable("users").set({ claimed_at: at }).where("id", "=", user.id).execute();
+}
+
+/** Returns the user whom a sign-in's claims name, brought up to date. A newcomer from one of the set domains is added. */
 export async function admit(db: Database, settings: Settings, claims: Claims): Promise<User> {
   const [email, groups] = [addressIn(claims, settings), groupsIn(claims, settings)];
-  const isAdmin = groups.some((group) => group === settings.POSTBAG_OIDC_ADMIN_GROUP);
-  const mayJoin = isAdmin || settings.POSTBAG_OIDC_DOMAINS.some((domain) => email.endsWith(`@${domain}`));
+  const mayJoin =
+    namesAdmin(groups, settings) || settings.POSTBAG_OIDC_DOMAINS.some((domain) => email.endsWith(`@${domain}`));
   return transact(db, async (db) => {
     const known = await userByEmail(db, email);
     if (known?.deactivated) throw new PostbagError("forbidden", `The Postbag account of ${email} is deactivated.`);
     if (!known && !mayJoin)
       throw new PostbagError("forbidden", `${email} has no Postbag account yet. Ask an admin to add it.`);
-    await addUser(db, { email });
-    const user = await userOf(db, email);
-    const changes = [...(await followRole(db, user, isAdmin)), ...(await followGroups(db, user, groups))];
-    for (const action of known ? changes : [`add the user ${email}`, ...changes])
-      await audit(db, { actor: "The sign-in provider", via: "directory", action, outcome: "done" });
+    await addUser(db, { email }, PROVIDER);
+    await follow(db, settings, await userOf(db, email), { groups, at: Date.now(), mayAdd: true });
     return userOf(db, email);
   });
+}
+
+/**
+ * Returns the address that an access token names, and follows its groups unless later ones are known. Providers put
+ * groups in access tokens only if set up to, so a token without the claim changes nothing and renews nothing.
+ */
+export async function followAccessToken(db: Database, settings: Settings, claims: Claims): Promise<string> {
+  const email = addressIn(claims, settings);
+  const at = Math.min(Date.now(), 1000 * Number(claims.iat ?? 0));
+  const known = await userByEmail(db, email);
+  if (!known || known.deactivated) return email;
+  if (known.revoked_at !== null && at <= known.revoked_at)
+    throw new PostbagError("unauthorized", "The access token is refused: it was revoked. Sign in again.");
+  if (claims[settings.POSTBAG_OIDC_GROUPS_CLAIM] === undefined) return email;
+  const groups = groupsIn(claims, settings);
+  // `iat` is in whole seconds. Of two statements within one second either may be the later, so the less generous counts.
+  const lagOf = ({ claimed_at }: User): number => (claimed_at ?? 0) - at;
+  if (lagOf(known) >= 1000 || (lagOf(known) >= 0 && !(await holdsMoreThan(db, settings, known, groups)))) return email;
+  await transact(db, async (db) => {
+    const user = await userOf(db, email);
+    if (lagOf(user) < 1000) await follow(db, settings, user, { groups, at, mayAdd: lagOf(user) < 0 });
+  });
+  return email;
+}
+
+/** Read first, so that a token's every use need not wait for the write lock. */
+async function holdsMoreThan(db: Database, settings: Settings, user: User, groups: string[]): Promise<boolean> {
+  const held = await db
+    .selectFrom("group_members")
+    .innerJoin("groups", "id", "group_id")
+    .select("title")
+    .where("user_id", "=", user.id)
+    .where("by_claim", "=", 1)
+    .execute();
+  const titles = groups.map(titleKeyOf);
+  return (
+    held.some(({ title }) => !titles.includes(`${title}`)) ||
+    Boolean(user.admin_by_claim && !namesAdmin(groups, settings))
+  );
 }

@@ -1,49 +1,64 @@
 // Who may read which mailbox. `who` is a user's address, or "group:" and a group's name.
-import type { Database } from "../core/database.ts";
+import { GROUP_PREFIX } from "../core/chat-schemas.ts";
+import { type Database, transact } from "../core/database.ts";
 import { mailboxIdOf } from "../indexer/mailboxes.ts";
-import { groupIdOf, groupIn } from "./groups.ts";
-import { addUser, userIdOf } from "./users.ts";
+import { type Actor, POSTBAG, record } from "./audit.ts";
+import { groupIn } from "./group-names.ts";
+import { groupOf } from "./groups.ts";
+import { tellingOwners } from "./owner-notices.ts";
+import { addUser, userOf } from "./users.ts";
 
-export async function grant(db: Database, who: string, mailbox: string): Promise<void> {
-  const group = groupIn(who);
-  const id = await (group === undefined ? userIdOf(db, who) : groupIdOf(db, group));
+async function granteeOf(db: Database, given: string) {
+  const name = groupIn(given);
+  if (name === undefined) {
+    const { id, email } = await userOf(db, given);
+    return { who: email, table: "grants", key: { user_id: id } } as const;
+  }
+  const group = await groupOf(db, name);
+  return { who: GROUP_PREFIX + group.name, table: "group_grants", key: { group_id: group.id } } as const;
+}
+
+export async function grant(db: Database, given: string, mailbox: string, by: Actor = POSTBAG): Promise<void> {
+  const { who, table, key } = await granteeOf(db, given);
   const mailbox_id = await mailboxIdOf(db, mailbox);
-  const insert =
-    group === undefined
-      ? db
-          .insertInto("grants")
-          .values({ user_id: id, mailbox_id })
-          .onConflict((conflict) => conflict.doNothing())
-      : db
-          .insertInto("group_grants")
-          .values({ group_id: id, mailbox_id })
-          .onConflict((conflict) => conflict.doNothing());
-  await insert.execute();
+  await tellingOwners(db, by, { mailbox_id }, async (db) => {
+    const added = await db
+      .insertInto(table)
+      .values({ ...key, mailbox_id })
+      .onConflict((conflict) => conflict.doNothing())
+      .returning("mailbox_id")
+      .executeTakeFirst();
+    if (added) await record(db, by, "grant", { who, mailbox });
+  });
 }
 
 /** Lets an owner whom an admin or a directory has named read their mailbox. It makes their user, but activates nobody. */
-export async function grantOwner(db: Database, owner: string, mailbox: string): Promise<void> {
-  await addUser(db, { email: owner });
-  await grant(db, owner, mailbox);
-}
+export const grantOwner = (db: Database, owner: string, mailbox: string, by: Actor = POSTBAG): Promise<void> =>
+  transact(db, async (db) => {
+    await addUser(db, { email: owner }, by);
+    await grant(db, owner, mailbox, by);
+  });
 
 /** Returns the groups through which the user can still read the mailbox. */
-export async function revoke(db: Database, who: string, mailbox: string): Promise<string[]> {
-  const group = groupIn(who);
-  const id = await (group === undefined ? userIdOf(db, who) : groupIdOf(db, group));
-  const mailboxId = await mailboxIdOf(db, mailbox);
-  if (group !== undefined) {
-    await db.deleteFrom("group_grants").where("group_id", "=", id).where("mailbox_id", "=", mailboxId).execute();
-    return [];
-  }
-  await db.deleteFrom("grants").where("user_id", "=", id).where("mailbox_id", "=", mailboxId).execute();
-  const groups = await db
-    .selectFrom("groups")
-    .innerJoin("group_members", "group_members.group_id", "id")
-    .innerJoin("group_grants", "group_grants.group_id", "id")
-    .select("name")
-    .where("user_id", "=", id)
-    .where("mailbox_id", "=", mailboxId)
-    .execute();
-  return groups.map(({ name }) => name);
-}
+export const revoke = (db: Database, given: string, mailbox: string, by: Actor = POSTBAG): Promise<string[]> =>
+  transact(db, async (db) => {
+    const { who, table, key } = await granteeOf(db, given);
+    const mailbox_id = await mailboxIdOf(db, mailbox);
+    const ended = await db
+      .deleteFrom(table)
+      .where((where) => where.and({ ...key, mailbox_id }))
+      .returning("mailbox_id")
+      .executeTakeFirst();
+    const groups = await db
+      .selectFrom("groups")
+      .innerJoin("group_members", "group_members.group_id", "id")
+      .innerJoin("group_grants", "group_grants.group_id", "id")
+      .select("name")
+      .where("user_id", "=", key.user_id ?? 0)
+      .where("mailbox_id", "=", mailbox_id)
+      .orderBy("name")
+      .execute();
+    const stillThrough = groups.map(({ name }) => name);
+    if (ended) await record(db, by, "revoke", { who, mailbox, stillThrough });
+    return stillThrough;
+  });

@@ -1,24 +1,17 @@
+import type { Selectable } from "kysely";
 import { z } from "zod";
-import { GROUP_PREFIX } from "../core/chat-schemas.ts";
-import type { Database } from "../core/database.ts";
+import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
-import { userIdOf } from "./users.ts";
+import type { Tables } from "../core/tables.ts";
+import { type Actor, POSTBAG, record } from "./audit.ts";
+import { GroupName, groupNameOf, titleKeyOf } from "./group-names.ts";
+import { tellingOwners } from "./owner-notices.ts";
+import { userOf } from "./users.ts";
 
-const GroupName = z
-  .string()
-  .trim()
-  .normalize()
-  .toLowerCase()
-  .regex(/^[\p{L}\p{N}._-]{1,60}$/u, "must be one word of up to 60 letters, digits, dots and dashes");
+export { groupIn } from "./group-names.ts";
 
-const slugOf = (title: string): string =>
-  GroupName.safeParse(title).data ?? (title.normalize().match(/[\p{L}\p{N}._]+/gu) ?? []).join("-");
-
-/** The name here of a group that a directory or a spreadsheet has: "Sales & Marketing" is sales-marketing. */
-export const groupNameOf = (title: string): string => parse(GroupName, slugOf(title), `The group "${title}"`);
-
-export const isNameable = (title: string): boolean => GroupName.safeParse(slugOf(title)).success;
+type Group = Selectable<Tables["groups"]>;
 
 export const GroupSummary = z.object({
   name: z.string(),
@@ -27,20 +20,19 @@ export const GroupSummary = z.object({
 });
 export type GroupSummary = z.output<typeof GroupSummary>;
 
-/** The group's name, if `text` is "group:" and a name. */
-export const groupIn = (text: string): string | undefined =>
-  text.toLowerCase().startsWith(GROUP_PREFIX) ? text.slice(GROUP_PREFIX.length) : undefined;
+const groupBy = (db: Database, column: "name" | "title", value: string): Promise<Group | undefined> =>
+  db.selectFrom("groups").selectAll().where(column, "=", value).executeTakeFirst();
 
-export async function groupIdOf(db: Database, given: string): Promise<number> {
+export async function groupOf(db: Database, given: string): Promise<Group> {
   const name = parse(GroupName, given, "The group's name");
-  const group = await db.selectFrom("groups").select("id").where("name", "=", name).executeTakeFirst();
-  if (group) return group.id;
+  const group = await groupBy(db, "name", name);
+  if (group) return group;
   throw new PostbagError("not_found", `There is no group "${name}". \`postbag groups add\` makes one.`);
 }
 
 /** The mailboxes that are granted to a group, and those that its members own. */
 export async function mailboxIdsOfGroup(db: Database, group: string): Promise<number[]> {
-  const id = await groupIdOf(db, group);
+  const { id } = await groupOf(db, group);
   const granted = db.selectFrom("group_grants").select("mailbox_id").where("group_id", "=", id);
   const members = db
     .selectFrom("group_members")
@@ -57,37 +49,63 @@ export async function mailboxIdsOfGroup(db: Database, group: string): Promise<nu
   return rows.map((row) => row.id);
 }
 
-/** The id of the group of this name, which is made if it is new. */
-export async function ensureGroup(db: Database, group: string): Promise<number> {
-  await db
-    .insertInto("groups")
-    .values({ name: parse(GroupName, group, "The group's name") })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  return groupIdOf(db, group);
+async function ensureGroup(db: Database, given: string, by: Actor): Promise<Group> {
+  const name = parse(GroupName, given, "The group's name");
+  const known = await groupBy(db, "name", name);
+  if (known) return known;
+  await record(db, by, "add group", { group: name });
+  return db.insertInto("groups").values({ name }).returningAll().executeTakeFirstOrThrow();
+}
+
+/**
+ * The group that the OpenID provider or SCIM calls by this title. It takes over one that an admin made under that name.
+ * If the name is another title's, as with "R D" and "R-D", it gets a number.
+ */
+export async function groupTitled(db: Database, given: string, by: Actor): Promise<Group> {
+  const [title, name] = [titleKeyOf(given), groupNameOf(given)];
+  const known = await groupBy(db, "title", title);
+  if (known) return known;
+  let free = name;
+  for (let number = 2; (await groupBy(db, "name", free))?.title; number++) free = `${name}~${number}`;
+  const group = await ensureGroup(db, free, by);
+  await db.updateTable("groups").set({ title }).where("id", "=", group.id).execute();
+  return { ...group, title };
 }
 
 /** Makes the group if it is new. The membership then stays, whatever the user's claims say. */
-export async function addMember(db: Database, group: string, email: string): Promise<void> {
-  const user_id = await userIdOf(db, email);
-  await db
-    .insertInto("group_members")
-    .values({ group_id: await ensureGroup(db, group), user_id })
-    .onConflict((conflict) => conflict.columns(["group_id", "user_id"]).doUpdateSet({ by_claim: 0 }))
-    .execute();
+export async function addMember(db: Database, given: string, address: string, by: Actor = POSTBAG): Promise<void> {
+  const { id: user_id, email } = await userOf(db, address);
+  await tellingOwners(db, by, { user_id }, async (db) => {
+    const { id: group_id, name: group } = await ensureGroup(db, given, by);
+    const added = await db
+      .insertInto("group_members")
+      .values({ group_id, user_id })
+      .onConflict((conflict) =>
+        conflict.columns(["group_id", "user_id"]).doUpdateSet({ by_claim: 0 }).where("group_members.by_claim", "=", 1),
+      )
+      .returning("user_id")
+      .executeTakeFirst();
+    if (added) await record(db, by, "add member", { group, email });
+  });
 }
 
-export async function removeMember(db: Database, group: string, email: string): Promise<void> {
-  const [groupId, userId] = [await groupIdOf(db, group), await userIdOf(db, email)];
-  await db.deleteFrom("group_members").where("group_id", "=", groupId).where("user_id", "=", userId).execute();
-}
+export const removeMember = (db: Database, given: string, address: string, by: Actor = POSTBAG): Promise<void> =>
+  transact(db, async (db) => {
+    const [group, user] = [await groupOf(db, given), await userOf(db, address)];
+    const ended = await db
+      .deleteFrom("group_members")
+      .where((where) => where.and({ group_id: group.id, user_id: user.id }))
+      .returning("user_id")
+      .executeTakeFirst();
+    if (ended) await record(db, by, "remove member", { group: group.name, email: user.email });
+  });
 
-export async function deleteGroup(db: Database, group: string): Promise<void> {
-  await db
-    .deleteFrom("groups")
-    .where("id", "=", await groupIdOf(db, group))
-    .execute();
-}
+export const deleteGroup = (db: Database, given: string, by: Actor = POSTBAG): Promise<void> =>
+  transact(db, async (db) => {
+    const { id, name } = await groupOf(db, given);
+    await db.deleteFrom("groups").where("id", "=", id).execute();
+    await record(db, by, "delete group", { group: name });
+  });
 
 export async function listGroups(db: Database): Promise<GroupSummary[]> {
   const groups = await db.selectFrom("groups").selectAll().orderBy("name").execute();

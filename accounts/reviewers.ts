@@ -1,17 +1,41 @@
 // A reviewer may read a mailbox's training data while the mailbox is opted in, but may not search it.
-import type { Database } from "../core/database.ts";
+import { type Database, transact } from "../core/database.ts";
 import { mailboxIdOf } from "../indexer/mailboxes.ts";
-import { userIdOf } from "./users.ts";
+import { type Actor, POSTBAG, record } from "./audit.ts";
+import { tellOwner } from "./owner-notices.ts";
+import { userOf } from "./users.ts";
 
-export async function setReviewer(db: Database, email: string, mailbox: string, reviews: boolean): Promise<void> {
-  const row = { user_id: await userIdOf(db, email), mailbox_id: await mailboxIdOf(db, mailbox) };
-  await (reviews
-    ? db
-        .insertInto("reviewers")
-        .values(row)
-        .onConflict((conflict) => conflict.doNothing())
-    : db.deleteFrom("reviewers").where("user_id", "=", row.user_id).where("mailbox_id", "=", row.mailbox_id)
-  ).execute();
+export function setReviewer(
+  db: Database,
+  address: string,
+  mailbox: string,
+  reviews: boolean,
+  by: Actor = POSTBAG,
+): Promise<void> {
+  return transact(db, async (db) => {
+    const { id: user_id, email } = await userOf(db, address);
+    const row = { user_id, mailbox_id: await mailboxIdOf(db, mailbox) };
+    const changed = await (reviews
+      ? db
+          .insertInto("reviewers")
+          .values(row)
+          .onConflict((conflict) => conflict.doNothing())
+          .returning("user_id")
+      : db
+          .deleteFrom("reviewers")
+          .where((where) => where.and(row))
+          .returning("user_id")
+    ).executeTakeFirst();
+    if (!changed) return;
+    await record(db, by, reviews ? "add reviewer" : "end reviewer", { email, mailbox });
+    if (reviews)
+      await tellOwner(
+        db,
+        row.mailbox_id,
+        [email],
+        (reviewer) => `${reviewer} can now read what training uses of your mailbox ${mailbox}, while it is opted in.`,
+      );
+  });
 }
 
 export async function reviewedMailboxIds(db: Database, userId: number): Promise<number[]> {

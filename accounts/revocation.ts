@@ -1,11 +1,15 @@
-import { type Database, transact } from "../core/database.ts";
-import { userIdOf } from "./users.ts";
+import type { Database } from "../core/database.ts";
 
 /** What lets its holder act as a user, and can be made with another user's token or session. */
 const ISSUED = ["tokens", "chat_accounts", "link_codes", "console_keys"] as const;
 
-/** `revokeCredentials`, for a caller that is in a transaction already. */
+/**
+ * Ends a user's tokens, sessions, link codes and linked chat accounts, and the OpenID provider's tokens for them. Whoever
+ * held one of these may have made credentials for other users, and further ones with those, so they end too. Returns
+ * those other users' addresses. The caller holds a transaction.
+ */
 export async function endCredentials(db: Database, userId: number): Promise<string[]> {
+  await db.updateTable("users").set({ revoked_at: Date.now() }).where("id", "=", userId).execute();
   for (const table of ISSUED) await db.deleteFrom(table).where("user_id", "=", userId).execute();
   const exposed = new Set([userId]);
   // The set grows while it is walked.
@@ -25,10 +29,3 @@ export async function endCredentials(db: Database, userId: number): Promise<stri
     .execute();
   return users.flatMap(({ id, email }) => (id === userId ? [] : [email]));
 }
-
-/**
- * Ends a user's tokens, sessions, link codes and linked chat accounts. Whoever held one of these may have made
- * credentials for other users, and further ones with those, so they end too. Returns those other users' addresses.
- */
-export const revokeCredentials = (db: Database, email: string): Promise<string[]> =>
-  transact(db, async (db) => endCredentials(db, await userIdOf(db, email)));

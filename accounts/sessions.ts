@@ -6,10 +6,12 @@ import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Tables } from "../core/tables.ts";
+import { tellOfCredential } from "./owner-notices.ts";
+import { CLAIM_MS } from "./rights.ts";
 import { hashToken, type User } from "./users.ts";
 
 const LINK_MS = 10 * 60_000;
-export const SESSION_MS = 12 * 60 * 60_000;
+export const SESSION_MS = CLAIM_MS;
 
 async function issueKey(db: Database, row: Omit<Tables["console_keys"], "hash">): Promise<string> {
   const key = randomBytes(32).toString("base64url");
@@ -44,6 +46,7 @@ export async function issueConsoleLink(
     issued_by: issuer?.id ?? null,
     expires_at,
   });
+  await tellOfCredential(db, user.id, issuer, "a sign-in link");
   return {
     url: `${publicUrlOf(settings)}/console/#/sign-in/${code}`,
     expiresAt: new Date(expires_at).toISOString(),

@@ -1,13 +1,15 @@
 // Adds users, grants and group members from a spreadsheet. It takes nothing away, and makes nobody an admin.
 import { z } from "zod";
-import { type Database, transact } from "../core/database.ts";
+import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import { mapRows, refuseBadRows } from "../core/rows.ts";
 import { readTable } from "../indexer/spreadsheets/table.ts";
-import { type Actor, audit } from "./audit.ts";
+import type { Actor } from "./audit.ts";
 import { grant } from "./grants.ts";
-import { addMember, groupNameOf } from "./groups.ts";
+import { groupNameOf, isNameable, titleKeyOf } from "./group-names.ts";
+import { addMember } from "./groups.ts";
+import { tellingOwners } from "./owner-notices.ts";
 import { addUser, Email } from "./users.ts";
 
 const HEADINGS = {
@@ -23,6 +25,8 @@ export const UserImport = z.object({
   grants: z.number().describe("New grants."),
   memberships: z.number().describe("New members of groups."),
   deactivated: z.array(z.string()).describe("Users in the file who stay deactivated."),
+  newGroups: z.array(z.string()),
+  hiddenRows: z.number().describe("Rows that the workbook hides, which were not read."),
   ignoredColumns: z.array(z.string()),
   summary: z.string().describe("The same in sentences."),
 });
@@ -50,6 +54,35 @@ function mailboxesIn(cell: string, known: string[]): string[] {
     if (another) throw new PostbagError("invalid", `"${given}" could be the mailbox "${name}" or "${another}"`);
     return name;
   });
+}
+
+/** Returns a function that reads a cell of groups. It remembers their spellings, so it serves one file. */
+function groupReader(known: { name: string; title: string | null }[]): (cell: string) => string[] {
+  const names = new Set(known.map(({ name }) => name));
+  const byTitle = new Map(known.map(({ name, title }) => [title, name]));
+  const nameOf = (title: string): string => byTitle.get(titleKeyOf(title)) ?? groupNameOf(title);
+  const isKnown = (title: string): boolean => isNameable(title) && names.has(nameOf(title));
+  const spellings = new Map<string, string>();
+
+  function read(title: string): string {
+    // "Sales, North" is one group, unless it could as well be a list of groups that exist.
+    const parts = itemsIn(title);
+    if (parts.length > 1 && !isKnown(title) && parts.every(isKnown))
+      throw new PostbagError(
+        "invalid",
+        `"${title}" could be one group or ${parts.length}. Put ";" between groups, or first make the group ${nameOf(title)}`,
+      );
+    const name = nameOf(title);
+    const other = spellings.get(name) ?? title;
+    if (titleKeyOf(other) !== titleKeyOf(title))
+      throw new PostbagError(
+        "invalid",
+        `"${title}" and "${other}" would both be the group ${name}. Spell them alike, or further apart`,
+      );
+    spellings.set(name, title);
+    return name;
+  }
+  return (cell) => (isKnown(cell) ? [cell] : cell.split(/[;\n]/)).flatMap((item) => plain(item.trim()) || []).map(read);
 }
 
 type Right = { email: string; name: string };
@@ -81,10 +114,12 @@ async function changesFor(db: Database, rows: { email: string; mailboxes: string
 }
 
 function summarised(report: Omit<UserImport, "summary">): UserImport {
-  const { dryRun, added, existing, grants, memberships, deactivated, ignoredColumns } = report;
+  const { dryRun, added, existing, grants, memberships, deactivated, newGroups, hiddenRows, ignoredColumns } = report;
   const sentences = [
     dryRun && "Every row is good. Nothing has been changed yet.",
     `New users: ${added}. Already there: ${existing}. New grants: ${grants}. New members of groups: ${memberships}.`,
+    newGroups.length && `New groups: ${newGroups.join("; ")}.`,
+    hiddenRows && `Hidden rows, which were not read: ${hiddenRows}.`,
     deactivated.length && `These stay deactivated: ${deactivated.join(", ")}.`,
     ignoredColumns.length && `Columns that were not read: ${ignoredColumns.join(", ")}.`,
   ];
@@ -104,24 +139,24 @@ export async function importUsers(
   who: Actor,
 ): Promise<UserImport> {
   const table = await readTable(name, bytes, { headings: HEADINGS, required: ["email"] });
-  return transact(db, async (db) => {
+  return tellingOwners(db, who, undefined, async (db) => {
     const known = (await db.selectFrom("mailboxes").select("name").execute()).map(({ name }) => name);
+    const groups = await db.selectFrom("groups").selectAll().execute();
+    const groupsIn = groupReader(groups);
     const { rows, faults } = mapRows(table, ({ email = "", mailbox = "", group = "" }) => ({
       email: addressIn(email),
       mailboxes: mailboxesIn(mailbox, known),
-      groups: itemsIn(group).map(plain).map(groupNameOf),
+      groups: groupsIn(group),
     }));
     refuseBadRows(name, faults);
     const { added, existing, grants, memberships } = await changesFor(
       db,
       rows.map(({ value }) => value),
     );
-    const logged = (action: string) => () => audit(db, { ...who, action, outcome: "done" });
     if (!dryRun) {
-      for (const email of added) await addUser(db, { email }).then(logged(`users add ${email}`));
-      for (const { email, name } of grants) await grant(db, email, name).then(logged(`users grant ${email} ${name}`));
-      for (const { email, name } of memberships)
-        await addMember(db, name, email).then(logged(`groups add ${name} ${email}`));
+      for (const email of added) await addUser(db, { email }, who);
+      for (const { email, name } of grants) await grant(db, email, name, who);
+      for (const { email, name } of memberships) await addMember(db, name, email, who);
     }
     return summarised({
       dryRun,
@@ -130,6 +165,10 @@ export async function importUsers(
       grants: grants.length,
       memberships: memberships.length,
       deactivated: existing.flatMap(({ email, deactivated }) => (deactivated ? [email] : [])),
+      newGroups: [...new Set(memberships.map(({ name }) => name))].filter(
+        (name) => !groups.some((group) => group.name === name),
+      ),
+      hiddenRows: table.hiddenRows,
       ignoredColumns: table.ignoredColumns,
     });
   });

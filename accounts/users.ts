@@ -6,6 +6,10 @@ import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Tables } from "../core/tables.ts";
 import { TimeZone } from "../core/time.ts";
+import { type Actor, POSTBAG, record } from "./audit.ts";
+import { tellOfCredential } from "./owner-notices.ts";
+import { endCredentials } from "./revocation.ts";
+import { activeAdmins, isAdmin, rightsOf } from "./rights.ts";
 
 export type User = Selectable<Tables["users"]>;
 
@@ -25,38 +29,71 @@ export const NewUser = z.object({
 /** Tokens are long and random, so a plain hash is enough to make a stolen database useless for signing in. */
 export const hashToken = (token: string): string => createHash("sha256").update(token).digest("hex");
 
-/** Adding a user again changes only the fields that are given. */
-export async function addUser(
-  db: Database,
-  { email, admin, active, timeZone }: z.output<typeof NewUser>,
-): Promise<void> {
-  const given = {
-    email,
-    admin: admin === undefined ? undefined : Number(admin),
-    admin_by_claim: admin === undefined ? undefined : 0,
-    deactivated: active === undefined ? undefined : Number(!active),
-    time_zone: timeZone,
-  };
-  await db
-    .insertInto("users")
-    .values({ ...given, admin: given.admin ?? 0 })
-    .onConflict((conflict) => conflict.column("email").doUpdateSet(given))
-    .execute();
+async function endCredentialsOf(db: Database, { id, email }: User, by: Actor): Promise<string[]> {
+  const others = await endCredentials(db, id);
+  if (others.length) await record(db, by, "end issued credentials", { email, others });
+  return others;
 }
 
-/** As `addUser`, but refuses to leave Postbag without an admin, after which only the terminal could help. */
-export function changeUser(db: Database, change: z.output<typeof NewUser>): Promise<void> {
+/** Ends a user's credentials, and all that were made with them. Returns the other users whom that has affected. */
+export const revokeCredentials = (db: Database, email: string, by: Actor = POSTBAG): Promise<string[]> =>
+  transact(db, async (db) => {
+    const user = await userOf(db, email);
+    await record(db, by, "end credentials", { email: user.email });
+    return endCredentialsOf(db, user, by);
+  });
+
+/**
+ * Adding a user again changes only the fields that are given. Deactivation ends their credentials, and so does
+ * activation, so that none from before it can work again.
+ */
+export function addUser(db: Database, change: z.output<typeof NewUser>, by: Actor = POSTBAG): Promise<void> {
+  const { email, admin, active, timeZone } = change;
   return transact(db, async (db) => {
-    await addUser(db, change);
-    if (await hasAdmin(db)) return;
-    throw new PostbagError("conflict", `${change.email} is the only admin. Make someone else an admin first.`);
+    const before = await userByEmail(db, email);
+    const given = {
+      email,
+      admin: admin === undefined ? undefined : Number(admin),
+      admin_by_claim: admin === undefined ? undefined : 0,
+      deactivated: active === undefined ? undefined : Number(!active),
+      time_zone: timeZone,
+    };
+    const user = await db
+      .insertInto("users")
+      .values({ ...given, admin: given.admin ?? 0 })
+      .onConflict((conflict) => conflict.column("email").doUpdateSet(given))
+      .returningAll()
+      .executeTakeFirstOrThrow();
+    if (!before) await record(db, by, "add user", { email });
+    if (user.admin !== (before?.admin ?? 0) || user.admin_by_claim !== (before?.admin_by_claim ?? 0))
+      await record(db, by, user.admin ? "make admin" : "end admin", { email });
+    if (user.time_zone !== (before?.time_zone ?? null)) await record(db, by, "set time zone", { email, timeZone });
+    if (user.deactivated === (before?.deactivated ?? 0)) return;
+    await record(db, by, active ? "activate" : by.via === "directory" ? "offboard" : "deactivate", { email });
+    await endCredentialsOf(db, user, by);
   });
 }
 
-export const hasAdmin = async (db: Database): Promise<boolean> =>
-  Boolean(
-    await db.selectFrom("users").select("id").where("admin", "=", 1).where("deactivated", "=", 0).executeTakeFirst(),
-  );
+/** Runs `work` in a transaction, unless it takes away the last admin, after which only the terminal could help. */
+export function keepingAnAdmin<Result>(db: Database, work: (db: Database) => Promise<Result>): Promise<Result> {
+  return transact(db, async (db) => {
+    const [admin] = await activeAdmins(db);
+    const result = await work(db);
+    if (admin && !(await hasAdmin(db))) throw new LastAdmin(admin.email);
+    return result;
+  });
+}
+
+export class LastAdmin extends PostbagError {
+  readonly email: string;
+
+  constructor(email: string) {
+    super("conflict", `${email} is the only admin. Make someone else an admin first.`);
+    this.email = email;
+  }
+}
+
+export const hasAdmin = async (db: Database): Promise<boolean> => (await activeAdmins(db)).length > 0;
 
 export async function setTimeZone(db: Database, userId: number, time_zone: string | null): Promise<void> {
   await db.updateTable("users").set({ time_zone }).where("id", "=", userId).execute();
@@ -89,26 +126,25 @@ export async function activeUser(db: Database, email: string): Promise<User> {
 }
 
 export function grantedMailboxes(db: Database, userId: number): Promise<{ id: number; name: string }[]> {
-  const own = db.selectFrom("grants").select("mailbox_id").where("user_id", "=", userId);
-  const throughGroups = db
-    .selectFrom("group_grants")
-    .innerJoin("group_members", "group_members.group_id", "group_grants.group_id")
-    .select("mailbox_id")
-    .where("user_id", "=", userId);
   return db
     .selectFrom("mailboxes")
     .select(["id", "name"])
-    .where("id", "in", own.union(throughGroups))
+    .where("id", "in", db.selectFrom(rightsOf(db)).select("mailbox_id").where("user_id", "=", userId))
     .orderBy("name")
     .execute();
 }
 
-export async function summarise(db: Database, { id, email, admin, time_zone }: User): Promise<UserSummary> {
+export async function summarise(db: Database, user: User): Promise<UserSummary> {
+  const { id, email, time_zone } = user;
   const mailboxes = (await grantedMailboxes(db, id)).map(({ name }) => name);
   const linked = await db.selectFrom("chat_accounts").select(["platform", "id"]).where("user_id", "=", id).execute();
   const chatAccounts = Object.fromEntries(linked.map(({ platform, id }) => [platform, id]));
-  return { email, admin: Boolean(admin), timeZone: time_zone, mailboxes, chatAccounts };
+  const groups = (await membershipsOf(db).where("user_id", "=", id).execute()).map(({ name }) => name);
+  return { email, admin: isAdmin(user), timeZone: time_zone, mailboxes, groups, chatAccounts };
 }
+
+const membershipsOf = (db: Database) =>
+  db.selectFrom("group_members").innerJoin("groups", "id", "group_id").select(["user_id", "name"]).orderBy("name");
 
 export const ListedUser = UserSummary.extend({
   active: z.boolean(),
@@ -126,30 +162,30 @@ function byUser<Row extends { user_id: number }>(rows: Row[]): (id: number) => R
 
 /** Takes the same few queries however many users there are, because an open People page asks again and again. */
 export async function listUsers(db: Database): Promise<ListedUser[]> {
-  const throughGroups = db
-    .selectFrom("group_grants")
-    .innerJoin("group_members", "group_members.group_id", "group_grants.group_id")
-    .select(["user_id", "mailbox_id"]);
-  const grants = db.selectFrom("grants").select(["user_id", "mailbox_id"]).union(throughGroups).as("rights");
+  const grants = rightsOf(db);
   const reviewers = db.selectFrom("reviewers").select(["user_id", "mailbox_id"]).as("rights");
   const mailboxesIn = (rights: typeof grants) =>
     db
       .selectFrom(rights)
       .innerJoin("mailboxes", "id", "mailbox_id")
       .select(["user_id", "name"])
+      .distinct()
       .orderBy("name")
       .execute();
   const [reads, reviews] = [byUser(await mailboxesIn(grants)), byUser(await mailboxesIn(reviewers))];
+  const groups = byUser(await membershipsOf(db).execute());
   const tokens = byUser(await db.selectFrom("tokens").select("user_id").execute());
   const linked = byUser(await db.selectFrom("chat_accounts").select(["user_id", "platform", "id"]).execute());
   const users = await db.selectFrom("users").selectAll().orderBy("email").execute();
-  return users.map(({ id, email, admin, time_zone, deactivated }) => {
+  return users.map((user) => {
+    const { id, email, time_zone, deactivated } = user;
     const chatAccounts = Object.fromEntries(linked(id).map(({ platform, id }) => [platform, id]));
     return {
       email,
-      admin: Boolean(admin),
+      admin: isAdmin(user),
       timeZone: time_zone,
       mailboxes: reads(id).map(({ name }) => name),
+      groups: groups(id).map(({ name }) => name),
       chatAccounts,
       active: !deactivated,
       discord: chatAccounts.discord ?? null,
@@ -162,14 +198,11 @@ export async function listUsers(db: Database): Promise<ListedUser[]> {
 /** Only the token's hash is kept. `issuer` is the user whose token or session asks for it. */
 export async function issueToken(db: Database, email: string, issuer?: User): Promise<string> {
   const token = `pb_${randomBytes(32).toString("base64url")}`;
+  const user_id = await userIdOf(db, email);
   await db
     .insertInto("tokens")
-    .values({
-      hash: hashToken(token),
-      user_id: await userIdOf(db, email),
-      created_at: Date.now(),
-      issued_by: issuer?.id,
-    })
+    .values({ hash: hashToken(token), user_id, created_at: Date.now(), issued_by: issuer?.id })
     .execute();
+  await tellOfCredential(db, user_id, issuer, "an API token");
   return token;
 }

@@ -37,6 +37,7 @@ export function callOf(serving: Serving, caller: Caller, response: Response): Ca
   return {
     ...serving,
     caller,
+    actor,
     user,
     log,
     input: undefined,
@@ -49,10 +50,10 @@ export function callOf(serving: Serving, caller: Caller, response: Response): Ca
     },
     confirmAccess,
     withReviewAccess: (what, work) => withReviewAccess({ db, user, via: caller.via }, what, work),
-    auditCopy: (action, mailboxIds) => auditCopy(db, actor, action, mailboxIds),
-    auditRead: (action, mailboxIds) =>
+    auditCopy: (reading, mailboxIds) => auditCopy(db, actor, reading, mailboxIds),
+    auditRead: (reading, mailboxIds) =>
       Promise.race([
-        auditRead(db, actor, action, mailboxIds).catch((err) => log.error({ err }, "audit entry not written")),
+        auditRead(db, actor, reading, mailboxIds).catch((err) => log.error({ err }, "audit entry not written")),
         sleep(AUDIT_WAIT_MS),
       ]),
     onStep: () => undefined,

@@ -1,17 +1,15 @@
 // Turns a route into an Express handler: identifies the caller, checks their access, and writes the audit log.
 import type { Request, RequestHandler, Response } from "express";
-import { audit } from "../accounts/audit.ts";
-import { PostbagError } from "../core/errors.ts";
+import { type Actor, recordCall } from "../accounts/audit.ts";
 import { parse } from "../core/parse.ts";
 import type { Step } from "../core/schemas.ts";
 import { callOf } from "./call.ts";
 import { type Download, sendDownload } from "./download.ts";
-import { authorise, type Caller, identify, isAdminOnly } from "./identity.ts";
+import { authorise, identify, isAdminOnly } from "./identity.ts";
 import { type ApiParts, type Route, type Serving, takesBody } from "./route.ts";
 
 export { callOf };
 
-const MAX_ACTION_CHARACTERS = 500;
 const CONFIRM_EVERY_MS = 1000;
 
 /** The stream opens with its first event, so that what fails before then still gets its own status. */
@@ -25,29 +23,25 @@ const givenTo = (route: Route, request: Request): unknown => (takesBody(route) ?
 
 /** What the audit log shows of a request's input. */
 function auditedInput(route: Route, request: Request): object {
-  if (!route.auditedAs) return takesBody(route) && !route.holdsMail ? (request.body ?? {}) : {};
   const input = route.input?.safeParse(givenTo(route, request));
-  return input?.success ? route.auditedAs(input.data) : {};
+  if (!input?.success) return {};
+  return route.auditedAs?.(input.data) ?? (takesBody(route) && !route.holdsMail ? (input.data as object) : {});
 }
 
 /** Runs `work`, and logs it if it is an admin's change or a refusal of an admin's route. */
-async function audited<Output>(
+function audited<Output>(
   { archive: { db } }: ApiParts,
-  { route, request, caller }: { route: Route; request: Request; caller: Caller },
+  { route, request, actor }: { route: Route; request: Request; actor: Actor },
   work: () => Promise<Output>,
 ): Promise<Output> {
-  const isLogged = route.audited ?? (isAdminOnly(route.access) && route.method !== "get");
-  const input = auditedInput(route, request);
-  const body = Object.keys(input).length ? ` ${JSON.stringify(input)}` : "";
-  const action = `${request.method} ${decodeURIComponent(request.path)}${body}`.slice(0, MAX_ACTION_CHARACTERS);
-  const log = (outcome: string) => audit(db, { actor: caller.name, via: caller.via, action, outcome });
-  const output = await work().catch(async (error) => {
-    const isRefusal = error instanceof PostbagError && error.code === "forbidden";
-    if (isLogged || (isAdminOnly(route.access) && isRefusal)) await log(isRefusal ? "refused" : "failed");
-    throw error;
-  });
-  if (isLogged) await log("done");
-  return output;
+  if (!route.audited && !isAdminOnly(route.access)) return work();
+  const call = {
+    call: `${route.method.toUpperCase()} ${route.path}`,
+    values: { ...auditedInput(route, request), ...request.params },
+    onlyRefusal: !route.audited && route.method === "get",
+  };
+  const summary = route.summary.replaceAll("`", "");
+  return recordCall(db, actor, { ...call, otherwise: ["request", { route: call.call, summary }] }, work);
 }
 
 /** Passes a download on for as long as the caller keeps their access. */
@@ -78,7 +72,7 @@ export function handlerOf(route: Route, parts: Serving): RequestHandler {
           () => undefined,
         );
     }
-    const output = await audited(parts, { route, request, caller }, async () => {
+    const output = await audited(parts, { route, request, actor: call.actor }, async () => {
       authorise(caller, route.access);
       const input = route.input && parse(route.input, givenTo(route, request));
       const file = route.uploads && {

@@ -2,6 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 import { parse as parseCookies } from "cookie";
 import type { Request } from "express";
 import { type ChatAccount, userByChatAccount } from "../accounts/chat-accounts.ts";
+import { isAdmin } from "../accounts/rights.ts";
 import { sessionOf } from "../accounts/sessions.ts";
 import { hashToken, type User, userByEmail, userByToken } from "../accounts/users.ts";
 import { type Database, installName } from "../core/database.ts";
@@ -63,13 +64,15 @@ function chatAccountIn(actingFor: string): ChatAccount | undefined {
   return isPlatform(platform) ? { platform, id: id.join(":") } : undefined;
 }
 
-const vouched = new WeakMap<Request, string>();
+type Vouching = (db: Database) => Promise<string>;
 
-/** Notes whose request this is, once the OpenID provider's token on it has been verified. */
-export const vouchFor = (request: Request, email: string): void => void vouched.set(request, email);
+const vouched = new WeakMap<Request, Vouching>();
+
+/** Notes how to find the address of a request whose token from the OpenID provider has been verified. */
+export const vouchFor = (request: Request, addressOf: Vouching): void => void vouched.set(request, addressOf);
 
 export async function identify(db: Database, serviceToken: string | undefined, request: Request): Promise<Caller> {
-  const address = vouched.get(request);
+  const address = await vouched.get(request)?.(db);
   if (address) return { via: "api", fromChat: false, user: await userByEmail(db, address), name: address };
   const token = bearerOf(request);
   if (serviceToken !== undefined && isSameToken(token, serviceToken)) {
@@ -94,6 +97,8 @@ function refusalReason({ via, fromChat, user, name }: Caller, access: Access): s
     return `Your ${PLATFORMS[unlinked.platform].title} account is not linked yet. Ask an admin for a code, and send me: link CODE`;
   if (!user) return "You have no Postbag account yet. Ask an admin to add your address and grant you a mailbox.";
   if (user.deactivated) return "Your Postbag account is deactivated.";
+  if (isAdminOnly(access) && user.admin && !isAdmin(user))
+    return "Your admin role comes from your company account, and lasts 12 hours. Sign in to the web app with that account again.";
   if (isAdminOnly(access) && !user.admin && (access === "operator" || via === "console"))
     return "Only an admin can do that.";
   if ((access === "admin" || access === "guarded") && (isBot || !user.admin)) return "This needs an admin's token.";

@@ -1,7 +1,7 @@
 // An MCP client gets its access token from the company's OpenID provider. Postbag names that provider (RFC 9728) and
 // checks the token, which opens /mcp and nothing else.
 import { Router } from "express";
-import { addressIn } from "../accounts/claims.ts";
+import { followAccessToken } from "../accounts/claims.ts";
 import { mcpUrlOf, type Provider } from "../accounts/provider.ts";
 import { publicUrlOf } from "../accounts/sessions.ts";
 import type { Settings } from "../core/settings.ts";
@@ -26,8 +26,10 @@ export function mcpOAuthRouter(settings: Settings, provider: Provider): Router {
     .all("/mcp", async (request, response, next) => {
       response.locals.challenge = `Bearer resource_metadata="${publicUrlOf(settings)}${METADATA}/mcp"`;
       const token = bearerOf(request);
-      if (JWT.test(token) && !isSameToken(token, POSTBAG_SERVICE_TOKEN))
-        vouchFor(request, addressIn(await provider.verify(token), settings));
+      if (JWT.test(token) && !isSameToken(token, POSTBAG_SERVICE_TOKEN)) {
+        const claims = await provider.verify(token);
+        vouchFor(request, (db) => followAccessToken(db, settings, claims));
+      }
       next();
     });
 }

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import type { z } from "zod";
 import type { Narrowing } from "../accounts/askers.ts";
+import type { Actor, Reading } from "../accounts/audit.ts";
 import type { User } from "../accounts/users.ts";
 import type { Logger } from "../core/log.ts";
 import type { Presence } from "../core/presence.ts";
@@ -30,6 +31,8 @@ export interface Serving extends ApiParts {
 
 export interface Call<Path extends string, Input, Who extends Access> extends Serving {
   caller: Caller;
+  /** The caller, as the audit log names them. */
+  actor: Actor;
   log: Logger;
   user: Who extends "service" ? unknown : User;
   asker(narrowing?: Narrowing): Promise<Asker>;
@@ -38,9 +41,9 @@ export interface Call<Path extends string, Input, Who extends Access> extends Se
   /** Runs `work` with the user's right to review training data. The audit log names any text shown as `what`. */
   withReviewAccess<Result>(what: string, work: (access: ReviewAccess) => Promise<Result>): Promise<Result>;
   /** Puts a download or an export in the audit log, with the mailboxes that it came from. */
-  auditCopy(action: string, mailboxIds: readonly number[]): Promise<void>;
+  auditCopy(reading: Reading, mailboxIds: readonly number[]): Promise<void>;
   /** Puts a search or a read in the audit log, unless the user owns all of these mailboxes. */
-  auditRead(action: string, mailboxIds: readonly number[]): Promise<void>;
+  auditRead(reading: Reading, mailboxIds: readonly number[]): Promise<void>;
   params: Record<ParameterOf<Path>, string>;
   /** The query string of a GET, a DELETE or an upload, or else the JSON body. */
   input: Input;

@@ -16,6 +16,7 @@ export const UserSummary = z.object({
   admin: z.boolean(),
   timeZone: z.string().nullable(),
   mailboxes: z.array(z.string()).describe("Granted to them, or to one of their groups."),
+  groups: z.array(z.string()),
   chatAccounts: z.record(z.string(), z.string()).describe("The id of their linked account on each chat platform."),
 });
 export type UserSummary = z.output<typeof UserSummary>;

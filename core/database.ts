@@ -85,9 +85,19 @@ function inTransaction<Result>(db: Database, begin: string[], work: Work<Result>
   });
 }
 
-/** Runs `work` in one write transaction. They take turns across all processes, so that others wait and never fail. */
-export const transact = <Result>(db: Database, work: Work<Result>): Promise<Result> =>
-  inTransaction(db, engineOf(db).beginWriting, work);
+const writing = new WeakSet<Database>();
+
+/**
+ * Runs `work` in one write transaction. They take turns across all processes, so that others wait and never fail. Within
+ * another `transact`, it is part of that one.
+ */
+export function transact<Result>(db: Database, work: Work<Result>): Promise<Result> {
+  if (writing.has(db)) return work(db);
+  return inTransaction(db, engineOf(db).beginWriting, (db) => {
+    writing.add(db);
+    return work(db);
+  });
+}
 
 /** For new rows that depend on nothing read. Several may run at once, though none beside a `transact`. */
 export const append = <Result>(db: Database, work: Work<Result>): Promise<Result> =>

@@ -3,8 +3,10 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
-import { addMember, deleteGroup, ensureGroup, groupNameOf, removeMember } from "../groups.ts";
-import { log, type Stored, Text } from "./resource.ts";
+import { record } from "../audit.ts";
+import { groupNameOf, titleKeyOf } from "../group-names.ts";
+import { addMember, deleteGroup, groupTitled, removeMember } from "../groups.ts";
+import { SCIM, type Stored, Text } from "./resource.ts";
 
 const ScimGroup = z.object({
   displayName: z.string().trim().min(1).max(500),
@@ -17,7 +19,7 @@ const records = (db: Database) =>
   db
     .selectFrom("scim_groups")
     .innerJoin("groups", "groups.id", "group_id")
-    .select(["scim_groups.id", "group_id", "name", "attributes"]);
+    .select(["scim_groups.id", "group_id", "name", "title", "attributes"]);
 
 async function recordOf(db: Database, id: string) {
   const record = await records(db).where("scim_groups.id", "=", id).executeTakeFirst();
@@ -40,22 +42,17 @@ async function resourceOf(db: Database, { id, group_id, attributes }: Awaited<Re
 
 /** An id that is no user's, such as that of a nested group, is passed over. */
 async function setMembers(db: Database, id: string, members: ScimGroup["members"]): Promise<void> {
-  const record = await recordOf(db, id);
+  const group = await recordOf(db, id);
   const idsOf = (members: ScimGroup["members"]) => new Set(members.map(({ value }) => value));
-  const [had, wanted] = [idsOf((await resourceOf(db, record)).members), idsOf(members)];
+  const [had, wanted] = [idsOf((await resourceOf(db, group)).members), idsOf(members)];
   const users = await db
     .selectFrom("scim_users")
     .innerJoin("users", "users.id", "user_id")
     .select(["scim_users.id", "email"])
     .where("attributes", "is not", null)
     .execute();
-  for (const { id, email } of users.filter(({ id }) => had.has(id) !== wanted.has(id))) {
-    await (wanted.has(id) ? addMember : removeMember)(db, record.name, email);
-    await log(
-      db,
-      wanted.has(id) ? `add ${email} to the group ${record.name}` : `take ${email} out of the group ${record.name}`,
-    );
-  }
+  for (const { id, email } of users.filter(({ id }) => had.has(id) !== wanted.has(id)))
+    await (wanted.has(id) ? addMember : removeMember)(db, group.name, email, SCIM);
 }
 
 const taken = (name: string) => new PostbagError("conflict", `Postbag has another group named ${name}.`);
@@ -74,21 +71,29 @@ export const SCIM_GROUPS: Stored<ScimGroup> = {
 
   /** A group of that name that is there already is taken over with its grants. */
   async create(db, { members, ...attributes }) {
-    const [id, name] = [randomUUID(), groupNameOf(attributes.displayName)];
-    if (await records(db).where("name", "=", name).executeTakeFirst()) throw taken(name);
-    const row = { id, group_id: await ensureGroup(db, name), attributes: JSON.stringify(attributes) };
-    await db.insertInto("scim_groups").values(row).execute();
-    await log(db, `add the group ${name}`);
+    const [id, group] = [randomUUID(), await groupTitled(db, attributes.displayName, SCIM)];
+    if (await records(db).where("group_id", "=", group.id).executeTakeFirst()) throw taken(group.name);
+    await db
+      .insertInto("scim_groups")
+      .values({ id, group_id: group.id, attributes: JSON.stringify(attributes) })
+      .execute();
     await setMembers(db, id, members);
     return id;
   },
 
   async replace(db, id, { members, ...attributes }) {
-    const [before, name] = [await recordOf(db, id), groupNameOf(attributes.displayName)];
-    if (name !== before.name) {
-      if (await db.selectFrom("groups").select("id").where("name", "=", name).executeTakeFirst()) throw taken(name);
-      await db.updateTable("groups").set({ name }).where("id", "=", before.group_id).execute();
-      await log(db, `rename the group ${before.name} to ${name}`);
+    const [before, title] = [await recordOf(db, id), titleKeyOf(attributes.displayName)];
+    if (title !== before.title) {
+      const name = groupNameOf(title);
+      const other = await db
+        .selectFrom("groups")
+        .select("name")
+        .where("id", "!=", before.group_id)
+        .where(({ eb, or }) => or([eb("name", "=", name), eb("title", "=", title)]))
+        .executeTakeFirst();
+      if (other) throw taken(other.name);
+      await db.updateTable("groups").set({ name, title }).where("id", "=", before.group_id).execute();
+      if (name !== before.name) await record(db, SCIM, "rename group", { from: before.name, to: name });
     }
     await db
       .updateTable("scim_groups")
@@ -99,8 +104,6 @@ export const SCIM_GROUPS: Stored<ScimGroup> = {
   },
 
   async remove(db, id) {
-    const { name } = await recordOf(db, id);
-    await deleteGroup(db, name);
-    await log(db, `delete the group ${name} and its grants`);
+    await deleteGroup(db, (await recordOf(db, id)).name, SCIM);
   },
 };

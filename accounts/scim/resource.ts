@@ -1,11 +1,9 @@
 // What SCIM's users and groups share.
 import { z } from "zod";
 import type { Database } from "../../core/database.ts";
-import { type Actor, audit } from "../audit.ts";
+import type { Actor } from "../audit.ts";
 
 export const SCIM: Actor = { actor: "SCIM", via: "directory" };
-
-export const log = (db: Database, action: string): Promise<void> => audit(db, { ...SCIM, action, outcome: "done" });
 
 export const Text = z.string().max(1000).optional();
 /** Entra writes "True" and "False". */

@@ -1,11 +1,14 @@
 // The users that a directory keeps up by SCIM. Each has the directory's attributes beside its Postbag user.
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { raiseAlert } from "../../core/alerts.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
-import { deactivate } from "../leavers.ts";
+import { record } from "../audit.ts";
+import { endAllRights } from "../end-rights.ts";
+import { addMember, removeMember } from "../groups.ts";
 import { addUser, Email, type User, userByEmail, userOf } from "../users.ts";
-import { Flag, log, SCIM, type Stored, Text } from "./resource.ts";
+import { Flag, SCIM, type Stored, Text } from "./resource.ts";
 
 const ScimUser = z.object({
   userName: z.string().trim().min(1).max(500),
@@ -37,40 +40,59 @@ const records = (db: Database) =>
     .select(["scim_users.id", "email", "deactivated", "attributes"]);
 
 async function recordOf(db: Database, id: string) {
-  const record = await records(db).where("scim_users.id", "=", id).executeTakeFirst();
-  if (!record?.attributes) throw new PostbagError("not_found", `There is no user with the id ${id}.`);
-  return { user: await userOf(db, record.email), attributes: JSON.parse(record.attributes) as ScimUser };
+  const found = await records(db).where("scim_users.id", "=", id).executeTakeFirst();
+  if (!found?.attributes) throw new PostbagError("not_found", `There is no user with the id ${id}.`);
+  return { user: await userOf(db, found.email), attributes: JSON.parse(found.attributes) as ScimUser };
 }
 
-/** Makes the user of an address free to get a record. Returns whether the directory had deleted that user. */
+/** Makes the user of an address free to get a record. Returns whether the directory had deleted or deactivated that user. */
 async function release(db: Database, email: string): Promise<boolean> {
-  const record = await records(db).where("email", "=", email).executeTakeFirst();
-  if (record?.attributes) throw new PostbagError("conflict", `Another user has the address ${email}.`);
-  if (record) await db.deleteFrom("scim_users").where("id", "=", record.id).execute();
-  return record !== undefined;
+  const found = await records(db).where("email", "=", email).executeTakeFirst();
+  if (found?.attributes && (JSON.parse(found.attributes) as ScimUser).active)
+    throw new PostbagError("conflict", `Another user has the address ${email}.`);
+  if (found) await db.deleteFrom("scim_users").where("id", "=", found.id).execute();
+  return found !== undefined;
 }
 
+const deactivate = (db: Database, { email }: User): Promise<void> => addUser(db, { email, active: false }, SCIM);
+
+/**
+ * Okta and Entra match a new hire to a leaver's record by its name, and set it active. Nothing tells that from a return,
+ * so whomever the directory activates starts without rights. One whom an admin has activated already keeps theirs.
+ */
 async function activate(db: Database, email: string): Promise<void> {
-  await addUser(db, { email, active: true });
-  await log(db, `activate ${email}`);
+  const user = await userOf(db, email);
+  if (!user.deactivated) return;
+  const ended = await endAllRights(db, user, SCIM);
+  await addUser(db, { email, active: true }, SCIM);
+  if (ended.length)
+    await raiseAlert(
+      db,
+      `The directory has activated ${email} again, who may be another person now. If not, give back: ${ended.join(", ")}.`,
+    );
 }
 
 /** Returns the user who has the new address. A tenant's sync may have added one already, who then takes over. */
 async function readdress(db: Database, user: User, email: string): Promise<User> {
-  const wasDeleted = await release(db, email);
+  const hadLeft = await release(db, email);
   const successor = await userByEmail(db, email);
-  await log(db, `change the address of ${user.email} to ${email}`);
-  if (!successor)
+  if (!successor) {
+    await record(db, SCIM, "change address", { from: user.email, to: email });
     return db.updateTable("users").set({ email }).where("id", "=", user.id).returningAll().executeTakeFirstOrThrow();
-  if (wasDeleted) await activate(db, email);
-  const held = db.selectFrom("group_members").select("group_id").where("user_id", "=", successor.id);
-  await db
-    .updateTable("group_members")
-    .set({ user_id: successor.id })
+  }
+  if (hadLeft) await activate(db, email);
+  const groups = await db
+    .selectFrom("group_members")
+    .innerJoin("groups", "id", "group_id")
+    .select("name")
     .where("user_id", "=", user.id)
-    .where("group_id", "not in", held)
+    .where("by_claim", "=", 0)
     .execute();
-  await deactivate(db, user, SCIM);
+  for (const { name } of groups) {
+    await addMember(db, name, email, SCIM);
+    await removeMember(db, name, user.email, SCIM);
+  }
+  await deactivate(db, user);
   return successor;
 }
 
@@ -91,7 +113,7 @@ async function save(db: Database, id: string, user: User, attributes: ScimUser):
     .values(row)
     .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
     .execute();
-  if (!attributes.active) await deactivate(db, user, SCIM);
+  if (!attributes.active) await deactivate(db, user);
 }
 
 export const SCIM_USERS: Stored<ScimUser> = {
@@ -116,8 +138,7 @@ export const SCIM_USERS: Stored<ScimUser> = {
   async create(db, attributes) {
     const [id, email] = [randomUUID(), addressOf(attributes)];
     if ((await release(db, email)) && attributes.active) await activate(db, email);
-    if (!(await userByEmail(db, email))) await log(db, `add the user ${email}`);
-    await addUser(db, { email });
+    await addUser(db, { email }, SCIM);
     await save(db, id, await userOf(db, email), attributes);
     return id;
   },
@@ -126,20 +147,17 @@ export const SCIM_USERS: Stored<ScimUser> = {
     const before = await recordOf(db, id);
     // Entra garbles the name of a user whom it deletes, so a leaver keeps the address that they had.
     const email = attributes.active ? addressOf(attributes) : before.user.email;
-    const user = email === before.user.email ? before.user : await readdress(db, before.user, email);
     // Only a change to active counts, so that a new job title does not undo an admin's deactivation.
-    if (attributes.active && !before.attributes.active) await activate(db, email);
+    if (attributes.active && !before.attributes.active) await activate(db, before.user.email);
+    const user = email === before.user.email ? before.user : await readdress(db, before.user, email);
     await save(db, id, user, attributes);
   },
 
   /** The address may go to someone else one day, so no right stays with it. */
   async remove(db, id) {
     const { user } = await recordOf(db, id);
-    await deactivate(db, user, SCIM);
-    await addUser(db, { email: user.email, admin: false });
-    for (const table of ["grants", "group_members", "reviewers"] as const)
-      await db.deleteFrom(table).where("user_id", "=", user.id).execute();
+    await deactivate(db, user);
+    await endAllRights(db, user, SCIM);
     await db.updateTable("scim_users").set({ user_name: null, attributes: null }).where("id", "=", id).execute();
-    await log(db, `take all grants and groups from ${user.email}`);
   },
 };

@@ -1,9 +1,10 @@
 // A browser's session: it begins with a one-time link or at the OpenID provider.
 import { type CookieOptions, type Request, type Response, Router } from "express";
 import { z } from "zod";
-import { audit } from "../../accounts/audit.ts";
+import { record } from "../../accounts/audit.ts";
 import { admit, type Claims } from "../../accounts/claims.ts";
 import { Attempt, type Provider } from "../../accounts/provider.ts";
+import { isAdmin } from "../../accounts/rights.ts";
 import {
   endSession,
   publicUrlOf,
@@ -65,25 +66,24 @@ export function signInRouter({ archive: { db }, settings }: ApiParts, provider: 
   async function describe(cookie = ""): Promise<Session> {
     const user = (await sessionOf(db, cookie))?.user;
     if (!user) throw new PostbagError("unauthorized", "You are not signed in.");
-    return { email: user.email, admin: Boolean(user.admin), csrfToken: csrfTokenOf(cookie) };
+    return { email: user.email, admin: isAdmin(user), csrfToken: csrfTokenOf(cookie) };
   }
 
-  async function begin(response: Response, cookie: string, action: string): Promise<Session> {
+  async function begin(response: Response, cookie: string, provider: boolean): Promise<Session> {
     const session = await describe(cookie);
-    await audit(db, { actor: session.email, via: "console", action, outcome: "done" });
+    await record(db, { actor: session.email, via: "console" }, "sign in", { provider });
     await setCookie(response, SESSION, cookie, SESSION_MS);
     await clearCookie(response, REFUSAL);
     return session;
   }
 
   async function beginByClaims(response: Response, claims: Claims): Promise<void> {
-    const action = "sign in with the company's provider";
     const user = await admit(db, settings, claims).catch(async (error) => {
       const actor = Email.safeParse(claims[settings.POSTBAG_OIDC_EMAIL_CLAIM]).data ?? "Someone without an address";
-      await audit(db, { actor, via: "console", action, outcome: "refused" });
+      await record(db, { actor, via: "console" }, "sign in", { provider: true }, "refused");
       throw error;
     });
-    await begin(response, await startSession(db, user), action);
+    await begin(response, await startSession(db, user), true);
   }
 
   /** The reason travels in a cookie and not in the URL, where anyone could write a text for the page to show. */
@@ -134,7 +134,7 @@ export function signInRouter({ archive: { db }, settings }: ApiParts, provider: 
       // Another site's form cannot send a header, and so cannot sign a visitor in to an account of its choice.
       if (request.get(CSRF_HEADER) === undefined) throw new PostbagError("forbidden", "Open the link in a browser.");
       const { code } = parse(z.object({ code: z.string() }), request.body);
-      response.json(await begin(response, await redeemConsoleLink(db, code), "sign in"));
+      response.json(await begin(response, await redeemConsoleLink(db, code), false));
     })
     .delete("/session", async (request, response) => {
       await identify(db, undefined, request);

@@ -1,6 +1,6 @@
 // Admins see statistics, but no mail text without a grant. All text that the review routes return passes through here.
 import { z } from "zod";
-import { type Actor, audit } from "../../accounts/audit.ts";
+import { type Actor, record, type Values } from "../../accounts/audit.ts";
 import { reviewedMailboxIds } from "../../accounts/reviewers.ts";
 import { grantedMailboxes, type User } from "../../accounts/users.ts";
 import type { Database } from "../../core/database.ts";
@@ -39,12 +39,12 @@ export interface Viewer {
   via: string;
 }
 
-async function wasJustLogged(db: Database, { actor, via, action }: Actor & { action: string }): Promise<boolean> {
+async function wasJustLogged(db: Database, { actor, via }: Actor, values: Values): Promise<boolean> {
   const latest = db.selectFrom("audit").selectAll().orderBy("id", "desc").limit(COMPARED_ENTRIES).as("latest");
   const same = await db
     .selectFrom(latest)
     .select("id")
-    .where((where) => where.and({ actor, via, action }))
+    .where((where) => where.and({ actor, via, action: "review", details: JSON.stringify(values) }))
     .where("created_at", ">", Date.now() - SAME_READ_MS)
     .executeTakeFirst();
   return same !== undefined;
@@ -74,9 +74,9 @@ export async function withReviewAccess<Result>(
   });
   if (shown.size) {
     const mailboxes = await db.selectFrom("mailboxes").select(["id", "name"]).orderBy("name").execute();
-    const names = mailboxes.flatMap(({ id, name }) => (shown.has(id) ? [name] : [])).join(", ");
-    const entry = { actor: user.email, via, action: `read ${what}, from ${names}`, outcome: "done" };
-    if (via !== "console" || !(await wasJustLogged(db, entry))) await audit(db, entry);
+    const values = { what, mailboxes: mailboxes.flatMap(({ id, name }) => (shown.has(id) ? [name] : [])) };
+    const by = { actor: user.email, via };
+    if (via !== "console" || !(await wasJustLogged(db, by, values))) await record(db, by, "review", values);
   }
   return result;
 }

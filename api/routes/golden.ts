@@ -42,7 +42,7 @@ export const GOLDEN_ROUTES = [
     output: edits.Support,
     async handle({ archive, input, asker, auditRead }) {
       const { scope } = await asker(input);
-      await auditRead("read the mail of a new golden question", scope.mailboxIds);
+      await auditRead(["review", { what: "the mail of a new golden question" }], scope.mailboxIds);
       return edits.checkNewGolden(archive, scope, input);
     },
   }),

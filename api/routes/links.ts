@@ -1,6 +1,6 @@
 // Linking chat accounts to users. Each platform that needs it gets the same routes, under its own name.
 import { z } from "zod";
-import { audit } from "../../accounts/audit.ts";
+import { record } from "../../accounts/audit.ts";
 import * as accounts from "../../accounts/chat-accounts.ts";
 import { LinkCode, LinkedAccounts } from "../../core/chat-schemas.ts";
 import { LINKED_PLATFORMS, LINKED_TITLES } from "../../core/settings/chat.ts";
@@ -43,7 +43,7 @@ const routesOf = ({ name: platform, title, accountId }: (typeof LINKED_PLATFORMS
     async handle({ archive: { db }, input: { id, code, channel } }) {
       const { email } = await accounts.redeemLinkCode(db, code, { platform, id });
       if (channel) await accounts.setDirectChannel(db, { platform, id }, channel);
-      await audit(db, { actor: email, via: "chat", action: `link the ${title} account ${id}`, outcome: "done" });
+      await record(db, { actor: email, via: "chat" }, "link chat account", { email, platform, id });
       return { email };
     },
   }),

@@ -2,9 +2,16 @@ import { z } from "zod";
 import { grant, revoke } from "../../accounts/grants.ts";
 import { addMember, deleteGroup, GroupSummary, listGroups, removeMember } from "../../accounts/groups.ts";
 import { setReviewer } from "../../accounts/reviewers.ts";
-import { revokeCredentials } from "../../accounts/revocation.ts";
 import { importUsers, UserImport } from "../../accounts/user-import.ts";
-import { changeUser, issueToken, ListedUser, listUsers, NewUser } from "../../accounts/users.ts";
+import {
+  addUser,
+  issueToken,
+  keepingAnAdmin,
+  ListedUser,
+  listUsers,
+  NewUser,
+  revokeCredentials,
+} from "../../accounts/users.ts";
 import { UPLOAD_PATH } from "../limits.ts";
 import { route, uploadRoute } from "../route.ts";
 import { bytesOf } from "../upload.ts";
@@ -26,7 +33,7 @@ export const PEOPLE_ROUTES = [
     summary: "Add a user, or change one",
     access: "guarded",
     input: NewUser,
-    handle: ({ archive: { db }, input }) => changeUser(db, input),
+    handle: ({ archive: { db }, actor, input }) => keepingAnAdmin(db, (db) => addUser(db, input, actor)),
   }),
   uploadRoute({
     method: "post",
@@ -36,29 +43,29 @@ export const PEOPLE_ROUTES = [
     input: z.object({ file: z.string().max(255).default("The file"), dryRun: z.stringbool().default(false) }),
     auditedAs: (input) => input,
     output: UserImport,
-    handle: async ({ archive: { db }, caller, input: { file, dryRun }, upload }) =>
-      importUsers(db, { name: file, bytes: await bytesOf(upload), dryRun }, { actor: caller.name, via: caller.via }),
+    handle: async ({ archive: { db }, actor, input: { file, dryRun }, upload }) =>
+      importUsers(db, { name: file, bytes: await bytesOf(upload), dryRun }, actor),
   }),
   route({
     method: "put",
     path: "/v1/admin/users/{email}/grants/{mailbox}",
     summary: "Let a user read a mailbox",
     access,
-    handle: ({ archive: { db }, params }) => grant(db, params.email, params.mailbox),
+    handle: ({ archive: { db }, actor, params }) => grant(db, params.email, params.mailbox, actor),
   }),
   route({
     method: "delete",
     path: "/v1/admin/users/{email}/grants/{mailbox}",
     summary: "Take a mailbox from a user",
     access,
-    handle: async ({ archive: { db }, params }) => void (await revoke(db, params.email, params.mailbox)),
+    handle: async ({ archive: { db }, actor, params }) => void (await revoke(db, params.email, params.mailbox, actor)),
   }),
   route({
     method: "put",
     path: "/v1/admin/grants/{who}/{mailbox}",
     summary: "Let a user or `group:NAME` read a mailbox",
     access: "operator",
-    handle: ({ archive: { db }, params }) => grant(db, params.who, params.mailbox),
+    handle: ({ archive: { db }, actor, params }) => grant(db, params.who, params.mailbox, actor),
   }),
   route({
     method: "delete",
@@ -66,21 +73,23 @@ export const PEOPLE_ROUTES = [
     summary: "Take a mailbox from a user or `group:NAME`",
     access: "operator",
     output: z.object({ stillThrough: z.array(z.string()).describe("Groups that still give the user this mailbox.") }),
-    handle: async ({ archive: { db }, params }) => ({ stillThrough: await revoke(db, params.who, params.mailbox) }),
+    handle: async ({ archive: { db }, actor, params }) => ({
+      stillThrough: await revoke(db, params.who, params.mailbox, actor),
+    }),
   }),
   route({
     method: "put",
     path: "/v1/admin/users/{email}/reviews/{mailbox}",
     summary: "Let an admin read what training makes of a mailbox",
     access,
-    handle: ({ archive: { db }, params }) => setReviewer(db, params.email, params.mailbox, true),
+    handle: ({ archive: { db }, actor, params }) => setReviewer(db, params.email, params.mailbox, true, actor),
   }),
   route({
     method: "delete",
     path: "/v1/admin/users/{email}/reviews/{mailbox}",
     summary: "End an admin's right to review a mailbox",
     access,
-    handle: ({ archive: { db }, params }) => setReviewer(db, params.email, params.mailbox, false),
+    handle: ({ archive: { db }, actor, params }) => setReviewer(db, params.email, params.mailbox, false, actor),
   }),
   route({
     method: "post",
@@ -95,7 +104,7 @@ export const PEOPLE_ROUTES = [
     path: "/v1/admin/users/{email}/tokens",
     summary: "End a user's tokens, console sessions and chat links, and those that were made with them",
     access,
-    handle: async ({ archive: { db }, params }) => void (await revokeCredentials(db, params.email)),
+    handle: async ({ archive: { db }, actor, params }) => void (await revokeCredentials(db, params.email, actor)),
   }),
   route({
     method: "get",
@@ -110,20 +119,20 @@ export const PEOPLE_ROUTES = [
     path: "/v1/admin/groups/{group}/members/{email}",
     summary: "Add a user to a group, which is made if it is new",
     access,
-    handle: ({ archive: { db }, params }) => addMember(db, params.group, params.email),
+    handle: ({ archive: { db }, actor, params }) => addMember(db, params.group, params.email, actor),
   }),
   route({
     method: "delete",
     path: "/v1/admin/groups/{group}/members/{email}",
     summary: "Take a user out of a group",
     access,
-    handle: ({ archive: { db }, params }) => removeMember(db, params.group, params.email),
+    handle: ({ archive: { db }, actor, params }) => removeMember(db, params.group, params.email, actor),
   }),
   route({
     method: "delete",
     path: "/v1/admin/groups/{group}",
     summary: "Delete a group and its grants",
     access,
-    handle: ({ archive: { db }, params }) => deleteGroup(db, params.group),
+    handle: ({ archive: { db }, actor, params }) => deleteGroup(db, params.group, actor),
   }),
 ];

@@ -1,11 +1,13 @@
 // SCIM 2.0, by which a directory adds and removes users and groups. It has its own token, errors and body limit.
 import express, { type ErrorRequestHandler, type Response, Router } from "express";
 import { z } from "zod";
+import { record } from "../../accounts/audit.ts";
 import { SCIM_GROUPS } from "../../accounts/scim/groups.ts";
-import type { Stored } from "../../accounts/scim/resource.ts";
+import { SCIM, type Stored } from "../../accounts/scim/resource.ts";
 import { SCIM_USERS } from "../../accounts/scim/users.ts";
 import { publicUrlOf } from "../../accounts/sessions.ts";
-import { transact } from "../../core/database.ts";
+import { keepingAnAdmin, LastAdmin } from "../../accounts/users.ts";
+import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { bearerOf, isSameToken } from "../identity.ts";
@@ -46,6 +48,14 @@ function resourceRouter({ archive: { db }, settings }: ApiParts, kind: string, s
   const locationOf = (id: string): string => `${publicUrlOf(settings)}${SCIM_PATH}/${kind}s/${id}`;
   const attributesIn = (body: unknown): object => parse(stored.schema, normalised(body));
 
+  /** A directory would take a 409 for a duplicate, and a 403 for a wrong token. */
+  const write = <Result>(work: (db: Database) => Promise<Result>): Promise<Result> =>
+    keepingAnAdmin(db, work).catch(async (error) => {
+      if (!(error instanceof LastAdmin)) throw error;
+      await record(db, SCIM, "deactivate", { email: error.email }, "refused");
+      throw new ScimError("mutability", error.message);
+    });
+
   function shown({ id, ...attributes }: { id: string }, excluded: string): object {
     const names = excluded.toLowerCase().split(",");
     const wanted = Object.entries(attributes).filter(([name]) => !names.includes(name.toLowerCase()));
@@ -64,7 +74,7 @@ function resourceRouter({ archive: { db }, settings }: ApiParts, kind: string, s
   }
 
   async function update(response: Response, id: string, change: (before: Resource) => Resource): Promise<void> {
-    await transact(db, async (db) => {
+    await write(async (db) => {
       const before = (await stored.attributesOf(db, id)) as Resource;
       const after = change(before);
       // Leaving `active` out must not bring a leaver back.
@@ -83,7 +93,7 @@ function resourceRouter({ archive: { db }, settings }: ApiParts, kind: string, s
       response.json(listOf(page, found.length, startIndex));
     })
     .post("/", async ({ body }, response) => {
-      const id = await transact(db, (db) => stored.create(db, attributesIn(body)));
+      const id = await write((db) => stored.create(db, attributesIn(body)));
       await send(response.status(201).location(locationOf(id)), id);
     })
     .get("/:id", ({ params: { id } }, response) => send(response, id))
@@ -94,7 +104,7 @@ function resourceRouter({ archive: { db }, settings }: ApiParts, kind: string, s
       return update(response, id, (before) => operations.reduce((all, each) => patched(all, each, kept), before));
     })
     .delete("/:id", async ({ params: { id } }, response) => {
-      await transact(db, (db) => stored.remove(db, id));
+      await write((db) => stored.remove(db, id));
       response.sendStatus(204);
     });
 }

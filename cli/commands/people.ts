@@ -3,7 +3,6 @@ import { issueLinkCode, linkAccount, unlinkAccount } from "../../accounts/chat-a
 import * as grants from "../../accounts/grants.ts";
 import * as groups from "../../accounts/groups.ts";
 import { setReviewer } from "../../accounts/reviewers.ts";
-import { revokeCredentials } from "../../accounts/revocation.ts";
 import * as users from "../../accounts/users.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
@@ -21,7 +20,7 @@ export async function addUser(
   email: string,
   options: JsonOption & { admin?: boolean; timeZone?: string },
 ): Promise<void> {
-  await users.addUser(db, parse(users.NewUser, { email, ...options }));
+  await users.addUser(db, parse(users.NewUser, { email, ...options }), audit.terminalActor());
   const next = (await users.userOf(db, email)).deactivated
     ? `, but is deactivated. \`postbag users activate ${email}\` gives them their access back.`
     : ". `postbag users grant` gives them a mailbox.";
@@ -41,7 +40,7 @@ export async function importUsers(
 
 async function setActive({ db }: Context, email: string, active: boolean): Promise<void> {
   await users.userIdOf(db, email);
-  await users.addUser(db, parse(users.NewUser, { email, active }));
+  await users.addUser(db, parse(users.NewUser, { email, active }), audit.terminalActor());
 }
 
 export async function deactivate(context: Context, email: string, options: JsonOption): Promise<void> {
@@ -49,21 +48,24 @@ export async function deactivate(context: Context, email: string, options: JsonO
   const warning = (await users.userOf(context.db, email)).admin
     ? await lockoutWarning(context.db, `activate ${email}`)
     : "";
-  done(options, `${email} can use neither the bots nor the API.${warning}`);
+  done(
+    options,
+    `${email} can use neither the bots nor the API. Their tokens, sessions and chat links have ended.${warning}`,
+  );
 }
 
 export async function activate(context: Context, email: string, options: JsonOption): Promise<void> {
   await setActive(context, email, true);
-  done(options, `${email} has their access back.`);
+  done(options, `${email} has their mailboxes back. Tokens, sessions and chat links from before do not work again.`);
 }
 
 export async function grant({ db }: Context, who: string, mailbox: string, options: JsonOption): Promise<void> {
-  await grants.grant(db, who, mailbox);
+  await grants.grant(db, who, mailbox, audit.terminalActor());
   done(options, `${who} can read ${mailbox}.`);
 }
 
 export async function revoke({ db }: Context, who: string, mailbox: string, options: JsonOption): Promise<void> {
-  const through = (await grants.revoke(db, who, mailbox)).join(", ");
+  const through = (await grants.revoke(db, who, mailbox, audit.terminalActor())).join(", ");
   done(
     options,
     through ? `${who} can still read ${mailbox}, as a member of ${through}.` : `${who} cannot read ${mailbox}.`,
@@ -76,7 +78,7 @@ export async function review(
   mailbox: string,
   options: JsonOption & { stop?: boolean },
 ): Promise<void> {
-  await setReviewer(db, email, mailbox, !options.stop);
+  await setReviewer(db, email, mailbox, !options.stop, audit.terminalActor());
   done(
     options,
     options.stop
@@ -90,7 +92,7 @@ export async function token({ db }: Context, email: string, options: JsonOption)
 }
 
 export async function revokeTokens({ db }: Context, email: string, options: JsonOption): Promise<void> {
-  const others = (await revokeCredentials(db, email)).join(", ");
+  const others = (await users.revokeCredentials(db, email, audit.terminalActor())).join(", ");
   const also = others && ` Neither do those that were made with them for ${others}.`;
   done(options, `No token, console session or chat link of ${email} works any more.${also}`);
 }
@@ -140,17 +142,17 @@ export async function listUsers({ db }: Context, options: JsonOption): Promise<v
 }
 
 export async function addMember({ db }: Context, group: string, email: string, options: JsonOption): Promise<void> {
-  await groups.addMember(db, group, email);
+  await groups.addMember(db, group, email, audit.terminalActor());
   done(options, `${email} is in ${group}. \`postbag users grant group:${group} MAILBOX\` gives all of it a mailbox.`);
 }
 
 export async function removeMember({ db }: Context, group: string, email: string, options: JsonOption): Promise<void> {
-  await groups.removeMember(db, group, email);
+  await groups.removeMember(db, group, email, audit.terminalActor());
   done(options, `${email} is not in ${group}.`);
 }
 
 export async function deleteGroup({ db }: Context, group: string, options: JsonOption): Promise<void> {
-  await groups.deleteGroup(db, group);
+  await groups.deleteGroup(db, group, audit.terminalActor());
   done(options, `The group ${group} and its grants are gone.`);
 }
 
@@ -165,11 +167,7 @@ export async function listGroups({ db }: Context, options: JsonOption): Promise<
 
 export async function listAudit({ db }: Context, options: JsonOption): Promise<void> {
   print(options, { entries: await audit.listAudit(db, parse(audit.AuditPage, options)) }, ({ entries }) =>
-    columns(
-      entries
-        .toReversed()
-        .map(({ at, actor, via, outcome, action }) => [at, actor, via, outcome, action.replace(/\s/g, " ")]),
-    ),
+    columns(entries.toReversed().map(({ at, via, sentence }) => [at, via, sentence.replace(/\s/g, " ")])),
   );
 }
 

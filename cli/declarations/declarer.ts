@@ -8,16 +8,32 @@ export const repeated = (value: string, earlier: string[] = []): string[] => [..
 
 type Action = (context: Context, ...args: never[]) => Promise<void>;
 
-async function inAuditLog({ db }: Context, typed: string, work: () => Promise<void>): Promise<void> {
-  const { audit, terminalActor } = await import("../../accounts/audit.ts");
-  // An address may have been typed with its password.
-  const action = typed.replace(/(?<=:\/\/[^\s:/]*):\S*(?=@)/, "");
-  const log = (outcome: string) => audit(db, { ...terminalActor(), action, outcome });
-  await work().catch(async (error) => {
-    await log("failed");
-    throw error;
-  });
-  await log("done");
+/** An address may have been typed with its password. */
+const withoutPassword = (text: string): string => text.replace(/(?<=:\/\/[^\s:/]*):\S*(?=@)/, "");
+
+const pathOf = (command: Command): string[] => (command.parent ? [...pathOf(command.parent), command.name()] : []);
+
+/** A command's arguments and options by their names. `yes` is false where `--yes` could have been given. */
+function valuesOf(command: Command): Record<string, unknown> {
+  const { json: _, ...options } = command.opts();
+  const values = {
+    ...(command.options.some(({ long }) => long === "--yes") && { yes: false }),
+    ...options,
+    ...Object.fromEntries(command.registeredArguments.map((given, at) => [given.name(), command.processedArgs[at]])),
+  };
+  return JSON.parse(JSON.stringify(values), (_, value) => (typeof value === "string" ? withoutPassword(value) : value));
+}
+
+async function inAuditLog(
+  { db }: Context,
+  command: Command,
+  typed: string[],
+  work: () => Promise<void>,
+): Promise<void> {
+  const { recordCall, terminalActor } = await import("../../accounts/audit.ts");
+  const call = { call: pathOf(command).join(" "), values: valuesOf(command) };
+  const text = withoutPassword(typed.filter((word) => word !== "--json").join(" "));
+  await recordCall(db, terminalActor(), { ...call, otherwise: ["command", { command: call.call, text }] }, work);
 }
 
 export type Declarer = ReturnType<typeof declarerFor>;
@@ -34,7 +50,7 @@ export function declarerFor(program: Command, readSettings: () => Settings) {
       const [{ openContext }, commands] = await Promise.all([import("../context.ts"), module()]);
       const context = await openContext(settings, terminalProgress);
       const work = (): Promise<void> => commands[name](context, ...(args as never[]));
-      await (isAudited ? inAuditLog(context, program.args.join(" "), work) : work()).finally(() =>
+      await (isAudited ? inAuditLog(context, args.at(-1) as Command, program.args, work) : work()).finally(() =>
         context.db.destroy(),
       );
     };

@@ -15,6 +15,8 @@ export interface Grid {
   /** The name of a workbook's sheet. */
   sheet?: string;
   cells: string[][];
+  /** The indices of the rows and columns that a sheet does not show, whether by a filter or by hand. */
+  hidden?: { rows: Set<number>; columns: Set<number> };
   /** The index of a row with a quotation mark out of place. The cells from there on are not what was meant. */
   brokenRow?: number | undefined;
 }
@@ -43,6 +45,13 @@ function cellsOf({ "!data": data = [], "!merges": merges = [] }: WorkSheet): str
   return cells;
 }
 
+function hiddenIn({ "!rows": rows = [], "!cols": columns = [] }: WorkSheet): NonNullable<Grid["hidden"]> {
+  return {
+    rows: new Set(rows.flatMap((row, at) => (row?.hidden || row?.hpt === 0 ? [at] : []))),
+    columns: new Set(columns.flatMap((column, at) => (column?.hidden || column?.width === 0 ? [at] : []))),
+  };
+}
+
 /** Unpacks the file once first, because the library would trust the sizes that it states. */
 async function checkUnpackedSize(bytes: Buffer): Promise<void> {
   let left = MAX_UNPACKED_BYTES;
@@ -56,9 +65,17 @@ async function checkUnpackedSize(bytes: Buffer): Promise<void> {
 async function visibleSheets(bytes: Buffer, isZip: boolean): Promise<Grid[]> {
   if (isZip) await checkUnpackedSize(bytes);
   const { read } = await import("@e965/xlsx");
-  const { SheetNames, Sheets, Workbook } = read(bytes, { dense: true, cellDates: true, cellNF: true, UTC: true });
+  const { SheetNames, Sheets, Workbook } = read(bytes, {
+    dense: true,
+    cellDates: true,
+    cellNF: true,
+    cellStyles: true,
+    UTC: true,
+  });
   return SheetNames.flatMap((sheet, at) =>
-    Workbook?.Sheets?.[at]?.Hidden ? [] : [{ sheet, cells: cellsOf(Sheets[sheet] ?? {}) }],
+    Workbook?.Sheets?.[at]?.Hidden
+      ? []
+      : [{ sheet, cells: cellsOf(Sheets[sheet] ?? {}), hidden: hiddenIn(Sheets[sheet] ?? {}) }],
   );
 }
 

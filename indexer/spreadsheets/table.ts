@@ -15,7 +15,10 @@ export interface Columns<Field extends string> {
 
 /** A field is missing from the rows if the file has no column for it. */
 export interface Table<Field extends string> extends RowFile<Partial<Record<Field, string>>> {
+  /** Columns that are hidden, or that are no field's. */
   ignoredColumns: string[];
+  /** How many rows were left out because the sheet hides them. */
+  hiddenRows: number;
 }
 
 /** "E-Mail Address [Required]" and "email_address" are the same heading. */
@@ -24,7 +27,7 @@ const keyOf = (heading: string): string =>
 
 function findHeadings<Field extends string>(grid: Grid, { headings, required }: Columns<Field>) {
   const candidates = grid.cells.slice(0, TITLE_ROWS).map((row, top) => {
-    const keys = Array.from(row, (cell = "") => keyOf(cell));
+    const keys = Array.from(row, (cell = "", at) => (grid.hidden?.columns.has(at) ? "" : keyOf(cell)));
     const columns = (Object.entries(headings) as [Field, string[]][]).flatMap(([field, others]) => {
       const key = [field, ...others].map(keyOf).find((key) => keys.includes(key));
       return key ? [{ field, at: keys.indexOf(key), isRepeated: keys.indexOf(key) !== keys.lastIndexOf(key) }] : [];
@@ -59,10 +62,13 @@ export async function readTable<Field extends string>(
   if (repeated) throw refuse(`has two columns for "${repeated.field}". Keep one.`);
 
   const headings = cells[top] ?? [];
-  const rows = cells.flatMap((value, at) =>
-    at > top && value.some(Boolean) && value.join() !== headings.join() ? [{ place: `row ${at + 1}`, value }] : [],
+  const filled = cells.flatMap((value, at) =>
+    at > top && value.some(Boolean) && value.join() !== headings.join() ? [{ at, value }] : [],
   );
-  if (!rows.length) throw refuse("has no rows under its headings.");
+  const rows = filled.flatMap(({ at, value }) =>
+    table.hidden?.rows.has(at) ? [] : [{ place: `row ${at + 1}`, value }],
+  );
+  if (!rows.length) throw refuse(`has no ${filled.length ? "visible " : ""}rows under its headings.`);
   if (rows.length > MAX_ROWS) throw refuse(`has more than ${MAX_ROWS.toLocaleString("en")} rows. Split it.`);
   const file = mapRows({ name, rows, faults: [] }, (row) => {
     if (!sheet && row.slice(headings.length).some(Boolean))
@@ -73,5 +79,5 @@ export async function readTable<Field extends string>(
     return Object.fromEntries(columns.map(({ field, at }) => [field, row[at] ?? ""])) as Record<Field, string>;
   });
   const ignoredColumns = headings.filter((heading, column) => heading && !columns.some(({ at }) => at === column));
-  return { ...file, ignoredColumns };
+  return { ...file, ignoredColumns, hiddenRows: filled.length - rows.length };
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { WordedEntry } from "../../api/routes/audit.ts";
+import type { AuditEntry } from "../../accounts/audit.ts";
 import { Choice, Field, Form } from "../parts/actions.tsx";
 import { moment } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
@@ -30,7 +30,7 @@ export function Audit(): VNode {
           options={{ done: "Done", refused: "Refused", failed: "Failed" }}
         />
       </Form>
-      <PagedTable<WordedEntry>
+      <PagedTable<AuditEntry>
         from={`/v1/admin/audit${filter && `?${filter}`}`}
         field="entries"
         keyOf={({ id }) => id}
@@ -42,7 +42,7 @@ export function Audit(): VNode {
           When: ({ at }) => moment(at),
           Where: ({ via }) => PLACES[via] ?? via,
         }}
-        csv={{ file: "audit.csv", rowOf: (entry) => entry }}
+        csv={{ file: "audit.csv", rowOf: (entry) => ({ ...entry, values: JSON.stringify(entry.values) }) }}
       />
     </>
   );
