@@ -23,13 +23,34 @@ export interface Correspondents {
   cc: Correspondent[];
   /** Those who are in neither `to` nor `cc`. Only a sender's copy or a journal report has any. */
   bcc: Correspondent[];
+  /** The address of the list that sent the mail in its own name, and says that `from` wrote it. */
+  via?: string | undefined;
 }
 
 export interface MessageContent extends Correspondents {
   subject: string;
   date: number | null;
+  /** As its reader saw it. */
   text: string;
+  /** What styles hide, and what only the plain alternative of an HTML mail says. No model or passage may get it. */
+  hiddenText: string;
+  /** Whether styles hide more than a preheader. */
+  conceals: boolean;
+  /** A mass mailing, or any mail that a program sent. */
+  bulk: boolean;
+  /** An out-of-office reply, a bounce or a receipt. */
+  autoReply: boolean;
   attachments: Attachment[];
+}
+
+/** What other mails of its mailbox show about a mail's sentences, each given by its text. */
+export interface Annotations {
+  /** Banners and footers. */
+  boilerplate?: string[];
+  /** Answers that the writer typed into the mail that is quoted. */
+  answers?: string[];
+  /** The mail that it answers is quoted from this sentence on, with no mark or known header. */
+  quotation?: { start: string; author: string; date: string };
 }
 
 export interface Message extends MessageContent {
@@ -38,6 +59,7 @@ export interface Message extends MessageContent {
   headerId: string;
   /** In the order of `attachments`. Empty where one has no text, or is missing where they have not been read. */
   attachmentTexts: string[];
+  annotations?: Annotations | undefined;
 }
 
 /** The mail's own text, and then that of each attachment that has one. */
@@ -53,7 +75,7 @@ export const wholeTextOf = (message: Message): string =>
 
 export const correspondentsFromJson = (json: string): Correspondents => ({ bcc: [], ...JSON.parse(json) });
 
-export type MessageRow = Omit<Selectable<Tables["messages"]>, "parser_version">;
+export type MessageRow = Omit<Selectable<Tables["messages"]>, "parser_version" | "received_at">;
 
 /** A very long text is cut short in its row. `withWholeText` adds the rest. */
 export function messageFromRow(row: MessageRow): Message {
@@ -67,6 +89,11 @@ export function messageFromRow(row: MessageRow): Message {
     subject,
     date,
     text,
+    hiddenText: row.hidden_text ?? "",
+    conceals: !!row.conceals,
+    bulk: !!row.bulk,
+    autoReply: !!row.auto_reply,
+    annotations: row.annotations ? JSON.parse(row.annotations) : undefined,
     attachments,
     attachmentTexts: JSON.parse(row.attachment_texts ?? "[]"),
     ...correspondents,
@@ -100,7 +127,8 @@ export async function loadMessages(db: Database, scope: Scope, ids: readonly str
   if (!ids.length) return [];
   const rows = messagesInScope(db, scope).selectAll();
   // Both databases know these lengths without reading the texts.
-  const bytes = sql`octet_length(text) + coalesce(octet_length(attachment_texts), 0) + octet_length(correspondents)`;
+  const bytes = sql`octet_length(text) + coalesce(octet_length(attachment_texts), 0) + octet_length(correspondents)
+    + coalesce(octet_length(hidden_text), 0)`;
   const short = await rows.where("id", "in", ids).where(bytes, "<=", SHORT_MAIL_BYTES).execute();
   const byId = new Map(short.map((row) => [row.id, messageFromRow(row)]));
 
@@ -131,7 +159,9 @@ export function envelopeOf({
   return { id, messageId: headerId, subject, from: formatCorrespondent(from), date: isoDate };
 }
 
-const REPLY_PREFIXES = /^(\s*(re|fwd?|aw|wg|sv|tr|rv)\s*(\[\d+\]\s*)?:)+/i;
+/** "Re:" and "Fwd:" as mail programs translate them, also behind a list's or a gateway's tag such as "[EXT]". */
+const REPLY_PREFIXES =
+  /^(\s*(\[[^\]]{1,30}\]\s*)?(re|fwd?|aw|wg|sv|vs|vb|vl|tr|rv|res|enc|r|i|rif|antw|doorst|odp|pd|ynt|[iİ]lt|vá|továbbítás|atb|bls|απ|σχετ|πρθ|отв|ответ|пересл|відп|השב|הועבר|رد|إعادة توجيه|回复|回覆|答复|转发|轉寄|返信|転送|회신|답장|전달)\s*(\[\d+\]\s*)?[:：])+/iu;
 
 /** PostgreSQL cannot index a value of over 2,700 bytes, and a character may take four. */
 export const MAX_KEY_CHARACTERS = 600;

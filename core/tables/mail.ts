@@ -21,6 +21,18 @@ export interface MailTables {
     text: string;
     /** Which version of the parsers read it. A new import reads it again if that is not the current one. */
     parser_version: Generated<number>;
+    /** When a server last took it in, where its headers say. */
+    received_at: number | null;
+    /** Text that its reader did not see. Only exact search reads it. */
+    hidden_text: string | null;
+    /** 1 if the hidden text says something of its own, unlike a newsletter's preheader. */
+    conceals: Generated<number>;
+    /** 1 for a mass mailing, and for any mail that a program sent. */
+    bulk: Generated<number>;
+    /** 1 for an out-of-office reply, a bounce or a receipt. */
+    auto_reply: Generated<number>;
+    /** JSON: what other mails of its mailbox show about its text. Null if nothing. */
+    annotations: string | null;
   };
   /** The rest of a very long text, in pieces numbered from 1, so that reading a message's row stays cheap. */
   text_continuations: { message_id: string; position: number; text: string };

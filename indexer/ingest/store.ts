@@ -2,6 +2,7 @@
 import type { Insertable, Selectable } from "kysely";
 import { type Database, inStatements } from "../../core/database.ts";
 import type { Tables } from "../../core/tables.ts";
+import { storeEvents } from "../calendar/store.ts";
 import { mineDefinitions } from "../directory/definitions.ts";
 import { piecesOf } from "../long-texts.ts";
 import { expiryOf } from "../mailboxes.ts";
@@ -13,7 +14,9 @@ import { blindCopies, type ParsedMail, withoutRepeats } from "./parsing/parsed-m
 /** Raise it when the parsers get more out of mail, and importing again then reads stored mail afresh. */
 const PARSER_VERSION = 1;
 
-export type NewMessage = Omit<Message, "headerId"> & Pick<ParsedMail, "headerId" | "references"> & MessageIds;
+export type NewMessage = Omit<Message, "headerId"> &
+  Pick<ParsedMail, "headerId" | "references" | "calendars" | "receivedAt"> &
+  MessageIds;
 
 export interface StoredMessage {
   id: string;
@@ -87,16 +90,22 @@ async function insertMissing<Table extends keyof Tables>(
   }
 }
 
-function columnsOf({ from, to, cc, bcc, date, subject, text, attachments, attachmentTexts }: NewMessage) {
+function columnsOf(message: NewMessage) {
+  const { from, to, cc, bcc, via, date, subject, text, attachments, attachmentTexts } = message;
   const [start = ""] = piecesOf(text);
   return {
     date,
     subject,
     topic: topicOf(subject),
-    correspondents: JSON.stringify({ from, to, cc, bcc }),
+    correspondents: JSON.stringify({ from, to, cc, bcc, via }),
     attachments: JSON.stringify(attachments),
     attachment_texts: attachmentTexts.length ? JSON.stringify(attachmentTexts) : null,
+    received_at: message.receivedAt ?? null,
     text: start,
+    hidden_text: message.hiddenText || null,
+    conceals: Number(message.conceals),
+    bulk: Number(message.bulk),
+    auto_reply: Number(message.autoReply),
     parser_version: PARSER_VERSION,
   };
 }
@@ -113,6 +122,7 @@ async function storeDerived(db: Database, message_id: string, message: NewMessag
   await insertMissing(db, "header_references", references);
   const definitions = mineDefinitions(start).map((definition) => ({ message_id, ...definition }));
   await insertMissing(db, "definitions", definitions);
+  if (message.calendars?.length) await storeEvents(db, message_id, message.calendars);
   if (message.attachments.some(needsOcr)) await insertMissing(db, "ocr_queue", [{ message_id }]);
 }
 
@@ -130,7 +140,7 @@ async function rewrite(db: Database, id: string, message: NewMessage): Promise<b
   const bcc = blindCopies({ ...message, cc }, [...message.bcc, ...had.bcc]);
   const columns = columnsOf({ ...message, cc, bcc });
   await db.updateTable("messages").set(columns).where("id", "=", id).execute();
-  for (const table of ["text_continuations", "definitions"] as const)
+  for (const table of ["text_continuations", "definitions", "events"] as const)
     await db.deleteFrom(table).where("message_id", "=", id).execute();
   await storeDerived(db, id, message);
 

@@ -8,7 +8,7 @@ const RULES = /[-_=*~#]{3,}|Original Message/g;
 const SENTENCE_END = /(?<=[.!?])(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])/u;
 /** Scripts without spaces are cut every few characters, so that their passages are no longer than others. */
 const PIECE =
-  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;
+  /[^\s(]{0,60}\(?https?:\/\/\S{1,2000} ?|[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;
 
 /** Mail programs wrap plain text at a column in this range. */
 const [MIN_WRAP_COLUMN, MAX_WRAP_COLUMN] = [64, 100];
@@ -17,6 +17,12 @@ const ROW = /^\||\S(?:\t| {3})[ \t]*\S/;
 /** A list item, or a label with its value. */
 const ITEM = /^(?:[-*+•·–]\s|\(?(?:\d{1,2}|[a-z])[.)]\s|\p{Lu}[\p{L}-]*(?: [\p{L}-]+)?:\s)/u;
 const LOWER_CASE_WORD = /^\p{Ll}[\p{L}'’-]*[,.;:!?)]*(?:\s|$)/u;
+
+/** Characters that take no room: padding, and Unicode's tags, which spell out text that only a program reads. */
+const INVISIBLE =
+  /[\u00ad\u180e\u200b\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]|\u034f|(?<=^|\s|\u034f|\p{Cf})\p{Join_Control}/gu;
+
+export const withoutInvisibles = (text: string): string => text.replace(INVISIBLE, "");
 
 export interface Sentence {
   text: string;
@@ -59,6 +65,18 @@ function cutToLength(text: string): Omit<Sentence, "startsLine">[] {
   });
 }
 
+/** Struck-out text that runs over several sentences is marked in each, since a passage may show only one. */
+function withStrikesClosed<Piece extends { text: string }>(pieces: Piece[]): Piece[] {
+  const marksIn = ({ text }: Piece): number => text.split("~~").length - 1;
+  if (pieces.length < 2 || pieces.reduce((sum, piece) => sum + marksIn(piece), 0) % 2) return pieces;
+  let isOpen = false;
+  return pieces.map((piece) => {
+    const opening = isOpen ? "~~" : "";
+    isOpen = isOpen !== (marksIn(piece) % 2 === 1);
+    return { ...piece, text: opening + piece.text + (isOpen ? "~~" : "") };
+  });
+}
+
 export const textOf = (sentences: Sentence[]): string =>
   sentences.map(({ text, startsLine }, at) => (at ? `${startsLine ? "\n" : " "}${text}` : text)).join("");
 
@@ -74,15 +92,16 @@ export function openingOf(sentences: Sentence[], maxWords: number): string {
 
 /** A mail's text as short sentences, without quote marks, rules and the recipient lists of quoted mail. */
 export function sentencesOf(text: string): Sentence[] {
-  const bare = text.replace(QUOTE_MARKS, "").replace(QUOTED_RECIPIENTS, "").replace(RULES, " ");
+  const bare = withoutInvisibles(text).replace(QUOTE_MARKS, "").replace(QUOTED_RECIPIENTS, "").replace(RULES, " ");
   return linesOf(bare)
     .filter((line) => /[^\s|:]/.test(line))
     .flatMap((line) =>
-      line
-        // Single spaces are left alone, because replacing each with itself is slow.
-        .replace(/\s{2,}|[^\S ]/g, " ")
-        .split(SENTENCE_END)
-        .flatMap(cutToLength)
-        .map(({ text, words }, at) => ({ text, words, startsLine: at === 0 })),
+      withStrikesClosed(
+        line
+          // Single spaces are left alone, because replacing each with itself is slow.
+          .replace(/\s{2,}|[^\S ]/g, " ")
+          .split(SENTENCE_END)
+          .flatMap(cutToLength),
+      ).map(({ text, words }, at) => ({ text, words, startsLine: at === 0 })),
     );
 }

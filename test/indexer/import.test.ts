@@ -141,7 +141,7 @@ describe("as people save it", () => {
   });
 });
 
-test("the owner is whoever deals with most people, under any address, unless one is given", async () => {
+test("the owner is whoever deals with most people, under any address", async () => {
   const mails = [
     { from: "Owen Hart <ohart@corp.example>", to: "ann@corp.example" },
     ...[..."12345678"].map((subject) => ({ from: "robot@corp.example", to: "robot@corp.example", subject })),
@@ -150,11 +150,8 @@ test("the owner is whoever deals with most people, under any address, unless one
     { from: "ann@corp.example", to: "Owen Hart <ohart@corp.example>" },
     { from: "ann@corp.example", subject: "d" },
   ];
-  const { db, store } = await archiveWith({ box: mails });
+  const { db } = await archiveWith({ box: mails });
   expect((await listMailboxes(db))[0].owner).toBe("owen@corp.example");
-  await store(folderWith({ a: eml({}) }), "box", "ann@corp.example");
-  await store(folderWith({ a: eml({}) }), "box");
-  expect((await listMailboxes(db))[0].owner).toBe("ann@corp.example");
 });
 
 test("--each-folder makes a mailbox of each subfolder, and takes no --mailbox", async () => {

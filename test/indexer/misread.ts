@@ -91,7 +91,7 @@ export const MISREAD = {
         ["text/html", "<p>The glaze is late.</p>"],
       ]),
     ),
-    { subject: "placeholder", text: "The glaze is late.\n\nNeeds HTML." },
+    { subject: "placeholder", text: "The glaze is late." },
   ],
   "unclosed tags": [
     mail("deep", { "content-type": "text/html", text: `<p>First.${"<font>".repeat(600)}<div>Last.` }),

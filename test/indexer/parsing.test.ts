@@ -23,7 +23,7 @@ describe("plain text and HTML", () => {
     [
       "the same words",
       multipart("alternative", [plain("Yes, *do* <http://x.example>"), html("<p>Yes, <b>d</b>o")]),
-      "Yes, *do* <http://x.example>",
+      "Yes, do",
     ],
     [
       "a shared footer only",
@@ -177,7 +177,7 @@ test.each(["biff8", "biff5", "html"])("an .xls in the format %s is read", async 
   ]);
   const file = write(utils.book_new(sheet, "Prices"), { type: "buffer", bookType });
   expect((await only(mailWith({ "a.XLS": file }))).attachmentTexts[0]).toMatch(
-    bookType === "html" ? /Item Price\s+Cream 4/ : /^Prices\n\nItem, Price\n\nItem: Cream, Price: 4$/,
+    bookType === "html" ? /\| Item \| Price \|\n\| Cream \| 4 \|/ : /^Prices\n\nItem, Price\n\nItem: Cream, Price: 4$/,
   );
 });
 

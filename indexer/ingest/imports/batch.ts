@@ -84,10 +84,9 @@ export class Batch {
     const { attachments, texts } =
       stored?.isCurrent && stored.hasAttachmentTexts
         ? { attachments: [], texts: [] }
-        : await readAttachments(parsedMail);
+        : await readAttachments({ ...parsedMail, files: parsedMail.files.filter(({ isLogo }) => !isLogo) });
     this.characters += texts.reduce((sum, { length }) => sum + length, parsedMail.text.length);
-    const { headerId, references, from, to, cc, bcc, date, subject, text } = parsedMail;
-    const content = { headerId, references, from, to, cc, bcc, date, subject, text };
+    const { files, original, html, headers, formerReadings, ...content } = parsedMail;
     this.messages.push({ ...content, id, formerIds, mailboxId, attachments, attachmentTexts: texts });
     if (remote) this.remoteChanges.push({ present: remote, messageId: id });
 
@@ -171,6 +170,13 @@ export class Batch {
     await this.pack.record(db, storedAs);
     const settled = await this.storeRemoteChanges(db);
     await storeFailures(db, partId, this.failures, settled);
-    return { ...this.tally, mailboxes: [...this.mailboxIds].flatMap(([name, id]) => (id ? [name] : [])) };
+    // A guessed name may have led to a mailbox of another name.
+    const ids = [...this.mailboxIds.values()].filter((id) => id !== null);
+    const rows = await db
+      .selectFrom("mailboxes")
+      .select(["id", "name"])
+      .where("id", "in", [0, ...ids])
+      .execute();
+    return { ...this.tally, mailboxes: ids.flatMap((id) => rows.find((row) => row.id === id)?.name ?? []) };
   }
 }

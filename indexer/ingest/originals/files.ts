@@ -8,7 +8,7 @@ export default async function filesAt(task: {
   original: Uint8Array;
   positions: number[];
 }): Promise<(AttachmentFile | undefined)[]> {
-  const { files } = await unwrap(await parseMail(Buffer.from(task.original)));
+  const files = (await unwrap(await parseMail(Buffer.from(task.original)))).files.filter(({ isLogo }) => !isLogo);
   return Promise.all(
     task.positions.map(async (position) => {
       const file = files[position];

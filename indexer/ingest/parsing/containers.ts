@@ -37,6 +37,7 @@ async function journalledMail(report: ParsedMail): Promise<ParsedMail | undefine
     date: mail.date ?? report.date,
     bcc: blindCopies(mail, [...mail.bcc, ...received]),
     files: [...mail.files, ...others],
+    receivedAt: report.receivedAt ?? mail.receivedAt,
     labels: report.labels,
     original: report.original,
     formerReadings: report.formerReadings,
@@ -68,10 +69,8 @@ async function contentOf({ type, content }: AttachedFile): Promise<ParsedMail | 
   return parseMail(Buffer.concat([Buffer.from("MIME-Version: 1.0\r\n"), entity]));
 }
 
-const invitationIn = ({ content, charset }: AttachedFile): string[] =>
-  Buffer.isBuffer(content) && ICALENDAR.test(content.toString("latin1", 0, 100))
-    ? [tidyText(calendarText(decodeText(content, charset)))]
-    : [];
+const calendarIn = ({ content, charset }: AttachedFile): string[] =>
+  Buffer.isBuffer(content) && ICALENDAR.test(content.toString("latin1", 0, 100)) ? [decodeText(content, charset)] : [];
 
 /** The mail as its sender wrote it. A container that is damaged stays an attachment. */
 export async function unwrap(parsedMail: ParsedMail, depth = 0): Promise<ParsedMail> {
@@ -79,13 +78,16 @@ export async function unwrap(parsedMail: ParsedMail, depth = 0): Promise<ParsedM
   const journalled = await journalledMail(parsedMail).catch(() => undefined);
   if (journalled) return unwrap(journalled, depth + 1);
 
-  let { text } = parsedMail;
+  let { text, hiddenText, conceals } = parsedMail;
   const files: AttachedFile[] = [];
   for (const file of parsedMail.files) {
     const content = await contentOf(file).catch(() => undefined);
     const inner = content && (await unwrap(content, depth + 1));
-    if (inner) text = joinTexts(text, inner.text);
+    if (inner) [text, hiddenText] = [joinTexts(text, inner.text), joinTexts(hiddenText, inner.hiddenText)];
+    conceals ||= !!inner?.conceals;
     files.push(...(inner?.files ?? [file]));
   }
-  return { ...parsedMail, files, text: text || (files.flatMap(invitationIn)[0] ?? "") };
+  const calendars = files.flatMap(calendarIn);
+  if (!text && calendars[0]) text = tidyText(calendarText(calendars[0]));
+  return { ...parsedMail, files, calendars, text, hiddenText, conceals };
 }

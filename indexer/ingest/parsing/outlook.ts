@@ -2,8 +2,9 @@
 import { deEncapsulateSync } from "rtf-stream-parser";
 import { tidyName } from "../../directory/names.ts";
 import type { Correspondent } from "../../message.ts";
+import { bodyOf, isLogo } from "./body.ts";
 import { charsetOfCodePage, decodeText } from "./charsets.ts";
-import { htmlToText, readHtml } from "./html.ts";
+import { htmlToText } from "./html.ts";
 import { parseMail } from "./parse.ts";
 import {
   type AttachedFile,
@@ -22,6 +23,8 @@ const NOT_MAIL: [RegExp, string][] = [
   [/^IPM\.(StickyNote|Activity|Configuration)/i, "a note or another item of Outlook's own"],
 ];
 
+const AUTO_REPLY_CLASS = /^(REPORT\.|IPM\.Note\.Rules\.(Oof|Reply)Template)/i;
+
 export interface Party {
   name: string | undefined;
   /** The best first. Inside Exchange, the usual one is a directory name such as /O=CORP/CN=ALEE. */
@@ -29,10 +32,12 @@ export interface Party {
 }
 
 export interface OutlookItem {
+  messageClass?: string | undefined;
   subject: string | undefined;
   headerId: string | undefined;
   inReplyTo?: string | undefined;
   date: number | undefined;
+  receivedAt?: number | undefined;
   /** The Internet headers, which only mail that came from outside has. */
   headers: string | undefined;
   from: Party;
@@ -42,7 +47,7 @@ export interface OutlookItem {
   text: string | undefined;
   html(): string | undefined;
   rtf(): Buffer | undefined;
-  files: AttachedFile[];
+  files: (AttachedFile & { contentId?: string | undefined })[];
 }
 
 export function requireMail(messageClass = ""): void {
@@ -50,7 +55,7 @@ export function requireMail(messageClass = ""): void {
   if (kind) throw new NotMail(kind);
 }
 
-export function rtfToText(rtf: Buffer): string {
+function readRtf(rtf: Buffer): { plain: string; html: string } {
   // The library reads only RTF that says it was made from HTML or text. Any other reads well as the latter,
   // once the groups that hold no text are marked as ones to pass over.
   const marked = rtf
@@ -60,7 +65,12 @@ export function rtfToText(rtf: Buffer): string {
   const decode = (bytes: Buffer, charset: string): string =>
     decodeText(bytes, charsetOfCodePage(Number(charset.slice(2))));
   const { mode, text } = deEncapsulateSync(Buffer.from(marked, "latin1"), { decode, warn: () => undefined });
-  return mode === "html" ? htmlToText(`${text}`) : `${text}`;
+  return mode === "html" ? { plain: "", html: `${text}` } : { plain: `${text}`, html: "" };
+}
+
+export function rtfToText(rtf: Buffer): string {
+  const { plain, html } = readRtf(rtf);
+  return plain || htmlToText(html);
 }
 
 /** Someone who has only a directory name keeps that as their address, so that their mails still belong together. */
@@ -73,15 +83,18 @@ function correspondentOf({ name = "", addresses }: Party, known: Correspondent[]
   return { name: tidy, address: address?.replaceAll("\0", "").toLowerCase() ?? "" };
 }
 
-/** `formerText` is what the first version of the parsers made of it. */
-function textOf(item: OutlookItem): { text: string; formerText: string } {
-  const plain = tidyText(item.text ?? "");
-  if (plain) return { text: plain, formerText: plain };
-  const html = readHtml(item.html() ?? "");
-  const [text, formerText] = [tidyText(html.text), tidyText(html.formerText)];
-  const rtf = formerText ? undefined : item.rtf();
-  const rtfText = rtf?.length ? tidyText(rtfToText(rtf)) : "";
-  return { text: text || rtfText, formerText: formerText || rtfText };
+/** Outlook often keeps a mail's HTML only inside its RTF. */
+function versionsOf(item: OutlookItem): { plain: string; html: string } {
+  const [plain, html] = [tidyText(item.text ?? ""), item.html() ?? ""];
+  try {
+    const rtf = html ? undefined : item.rtf();
+    if (!rtf?.length || (plain && !rtf.subarray(0, 200).includes("\\fromhtml"))) return { plain, html };
+    const inRtf = readRtf(rtf);
+    return { plain: plain || inRtf.plain, html: inRtf.html };
+  } catch (error) {
+    if (plain) return { plain, html };
+    throw error;
+  }
 }
 
 export async function parsedMailOfItem(item: OutlookItem): Promise<ParsedMail> {
@@ -92,16 +105,18 @@ export async function parsedMailOfItem(item: OutlookItem): Promise<ParsedMail> {
   const [to, cc, bcc] = [item.to, item.cc, item.bcc].map((parties) =>
     parties.map((party) => correspondentOf(party, known)),
   ) as [Correspondent[], Correspondent[], Correspondent[]];
-  const { text, formerText } = textOf(item);
+  const { plain, html } = versionsOf(item);
+  const { pictures, ...body } = bodyOf(plain, html);
   // Outlook's own time comes before that of a header with a named zone, because stored ids depend on it.
   const formerDate = sent?.formerReadings[0]?.date ?? (item.date || null);
+  const autoReply = !!sent?.autoReply || AUTO_REPLY_CLASS.test(item.messageClass ?? "");
   const identity = {
     subject: tidySubject(item.subject),
     date: formerDate ?? sent?.date ?? null,
     from: from.address.includes("@") || !sent?.from.address ? from : sent.from,
     to,
-    text,
-    files: item.files,
+    ...body,
+    files: item.files.map((file) => ({ ...file, isLogo: isLogo(file, file.contentId ?? file.name, pictures) })),
   };
   return {
     ...identity,
@@ -110,8 +125,11 @@ export async function parsedMailOfItem(item: OutlookItem): Promise<ParsedMail> {
     headerId: item.headerId || sent?.headerId,
     references: [...new Set([...(sent?.references ?? []), ...messageIdsIn(item.inReplyTo ?? "")])],
     isJournalReport: sent?.isJournalReport,
-    html: item.html,
+    html: () => html,
+    bulk: autoReply || !!sent?.bulk,
+    autoReply,
+    receivedAt: sent?.receivedAt ?? (item.receivedAt || null),
     headers: headerLines,
-    formerReadings: [{ ...identity, date: formerDate, text: formerText }],
+    formerReadings: [{ ...identity, date: formerDate, text: plain || body.text }],
   };
 }

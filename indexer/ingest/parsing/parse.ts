@@ -10,13 +10,12 @@ import Papa from "papaparse";
 import { namesInExportHeader, tidyName } from "../../directory/names.ts";
 import type { Correspondent } from "../../message.ts";
 import { unwrapAddress } from "./addresses.ts";
-import { bodyOf } from "./body.ts";
+import { automaticMarksOf, type HeaderOf, isDiscussion } from "./automatic.ts";
+import { type Body, bodyOf, isLogo } from "./body.ts";
 import { dateIn, formerDateIn } from "./dates.ts";
-import { readHtml } from "./html.ts";
 import {
   type AttachedFile,
   blindCopies,
-  type Identity,
   messageIdsIn,
   NotMail,
   type ParsedMail,
@@ -32,11 +31,12 @@ const EXPUNGED = 0x0008;
 const rawHeaders = (mail: MimeMail, name: string): string[] =>
   mail.headerLines.filter(({ key }) => key === name).map(({ line }) => line.slice(line.indexOf(":") + 1).trim());
 
+/** The time of each hop, the last first. */
+const hopTimes = (mail: MimeMail): string[] =>
+  rawHeaders(mail, "received").map((header) => header.slice(header.lastIndexOf(";") + 1));
+
 /** The headers that may give a mail's date, the best first. */
-const dateHeaders = (mail: MimeMail): string[] => [
-  ...rawHeaders(mail, "date"),
-  ...rawHeaders(mail, "received").map((header) => header.slice(header.lastIndexOf(";") + 1)),
-];
+const dateHeaders = (mail: MimeMail): string[] => [...rawHeaders(mail, "date"), ...hopTimes(mail)];
 
 const isJournalReport = (mail: MimeMail): boolean =>
   rawHeaders(mail, "x-ms-journal-report").length > 0 || rawHeaders(mail, "content-identifier")[0] === "ExJournalReport";
@@ -65,47 +65,42 @@ function senderOf(mail: MimeMail): Correspondent {
     entries.findIndex(({ address }) => address),
     0,
   );
-  const names = entries.slice(0, position + 1).map(({ name }) => name);
+  // A group without members, "From: Sales:;", has only its own name.
+  const names = (entries.length ? entries.slice(0, position + 1) : (mail.from?.value ?? [])).map(({ name }) => name);
   return { name: tidyName(names.filter(Boolean).join(", ")), address: entries[position]?.address ?? "" };
+}
+
+/** To pass DMARC, a list puts its own address in From, as "Ann Lee via Sales", and the writer's in another header. */
+async function authorOf(mail: MimeMail, headerOf: HeaderOf): Promise<Pick<ParsedMail, "from" | "via">> {
+  const from = senderOf(mail);
+  const [, name] = from.name.match(/^(.+?)'? via /) ?? [];
+  const original = headerOf("x-original-from") ?? headerOf("x-original-sender") ?? headerOf("reply-to");
+  if (!name || !original || !isDiscussion(headerOf)) return { from };
+  const { address } = senderOf(await simpleParser(Buffer.from(`From: ${original}\n\n`, "latin1")));
+  return address && address !== from.address
+    ? { from: { name: tidyName(name), address }, via: from.address }
+    : { from };
 }
 
 /** Apple Mail keeps an attachment in a file of its own, and only its size in the mail. */
 export type Detached = (partId: string) => Promise<Buffer | undefined>;
 
-async function fileOf(attachment: Attachment, detached?: Detached): Promise<AttachedFile> {
-  const { filename = "", contentType: type, headers, partId } = attachment;
+async function fileOf(attachment: Attachment, pictures: Body["pictures"], detached?: Detached): Promise<AttachedFile> {
+  const { filename = "", contentType: type, headers, partId, cid } = attachment;
   const charset = (headers.get("content-type") as { params?: { charset?: string } } | undefined)?.params?.charset;
   const isDetached = headers.has("x-apple-content-length") && !attachment.content.toString("latin1").trim();
   const content = isDetached ? await detached?.(partId ?? "1") : attachment.content;
   const missing = content ? undefined : "its file is not with the mail";
-  return { name: filename.replaceAll("\0", ""), type, charset, content: content ?? Buffer.alloc(0), missing };
-}
-
-/** `formerly` is the same as the first version of the parsers read it. */
-async function readContent(mail: MimeMail, detached?: Detached): Promise<{ content: Identity; formerly: Identity }> {
-  const [plain, html] = [mail.text?.trim(), mail.html || ""];
-  const { text, formerText } = plain ? { text: bodyOf(plain, html), formerText: plain } : readHtml(html);
-  const content = {
-    subject: tidySubject(mail.subject),
-    date: await dateIn(dateHeaders(mail)),
-    from: senderOf(mail),
-    to: correspondents(mail.to, mail.headers.get("x-to")),
-    text: tidyText(text),
-    files: await Promise.all(mail.attachments.map((attachment) => fileOf(attachment, detached))),
-  };
-  const former = {
-    date: formerDateIn(dateHeaders(mail)),
-    text: formerText === text ? content.text : tidyText(formerText),
-  };
-  return { content, formerly: { ...content, ...former } };
+  const file = { name: filename.replaceAll("\0", ""), type, charset, content: content ?? Buffer.alloc(0), missing };
+  return { ...file, isLogo: isLogo(file, cid, pictures) };
 }
 
 /** Parses the mail again if it needs repairs. Few do, and for the others this returns `first`. */
 async function withRepairs(bytes: Buffer, first: MimeMail): Promise<MimeMail> {
   const type = rawHeaders(first, "content-type")[0] ?? "";
-  const mayHideHtml = first.text?.trim() && first.html && !/^multipart\/alternative/i.test(type);
+  const mayHideText = first.text?.trim() && first.html && !/^multipart\/alternative/i.test(type);
   let repaired = withSoundWords(bytes);
-  if (mayHideHtml || mayHaveUtf7(bytes)) repaired = await withReadableParts(repaired);
+  if (mayHideText || mayHaveUtf7(bytes)) repaired = await withReadableParts(repaired);
   // The mail in a journal report has to stay an attachment, also where it is marked as inline.
   const options = { ...PARSER_OPTIONS, ignoreEmbedded: isJournalReport(first) };
   return repaired === bytes && !options.ignoreEmbedded ? first : simpleParser(withUtf8(repaired), options);
@@ -120,8 +115,17 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     throw new NotMail("deleted in Thunderbird");
 
   const mail = await withRepairs(lines, first);
-  const reading = await readContent(first, detached);
-  const { content } = mail === first ? reading : await readContent(mail, detached);
+  const headerOf: HeaderOf = (name) => rawHeaders(mail, name)[0];
+  const { pictures, ...body } = bodyOf(mail.text ?? "", mail.html || "");
+  const content = {
+    ...body,
+    ...automaticMarksOf(headerOf),
+    ...(await authorOf(mail, headerOf)),
+    subject: tidySubject(mail.subject),
+    date: await dateIn(dateHeaders(mail)),
+    to: correspondents(mail.to, mail.headers.get("x-to")),
+    files: await Promise.all(mail.attachments.map((attachment) => fileOf(attachment, pictures, detached))),
+  };
   const cc = correspondents(mail.cc, mail.headers.get("x-cc"));
   const isWhole = content.files.every((file, at) => file.missing || file.content === mail.attachments[at]?.content);
   return {
@@ -130,9 +134,12 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     bcc: blindCopies({ to: content.to, cc }, correspondents(mail.bcc, mail.headers.get("x-bcc"))),
     headerId: mail.messageId,
     references: messageIdsIn([...rawHeaders(mail, "references"), ...rawHeaders(mail, "in-reply-to")].join(" ")),
+    receivedAt: await dateIn(hopTimes(mail)),
     labels: labelsOf(mail),
     isJournalReport: isJournalReport(mail),
-    formerReadings: [reading.formerly],
+    formerReadings: [
+      { ...content, date: formerDateIn(dateHeaders(mail)), text: tidyText(first.text ?? "") || content.text },
+    ],
     ...(isWhole
       ? { original: bytes }
       : { html: () => mail.html || undefined, headers: mail.headerLines.map(({ line }) => line).join("\r\n") }),

@@ -8,6 +8,8 @@ export interface AttachedFile {
   content: Buffer | ParsedMail;
   /** Why its content is not there. */
   missing?: string | undefined;
+  /** It decorates the mail's text, as a signature's logo does, and is no attachment. */
+  isLogo?: boolean | undefined;
 }
 
 /** A mail as any format gives it, before the text of its attachments is read. */
@@ -15,6 +17,12 @@ export interface ParsedMail extends Omit<MessageContent, "attachments"> {
   headerId: string | undefined;
   references: string[];
   files: AttachedFile[];
+  /** When a server last took it in. Unlike `date`, it does not depend on the sender's clock. */
+  receivedAt?: number | null | undefined;
+  /** Outlook's mark on a mail that was never sent. */
+  isDraft?: boolean | undefined;
+  /** The text of each of its iCalendar parts. `unwrap` finds them. */
+  calendars?: string[] | undefined;
   /** Folders that the mail itself says it is in, as Gmail's labels do. */
   labels?: string[] | undefined;
   /** Whether its headers say that it is Exchange's envelope around another mail. */

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { buffer } from "node:stream/consumers";
 import { type MimeNode, Splitter, type SplitterChunk } from "@zone-eu/mailsplit";
 import { decodeText, isDeclared } from "./charsets.ts";
-import { htmlToText } from "./html.ts";
+import { escapeHtml } from "./visibility.ts";
 
 const UTF7 = /^(cs)?(unicode-?1-?1-?)?utf-?7$/i;
 const ENCODED_WORD = /=\?([\w.-]+)(?:\*[\w-]+)?\?([bq])\?([^?\r\n]*)\?=/gi;
@@ -66,8 +66,8 @@ function alternativesAround(node: MimeNode): MimeNode[] {
 }
 
 /**
- * Turns parts in UTF-7 into UTF-8, and HTML that has no plain alternative into text, as mailparser would leave it out
- * beside plain parts. Without any such part, it returns `bytes` itself.
+ * Turns parts in UTF-7 into UTF-8, and plain text that has no HTML alternative into HTML, as mailparser would leave it out
+ * beside HTML parts. Without any such part, it returns `bytes` itself.
  */
 export async function withReadableParts(bytes: Buffer): Promise<Buffer> {
   const chunks: SplitterChunk[] = await new Splitter().end(bytes).toArray();
@@ -75,9 +75,9 @@ export async function withReadableParts(bytes: Buffer): Promise<Buffer> {
     .filter((chunk) => chunk.type === "node")
     .filter(({ disposition }) => !disposition || disposition === "inline");
   const plain = inline.filter(({ contentType }) => (contentType || "text/plain") === "text/plain");
-  const withPlain = new Set(plain.flatMap(alternativesAround));
   const html = inline.filter(({ contentType }) => contentType === "text/html");
-  const lost = plain.length ? html.filter((node) => !alternativesAround(node).some((each) => withPlain.has(each))) : [];
+  const withHtml = new Set(html.flatMap(alternativesAround));
+  const lost = html.length ? plain.filter((node) => !alternativesAround(node).some((each) => withHtml.has(each))) : [];
   const inUtf7 = [...plain, ...html].filter(({ charset }) => UTF7.test(charset || ""));
   const bodies = new Map([...lost, ...inUtf7].map((node): [MimeNode, Buffer[]] => [node, []]));
   if (!bodies.size) return bytes;
@@ -86,9 +86,9 @@ export async function withReadableParts(bytes: Buffer): Promise<Buffer> {
   async function rewritten(node: MimeNode, body: Buffer[]): Promise<Buffer[]> {
     const text = decodeAny(await buffer(node.getDecoder().end(Buffer.concat(body))), node.charset || undefined);
     const isLost = lost.includes(node);
-    if (isLost) node.setContentType("text/plain");
+    if (isLost) node.setContentType("text/html");
     node.setCharset("utf-8");
-    const encoded = await buffer(node.getEncoder("base64").end(isLost ? `${htmlToText(text)}\n` : text));
+    const encoded = await buffer(node.getEncoder("base64").end(isLost ? `<pre>${escapeHtml(text)}</pre>` : text));
     return [node.getHeaders(), encoded, Buffer.from("\r\n")];
   }
   const output: Buffer[] = [];

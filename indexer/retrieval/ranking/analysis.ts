@@ -39,7 +39,7 @@ function headerText({ from, to, cc, bcc, attachments }: Message): string {
 }
 
 export const indexedTermsOf = (message: Message): string[] =>
-  termsOf(`${message.subject} ${headerText(message)} ${wholeTextOf(message)}`);
+  termsOf(`${message.subject} ${headerText(message)} ${wholeTextOf(message)} ${message.hiddenText}`);
 
 export const analyseText = (whole: string, part = 0, { quoted, file }: Origin = {}): AnalysedSentence[] =>
   sentencesOf(whole).map(({ text, words, startsLine }) => ({

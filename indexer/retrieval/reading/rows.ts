@@ -27,6 +27,8 @@ export async function* readMessages(
   const inScope = messagesInScope(db, scope);
   const rows = inScope
     .select(["id", "mailbox_id", "date", "header_id", "subject", "topic", "correspondents", "attachments"])
+    .select(["bulk", "auto_reply", "conceals", "annotations"])
+    .select(sql<string | null>`${withText ? sql.ref("hidden_text") : sql.lit(null)}`.as("hidden_text"))
     .select(sql<string>`${withText ? sql.ref("text") : sql.lit("")}`.as("text"))
     .select(sql<string | null>`${withText ? sql.ref("attachment_texts") : sql.lit(null)}`.as("attachment_texts"));
   const bytes = withText
