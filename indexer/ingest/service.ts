@@ -11,6 +11,7 @@ import { IMPORTS, takeUpPart } from "./imports/run.ts";
 import { BATCH_MAILS, countUnindexed, INDEXING, runIndexing, staleMailboxes } from "./indexing.ts";
 import type { OriginalStore } from "./originals/store.ts";
 import { needsSweep, SWEEP, sweepOriginals } from "./originals/sweep.ts";
+import { isPurgeDue } from "./purge.ts";
 import type { Tenancy } from "./tenants/directory.ts";
 
 const TEND_MS = 250;
@@ -89,7 +90,7 @@ export async function startIndexer({
   }
 
   async function checkIndex(): Promise<void> {
-    if ((await engine.state()) !== "current") await indexing.nudge({ mailboxIds: [] });
+    if ((await engine.state()) !== "current" || (await isPurgeDue(db))) await indexing.nudge({ mailboxIds: [] });
   }
 
   async function tendOriginals(): Promise<void> {
