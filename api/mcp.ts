@@ -77,7 +77,7 @@ function serverFor(call: Call<string, unknown, "user">): McpServer {
       result(async () => {
         const { scope, now } = await asker();
         const message = await withWholeText(archive.db, await findMessage(archive.db, scope, id));
-        await call.auditRead(`read mail ${message.id}`, [message.mailboxId]);
+        await call.auditRead(["read mail", { id: message.id }], [message.mailboxId]);
         const whole = mailAsText(await viewOf(archive.db, message), now.zone.name);
         const pages = Math.ceil(whole.length / PAGE_CHARACTERS);
         if (page > pages) throw new PostbagError("invalid", `The mail ends on page ${pages}.`);

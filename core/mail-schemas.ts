@@ -28,11 +28,23 @@ export const ListedMail = SearchResult.extend({
 });
 export type ListedMail = z.output<typeof ListedMail>;
 
+export const NotSearched = z.object({
+  mailbox: z.string(),
+  reason: z
+    .enum(["import", "failures", "attachments"])
+    .describe("An import has not ended, an import could not read some items, or attachments have no text."),
+  count: z.number().nullable().describe("The items, or the mails with such attachments. Null where it is not known."),
+  note: z.string().describe("The same as a sentence."),
+});
+export type NotSearched = z.output<typeof NotSearched>;
+
 export const SearchPage = z.object({
   results: z.array(ListedMail),
   nextOffset: z.number().nullable().describe("The `offset` of the next page, or null on the last."),
   total: z.number().nullable().describe("How many mails match. Null for ranked results, which are not counted."),
   cut: z.boolean().describe("More mails match than the pages of a ranked search hold. An exact search has them all."),
+  query: z.string().describe("The query as it was understood."),
+  notSearched: z.array(NotSearched).describe("What `total` cannot include. Empty for ranked results."),
 });
 export type SearchPage = z.output<typeof SearchPage>;
 

@@ -80,7 +80,7 @@ export const MAIL_ROUTES = [
     output: MessageView,
     async handle(call) {
       const { db, message } = await mailOf(call);
-      await call.auditRead(`read mail ${message.id}`, [message.mailboxId]);
+      await call.auditRead(["read mail", { id: message.id }], [message.mailboxId]);
       return viewPart(db, message, call.input.part);
     },
   }),
@@ -92,7 +92,7 @@ export const MAIL_ROUTES = [
     output: ThreadView,
     async handle(call) {
       const { db, scope, message } = await mailOf(call);
-      await call.auditRead(`read the thread of mail ${message.id}`, [message.mailboxId]);
+      await call.auditRead(["read thread", { id: message.id }], [message.mailboxId]);
       const messages: MessageView[] = [];
       const pause = pacer(call.signal);
       for (const member of await threadOf(db, scope, message)) {
@@ -111,7 +111,7 @@ export const MAIL_ROUTES = [
       const { scope, message, stores } = await mailOf(call);
       const body = await call.capacity.admit(call.user.id, () => readOriginal(stores, scope, message.id));
       if (!body) throw noOriginal();
-      await call.auditCopy(`download mail ${message.id}`, [message.mailboxId]);
+      await call.auditCopy(["download mail", { id: message.id }], [message.mailboxId]);
       return { name: `${message.subject.trim() || message.id}.eml`, type: "message/rfc822", body };
     },
   }),
@@ -127,7 +127,7 @@ export const MAIL_ROUTES = [
       if (!attachment) throw new PostbagError("not_found", "The mail has no attachment at this position.");
       const file = await call.capacity.admit(call.user.id, () => readAttachment(stores, scope, message.id, position));
       if (!file) throw noOriginal();
-      await call.auditCopy(`download attachment ${position} of mail ${message.id}`, [message.mailboxId]);
+      await call.auditCopy(["download attachment", { id: message.id, position }], [message.mailboxId]);
       return { name: attachment.name || `attachment-${position}`, body: file.bytes };
     },
   }),
@@ -150,7 +150,7 @@ export const MAIL_ROUTES = [
       const { total, mailboxIds, bytes } = await capacity.admit(user.id, () =>
         startExport(stores, exporter, { query, format, signal }),
       );
-      await auditCopy(`export ${query} (${total} mails)`, mailboxIds);
+      await auditCopy(["export", { query, total }], mailboxIds);
       return { name: `export.${format}`, type: `application/${format}`, body: whileAllowed(bytes, confirmAccess) };
     },
   }),

@@ -12,6 +12,7 @@ import { quotesOf } from "./cards.ts";
 import type { Command } from "./command.ts";
 import type { JobContext } from "./context.ts";
 
+const MAX_NOTES = 4;
 const SEARCH_RESULTS = 5;
 const MAX_LISTED_MAILBOXES = 25;
 
@@ -62,7 +63,9 @@ async function search({ api, sender }: JobContext, exact?: string, text = ""): P
     ...(exact && { exact: "true", sort: "newest" }),
   });
   const found = await api.read(SearchPage, `GET /v1/search?${query}`);
-  return { text: leadOf(found), quotes: quotesOf(found.results) };
+  const notes = found.notSearched.map(({ note }) => note);
+  const more = notes.length > MAX_NOTES ? ["More was not searched in other mailboxes."] : [];
+  return { text: [...notes.slice(0, MAX_NOTES), ...more, leadOf(found)].join("\n"), quotes: quotesOf(found.results) };
 }
 
 async function timeZone({ api, sender }: JobContext, zone?: string): Promise<Card> {

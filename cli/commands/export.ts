@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import lockfile from "proper-lockfile";
 import { auditCopy, terminalActor } from "../../accounts/audit.ts";
 import { PostbagError, rootCause } from "../../core/errors.ts";
 import { originalsOf } from "../../indexer/ingest/originals/store.ts";
@@ -37,32 +38,42 @@ async function save(
   return hash.digest("hex");
 }
 
-export async function exportMail(
-  given: Context,
-  query: string,
-  options: MailboxOptions & { out: string },
-): Promise<void> {
-  const { out: file } = options;
-  const format = extname(file).slice(1).toLowerCase();
+type Options = MailboxOptions & { out: string };
+
+/** A second export to the same file is refused, as the hash that one of them prints would not be the file's. */
+export async function exportMail(context: Context, query: string, options: Options): Promise<void> {
+  const format = extname(options.out).slice(1).toLowerCase();
   if (format !== "mbox" && format !== "zip") throw new PostbagError("invalid", "--out must end in .mbox or .zip.");
+  const release = await lockfile.lock(options.out, { realpath: false, stale: 15_000 }).catch((error) => {
+    const cause = error.code === "ELOCKED" ? "another export is writing it" : rootCause(error);
+    throw new PostbagError("invalid", `Cannot write ${options.out}: ${cause}`);
+  });
+  await writeExport(context, query, format, options).finally(release);
+}
+
+async function writeExport(given: Context, query: string, format: "mbox" | "zip", options: Options): Promise<void> {
+  const { out: file } = options;
   const asker = await askerFor(given, options);
   const context = await withServices(given, ["search"]);
   const { db, settings, progress } = context;
   const stores = { db, engine: await engineOf(context), originals: originalsOf(settings) };
   const { total, mailboxIds, bytes, manifest } = await startExport(stores, asker, { query, format });
-  await auditCopy(db, terminalActor(), `export ${query} (${total} mails)`, mailboxIds);
+  await auditCopy(db, terminalActor(), ["export", { query, total }], mailboxIds);
 
   const bar = progress.start("Exporting", total);
   const sha256 = await save(file, bytes, () => bar.update(manifest.mails)).finally(bar.stop);
   const manifestFile = format === "zip" ? null : `${file.slice(0, -".mbox".length)}.manifest.csv`;
   if (manifestFile) await save(manifestFile, manifest.lines);
 
-  const { mails: exported, rebuilt } = manifest;
+  const { mails: exported, rebuilt, notSearched } = manifest;
   const lines = [
     `Wrote ${exported} ${exported === 1 ? "mail" : "mails"} to ${file}.`,
     rebuilt && `${rebuilt} had no original. They were rebuilt from the database, and are marked so.`,
+    ...notSearched.map(({ note }) => note),
     `Manifest: ${manifestFile ?? "manifest.csv, in the zip"}`,
     `SHA-256: ${sha256}`,
   ];
-  print(options, { exported, rebuilt, file, manifest: manifestFile, sha256 }, () => lines.filter(Boolean).join("\n"));
+  print(options, { exported, rebuilt, file, manifest: manifestFile, sha256, notSearched }, () =>
+    lines.filter(Boolean).join("\n"),
+  );
 }

@@ -24,13 +24,14 @@ function listedText(result: ListedMail): string {
   return resultText(result).replace(/^.*\n.*\n/, (heading) => `${heading}  ${details.filter(Boolean).join(", ")}\n`);
 }
 
-function pageText({ results, total, cut, nextOffset }: SearchPage): string {
+function pageText({ results, total, cut, nextOffset, notSearched }: SearchPage): string {
   const notes = [
     total ? `${total} ${total === 1 ? "mail matches" : "mails match"}.` : !results.length && "No mail found.",
     nextOffset !== null && `For the next page, add --offset ${nextOffset}.`,
     cut && "More mails match than ranked search lists. --exact counts and lists them all.",
   ];
-  return [...results.map(listedText), notes.filter(Boolean).join(" ")].join("\n\n").trimEnd();
+  const ending = [notes.filter(Boolean).join(" "), ...notSearched.map(({ note }) => note)];
+  return [...results.map(listedText), ending.join("\n")].join("\n\n").trimEnd();
 }
 
 const openStores = async (context: Context): Promise<Archive> => ({
@@ -52,8 +53,12 @@ export async function show(context: Context, id: string, options: MailboxOptions
   const { db, settings } = context;
   const { scope } = await askerFor(context, options);
   const message = await withWholeText(db, await findMessage(db, scope, id));
-  const action = `read ${options.thread ? "the thread of " : ""}mail ${message.id}`;
-  await auditRead(db, terminalActor(), action, [message.mailboxId]);
+  await auditRead(
+    db,
+    terminalActor(),
+    [options.thread ? "read thread" : "read mail", { id: message.id }],
+    [message.mailboxId],
+  );
   const zone = settings.POSTBAG_TIME_ZONE;
   if (!options.thread) return print(options, await viewOf(db, message), (view) => mailAsText(view, zone));
   const messages = await Promise.all((await threadOf(db, scope, message)).map((member) => viewOf(db, member)));

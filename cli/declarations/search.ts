@@ -7,11 +7,11 @@ const load = {
 };
 
 const QUERY_HELP = `
-A query has words, "phrases", -word, word*, and these filters:
-  from:  to:  cc:  bcc:    a name, an address, a domain or me
-  subject:  filename:      a word or a "phrase"
-  after:  before:          YYYY-MM-DD
-  has:attachment  in:MAILBOX
+A query has words, "phrases", -word, word*, *word, a OR b, (brackets), and these filters:
+  from:  to:  cc:  bcc:        a name, an address, a domain or me
+  subject:  body:  filename:   a word or a "phrase"
+  after:  before:              YYYY-MM-DD, or an age such as 7d
+  has:attachment  has:unreadable  is:unanswered  is:awaiting  is:bulk  in:MAILBOX
 Put -- before a query that starts with a minus.`;
 
 const inMailboxes = (command: Command): Command =>

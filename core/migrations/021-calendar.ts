@@ -1,4 +1,4 @@
-import type { Kysely } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { partOf, required } from "./columns.ts";
 
 export async function up(db: Kysely<unknown>): Promise<void> {
@@ -14,4 +14,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     .execute();
   for (const column of ["uid", "ends_at"])
     await db.schema.createIndex(`events_by_${column}`).on("events").column(column).execute();
+  await sql`
+    create index messages_with_unread_files on messages (mailbox_id, date, id)
+    where (attachments like '%"unreadable":%' or (attachments <> '[]' and attachment_texts is null))`.execute(db);
 }

@@ -14,6 +14,9 @@ interface Tally {
   firstDate: number;
   names: Map<string, number>;
   mails: number;
+  /** Those of them that it sent, and those of these that a program wrote of its own accord. */
+  sent: number;
+  notifications: number;
   /** How many personal mails this address has sent to each other one. */
   sentTo: Map<string, number>;
 }
@@ -44,17 +47,30 @@ export const lookupWords = (words: string[]): string[] =>
 
 async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]> {
   const tallies = new Map<string, Tally>();
-  const rows = db.selectFrom("messages").select(["id", "date", "correspondents"]).where("mailbox_id", "=", mailboxId);
-  for await (const { id, date, correspondents } of rows.stream()) {
+  const rows = db
+    .selectFrom("messages")
+    .select(["id", "date", "correspondents", "bulk", "auto_reply"])
+    .where("mailbox_id", "=", mailboxId);
+  for await (const { id, date, correspondents, bulk, auto_reply } of rows.stream()) {
     const { from, to, cc, bcc } = correspondentsFromJson(correspondents);
     const seen = { firstMessageId: id, firstDate: date ?? Number.POSITIVE_INFINITY };
     for (const person of [...to, ...cc, ...bcc, from].filter(
       ({ address }) => address && address.length <= MAX_KEY_CHARACTERS,
     )) {
       const { address, name } = person;
-      const tally = tallies.get(address) ?? { address, ...seen, names: new Map(), mails: 0, sentTo: new Map() };
+      const tally = tallies.get(address) ?? {
+        address,
+        ...seen,
+        names: new Map(),
+        mails: 0,
+        sent: 0,
+        notifications: 0,
+        sentTo: new Map(),
+      };
       tallies.set(address, seen.firstDate < tally.firstDate ? Object.assign(tally, seen) : tally);
       tally.mails++;
+      if (person === from) tally.sent++;
+      if (person === from && bulk && !auto_reply) tally.notifications++;
       // People spell their own name best.
       if (name) increment(tally.names, name, person === from ? 5 : 1);
       if (person !== from || to.length > MAX_PERSONAL_RECIPIENTS) continue;
@@ -62,6 +78,25 @@ async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]>
     }
   }
   return [...tallies.values()];
+}
+
+/** A tracker writes as "Raj Patel (Jira)" or "Raj Patel via Docs" from its own address, which is not one of Raj's. */
+function withOwnNames(tallies: Tally[]): (Tally & Correspondent)[] {
+  const contacts = tallies.map((tally) => ({
+    ...tally,
+    name: commonest(tally.names) ?? nameFromAddress(tally.address),
+  }));
+  const isService = ({ sent, notifications, mails, names }: Tally): boolean =>
+    sent > 0 && (notifications === sent || (sent === mails && names.size > 1));
+  const people = new Set(contacts.filter((contact) => !isService(contact)).map(personKey));
+  function borrowsName({ name, address }: Correspondent): boolean {
+    const [first, ...rest] = letterWords(name);
+    const surname = rest.find((word) => people.has(`${first} ${word}`));
+    return surname !== undefined && ![first, surname].some((word = "") => address.split("@")[0]?.includes(word));
+  }
+  return contacts.map((contact) =>
+    isService(contact) && borrowsName(contact) ? { ...contact, name: nameFromAddress(contact.address) } : contact,
+  );
 }
 
 /** The owner is taken to be whoever deals with the most people. Counting mails would pick a robot that reports every hour. */
@@ -83,9 +118,7 @@ function likeliestOwner(contacts: (Tally & Correspondent)[]): (Tally & Correspon
 export async function rebuildContacts(db: Database, mailboxId: number): Promise<void> {
   // The flag is cleared first, so that mail which arrives during the rebuild sets it again.
   await db.updateTable("mailboxes").set({ contacts_stale: 0 }).where("id", "=", mailboxId).execute();
-  const contacts = (await tallyAddresses(db, mailboxId))
-    .map((tally) => ({ ...tally, name: commonest(tally.names) ?? nameFromAddress(tally.address) }))
-    .sort((a, b) => b.mails - a.mails);
+  const contacts = withOwnNames(await tallyAddresses(db, mailboxId)).sort((a, b) => b.mails - a.mails);
   const inferred = likeliestOwner(contacts);
 
   const mailbox = await db.selectFrom("mailboxes").selectAll().where("id", "=", mailboxId).executeTakeFirst();

@@ -5,6 +5,8 @@ import { messagesInScope } from "../message.ts";
 export interface Definition {
   term: string;
   meaning: string;
+  /** An admin has defined it. The others were found in mail. */
+  inGlossary?: boolean;
 }
 
 const MINOR_WORD = /^(of|and|the|for|to|in|on|&)$/i;
@@ -66,8 +68,26 @@ export async function definitionsFor(db: Database, scope: Scope, question: strin
   // A mined term in lower case is more likely an ordinary word: "it", "us", "cap".
   const capitalised = new Set(question.match(/\p{Lu}{2}[\p{L}&]*|(?<=\s)\p{Lu}[\p{L}\d&]{2,}/gu)?.map(phraseOf));
   const used = [
-    ...glossary.filter(({ term, meaning }) => uses(term) || uses(meaning)),
+    ...glossary
+      .filter(({ term, meaning }) => uses(term) || uses(meaning))
+      .map((entry) => ({ ...entry, inGlossary: true })),
     ...mined.filter(({ term, meaning }) => capitalised.has(phraseOf(term)) || uses(meaning)),
   ];
-  return used.filter(({ term }, position) => used.findIndex((other) => other.term === term) === position);
+  return used.filter(
+    ({ term }, position) => used.findIndex((other) => phraseOf(other.term) === phraseOf(term)) === position,
+  );
+}
+
+/** "Bluebird" becomes "Bluebird (the office move)", and the reverse, since a mail may use either. */
+export function withMeanings(question: string, definitions: Definition[]): string {
+  const patternOf = (text: string): RegExp =>
+    new RegExp(
+      `(?<![\\p{L}\\p{N}])${phraseOf(text).trim().replaceAll(" ", "[^\\p{L}\\p{N}]+")}(?![\\p{L}\\p{N}])`,
+      "iu",
+    );
+  const glossed = definitions.filter(({ inGlossary }) => inGlossary);
+  return glossed.reduce((text, { term, meaning }) => {
+    const [used, other] = patternOf(term).test(question) ? [term, meaning] : [meaning, term];
+    return text.replace(patternOf(used), (typed) => `${typed} (${other})`);
+  }, question);
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Database } from "../../core/database.ts";
+import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Definition } from "./definitions.ts";
 
@@ -10,23 +10,29 @@ const line = (max: number) =>
     .max(max)
     .regex(/^.*[\p{L}\p{N}].*$/u, "must be one line with a letter or a digit in it");
 
-export const GlossaryEntry = z.object({ term: line(60).toLowerCase(), meaning: line(200) });
+export const GlossaryEntry = z.object({ term: line(60), meaning: line(200) });
 
-export const listGlossary = (db: Database): Promise<Definition[]> =>
-  db.selectFrom("glossary").selectAll().orderBy("term").execute();
+export const listGlossary = async (db: Database): Promise<Definition[]> =>
+  (await db.selectFrom("glossary").selectAll().execute()).sort((a, b) => a.term.localeCompare(b.term, "en"));
+
+/** A term keeps its case, but is one term in any. SQLite knows the case of ASCII letters only, so they are compared here. */
+async function deleteTerm(db: Database, typed: string): Promise<boolean> {
+  const stored = (await listGlossary(db)).find(({ term }) => term.toLowerCase() === typed.trim().toLowerCase());
+  if (stored) await db.deleteFrom("glossary").where("term", "=", stored.term).execute();
+  return stored !== undefined;
+}
 
 export async function defineTerm(db: Database, entry: z.output<typeof GlossaryEntry>): Promise<void> {
-  await db
-    .insertInto("glossary")
-    .values(entry)
-    .onConflict((conflict) => conflict.column("term").doUpdateSet(entry))
-    .execute();
+  await transact(db, async (db) => {
+    await deleteTerm(db, entry.term);
+    await db
+      .insertInto("glossary")
+      .values(entry)
+      .onConflict((conflict) => conflict.column("term").doUpdateSet(entry))
+      .execute();
+  });
 }
 
 export async function removeTerm(db: Database, term: string): Promise<void> {
-  const { numDeletedRows } = await db
-    .deleteFrom("glossary")
-    .where("term", "=", term.trim().toLowerCase())
-    .executeTakeFirst();
-  if (!numDeletedRows) throw new PostbagError("not_found", `The glossary has no term "${term}".`);
+  if (!(await deleteTerm(db, term))) throw new PostbagError("not_found", `The glossary has no term "${term}".`);
 }

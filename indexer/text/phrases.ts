@@ -1,5 +1,6 @@
 // Finds words as they are written, without stemming. Case, accents and what stands between two words do not count.
-import { fold, spellingsOf, termsOf, UNSPACED, withoutInvisibles } from "./terms.ts";
+import { anyGroupingOf } from "./numbers.ts";
+import { fold, spellingsOf, termsOf, UNSPACED, withoutInvisibles, withSignsSpelled } from "./terms.ts";
 
 const UNSPACED_CHARACTER = new RegExp(`[${UNSPACED}]`, "gu");
 /** What folded text has between words. Unicode classes would take milliseconds to compile for each word of a query. */
@@ -13,6 +14,8 @@ export interface Phrase {
   isIn(text: FoldedText): boolean;
   /** Terms that the index has for every mail with this phrase. There may be none. */
   terms: string[];
+  /** The same, but narrower: such a mail has all the terms of one of these lists. */
+  termLists: string[][];
 }
 
 /** Symbols become spaces first, or "Raptor™" would fold to one word. Each character of an unspaced script is a word. */
@@ -20,7 +23,7 @@ const foldBeyondAscii = (run: string): string =>
   fold(run.replace(/[^\p{L}\p{N}\p{M}]/gu, " ")).replace(UNSPACED_CHARACTER, " $& ");
 
 export const foldText = (text: string): FoldedText =>
-  spellingsOf(withoutInvisibles(text)).map((spelling) =>
+  spellingsOf(withSignsSpelled(withoutInvisibles(text))).map((spelling) =>
     spelling.toLowerCase().replace(/[^\0-\x7f]+/g, foldBeyondAscii),
   );
 
@@ -35,22 +38,32 @@ function wordPattern(word: string): string {
   return String.raw`(?:${word}|(?<!\d,)${word.replace(/\B(?=(\d{3})+$)/g, ",")}(?!,\d))`;
 }
 
-const patternOf = (words: string[], isPrefix: boolean): RegExp =>
-  new RegExp(`(?<![^${GAP}])${words.map(wordPattern).join(`[${GAP}]+`)}${isPrefix ? "" : `(?![^${GAP}])`}`);
+/** What must stand before and after a phrase. A sign that was typed as part of a word counts: .NET, Notepad++, 15%. */
+function edgesOf(typed: string): [before: string, after: string] {
+  const before = typed.startsWith("*") ? "" : /^\.\p{L}/u.test(typed) ? "\\." : `(?<![^${GAP}])`;
+  const pluses = typed.match(/(?<=\p{L}{2}|\d)\++$/u)?.[0].replaceAll("+", "\\+");
+  return [before, typed.endsWith("*") ? "" : (pluses ?? (/\d%$/.test(typed) ? "\\s?%" : `(?![^${GAP}])`))];
+}
 
 /** Up to three digits may be the tail of "12,500", and of the unspaced scripts only Han is indexed by character. */
 const isIndexedWhole = (word: string): boolean =>
   !/^\d{1,3}(\D|$)/.test(word) && (word.search(UNSPACED_CHARACTER) < 0 || /\p{sc=Han}/u.test(word));
 
-/** With `*` at its end, the phrase's last word may go on. A phrase without words is in no text. */
+/** With `*` at its start or its end, the word there may go on. A phrase without words is in no text. */
 export function phraseOf(typed: string): Phrase {
-  const isPrefix = typed.endsWith("*");
-  const spellings = foldText(typed).map(wordsOf);
-  const patterns = spellings.filter(({ length }) => length).map((words) => patternOf(words, isPrefix));
+  const [before, after] = edgesOf(typed);
+  const folded = foldText(typed);
+  const spellings = folded.map(wordsOf);
+  const written = spellings.filter(({ length }) => length).map((words) => words.map(wordPattern).join(`[${GAP}]+`));
+  const number = anyGroupingOf(folded[0] ?? "");
+  const patterns = [...written, ...(number ? [number.pattern] : [])].map((words) => new RegExp(before + words + after));
   const [words = [], otherSpelling = words] = spellings;
-  const certain = words.slice(0, isPrefix ? -1 : undefined).filter((word, at) => word === otherSpelling[at]);
+  const isWhole = (at: number): boolean => (at > 0 || before !== "") && (at < words.length - 1 || after !== "");
+  const certain = words.filter((word, at) => isWhole(at) && word === otherSpelling[at]);
+  const terms = certain.filter(isIndexedWhole).flatMap(termsOf);
   return {
     isIn: (text) => patterns.some((pattern) => text.some((spelling) => pattern.test(spelling))),
-    terms: certain.filter(isIndexedWhole).flatMap(termsOf),
+    terms: number ? [] : terms,
+    termLists: number ? [terms, after ? number.terms : []] : [terms],
   };
 }

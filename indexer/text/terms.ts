@@ -28,6 +28,15 @@ export const fold = (text: string): string =>
 /** Soft hyphens, zero-width spaces and the like, which would cut a word in two. */
 export const withoutInvisibles = (text: string): string => text.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
 
+const SIGNED_LETTER = /(?<![\p{sc=Latin}\p{M}\d])([a-z])(\+\+|[+#](?![\p{sc=Latin}\d]))/giu;
+const SIGN_NAMES: Record<string, string> = { "++": "plusplus", "+": "plus", "#": "sharp" };
+
+/** After a single letter, a sign makes another word: C++, C# and C are three, and so are the grades A+ and A. */
+export const withSignsSpelled = (text: string): string =>
+  text.includes("+") || text.includes("#")
+    ? text.replace(SIGNED_LETTER, (_, letter, sign) => `${letter}${SIGN_NAMES[sign]} `)
+    : text;
+
 /** The text, and if it has umlauts, the text as it is written without them: "Köhn" and "Koehn". */
 export function spellingsOf(text: string): string[] {
   const spelledOut = text.replace(/[äöüÄÖÜ]|[aouAOU]\u0308/g, (umlaut) => `${umlaut.normalize("NFD")[0]}e`);
@@ -73,7 +82,7 @@ function remember(word: string): string[] {
 /** What search compares: the stems of a text's words, in order, without stop words. */
 export function termsOf(text: string): string[] {
   const terms: string[] = [];
-  for (const word of withoutInvisibles(text).match(WORD) ?? [])
+  for (const word of withSignsSpelled(withoutInvisibles(text)).match(WORD) ?? [])
     for (const term of cache.get(word) ?? remember(word)) terms.push(term);
   return terms;
 }

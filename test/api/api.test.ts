@@ -121,7 +121,7 @@ describe("scope", () => {
 test("an admin edits the glossary", async () => {
   await api.call("admin", "PUT", "/v1/admin/glossary/BBQ", { meaning: "oven" });
   expect((await api.call("admin", "GET", "/v1/admin/glossary")).body).toEqual({
-    terms: [{ term: "bbq", meaning: "oven" }],
+    terms: [{ term: "BBQ", meaning: "oven" }],
   });
   expect(await subjects("owen", "q=BBQ")).toHaveLength(3);
   expect(await statusOf("admin", "DELETE", "/v1/admin/glossary/bbq")).toBe(204);

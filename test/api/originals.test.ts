@@ -52,7 +52,7 @@ beforeAll(async () => {
 afterAll(() => api.stop());
 
 const get = (path, who = "owen") => api.call(who, "GET", path);
-const lastAudited = () => api.db.selectFrom("audit").selectAll().orderBy("id", "desc").executeTakeFirst();
+const lastAudited = async () => (await api.call("admin", "GET", "/v1/admin/audit")).body.entries[0];
 
 test("a mail is downloaded byte for byte, and an attachment never as a page", async () => {
   const mail = await get("/v1/messages/plan/original");
@@ -82,7 +82,7 @@ test("a thread is read oldest first, and results name it", async () => {
 test("me is whoever asks", async () => {
   expect((await get("/v1/search?q=to:me+kiln&exact=true")).body.total).toBe(4);
   expect((await get("/v1/search?q=to:me+kiln&exact=true", "admin")).body.total).toBe(0);
-  expect(await lastAudited()).toMatchObject({ actor: "admin@corp.example", action: "search, from owen" });
+  expect(await lastAudited()).toMatchObject({ actor: "admin@corp.example", sentence: expect.stringMatching(/searched.*owen/) });
 });
 
 test("an admin exports from granted mailboxes only, with a manifest that is safe in a spreadsheet", async () => {
@@ -103,7 +103,7 @@ test("an admin exports from granted mailboxes only, with a manifest that is safe
   );
   expect(rows[0].sha256).toBe(sha256(MAILS["plan.eml"]));
   expect(strFromU8(files[rows[2].file])).toMatch(/^X-Postbag-Rebuilt: /);
-  expect((await lastAudited()).action).toBe("export kiln (4 mails), from owen");
+  expect((await lastAudited()).sentence).toContain("exported kiln (4 mails), from owen");
 });
 
 async function exportTo(out, query = "kiln") {
@@ -139,6 +139,17 @@ test("an export that cannot be made says why, and leaves no file", async () => {
   const folder = folderWith();
   await expect(exportTo(join(folder, "case.pst"))).rejects.toThrow(".mbox or .zip");
   await expect(exportTo(join(folder, "missing", "case.zip"))).rejects.toThrow("Cannot write");
-  await expect(exportTo(join(folder, "case.zip"), "kiln OR oven")).rejects.toThrow("not operators");
+  await expect(exportTo(join(folder, "case.zip"), "kiln is:unread")).rejects.toThrow("is:unread");
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test("of two exports to one file, one is refused, and the other prints the file's hash", async () => {
+  const out = join(folderWith(), "case.mbox");
+  const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
+  const start = (query) => exportMail({ ...api, progress: noProgress }, query, { out, json: true });
+  const outcomes = await Promise.allSettled([start("kiln"), start("subject:plan")]);
+  const printed = write.mock.calls.map(([json]) => JSON.parse(json).sha256);
+  write.mockRestore();
+  expect(outcomes.flatMap(({ reason }) => reason?.message ?? [])).toEqual([expect.stringContaining("another export")]);
+  expect(printed).toEqual([sha256(readFileSync(out))]);
 });

@@ -182,7 +182,7 @@ test("a name that the contacts do not know for an address is still found", async
   expect(letters(await searchPage(archive, asker(), "Yang", { limit: 5, offset: 0 }))).toBe("3");
 });
 
-test.each(["", "???", "kiln OR raptor"])("the exact search %j is refused", async (text) => {
+test.each(["", "???", "kiln OR"])("the exact search %j is refused", async (text) => {
   await expect(page(text, { exact: true })).rejects.toMatchObject({ code: "invalid" });
 });
 

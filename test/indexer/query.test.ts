@@ -81,7 +81,7 @@ test("any text is read or refused, quickly, and its conditions print back as the
       const { conditions } = parseQuery(text);
       for (const condition of conditions.slice(0, 20)) {
         phraseOf(condition.value).isIn(foldText(text));
-        if (/["“”«»]/.test(condition.value) || condition.value.length > 900) continue;
+        if (condition.alternatives || /["“”«»]/.test(condition.value) || condition.value.length > 900) continue;
         expect(parseQuery(formatQuery({ words: "", conditions: [condition] })).conditions).toEqual([condition]);
       }
     } catch (error) {

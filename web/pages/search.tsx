@@ -17,6 +17,8 @@ const EXAMPLES = {
   "subject:lease": "By subject",
   "has:attachment filename:pdf": "With an attached file",
   "after:2025-01-01 before:2025-04-01": "By date",
+  "oven OR mixer": "With either word",
+  "is:unanswered": "Mail to you that you have not replied to",
 };
 
 /** What the page's address holds, so that a search can be bookmarked and survives Back. */
@@ -48,6 +50,11 @@ function Results({ query }: { query: Query }): VNode {
           <p class="muted" role="status">
             {summaryOf(page)}
           </p>
+          {page.notSearched.map(({ note }) => (
+            <p class="muted" key={note}>
+              {note}
+            </p>
+          ))}
           {page.results.map((result) => (
             <Source key={result.id} source={result} words={wordsIn(q)} folded />
           ))}

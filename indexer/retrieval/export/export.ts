@@ -2,7 +2,7 @@
 import type { Asker } from "../../../core/scope.ts";
 import type { Originals } from "../../ingest/originals/packs.ts";
 import type { SearchEngine } from "../search/engine.ts";
-import { findMatches } from "../search/exact.ts";
+import { countMatches } from "../search/exact.ts";
 import { checkExact, parseQuery } from "../search/syntax.ts";
 import { FORMATS } from "./formats.ts";
 import { exportedMails } from "./mails.ts";
@@ -31,9 +31,9 @@ export async function startExport(
 ): Promise<Export> {
   const parsed = parseQuery(query);
   checkExact(parsed);
-  const matches = await findMatches(stores, asker, parsed, { sort: "oldest", signal });
+  const { matches, notSearched } = await countMatches(stores, asker, parsed, { sort: "oldest", signal });
   const ids = matches.map(({ id }) => id);
-  const manifest = new Manifest();
+  const manifest = new Manifest(notSearched);
   return {
     total: ids.length,
     mailboxIds: ids.length ? [...new Set(matches.map(({ mailboxId }) => mailboxId))] : asker.scope.mailboxIds,

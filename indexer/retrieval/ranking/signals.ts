@@ -1,6 +1,7 @@
 import { DAY_MS } from "../../../core/time.ts";
 import type { Person } from "../../directory/people.ts";
 import type { Correspondent, Message } from "../../message.ts";
+import { termsOf } from "../../text/terms.ts";
 import type { TermWeights } from "../search/candidates.ts";
 import type { Query } from "../search/query.ts";
 import type { Analysis } from "./analysis.ts";
@@ -76,6 +77,14 @@ function isAddressed({ query: { sender, recipient }, message: { from, to, cc } }
   );
 }
 
+/** A question that names a newsletter or a service, such as "Jira", asks for its mail. */
+function isUnaskedBulk({ message: { bulk, from }, query }: SignalInput): boolean {
+  if (!bulk) return false;
+  const [name, ofPeople] = [termsOf(from.name), query.mentioned.flat().some((person) => !isAmong([from], person))];
+  const sender = [...(ofPeople ? [] : name), ...termsOf(from.address.replace(/\.[^.]*$/, ""))];
+  return !sender.some((term) => query.terms.includes(term));
+}
+
 const listed = ({ query, listedAt }: SignalInput): number =>
   listedAt < 0 ? 0 : query.order || !query.terms.length ? 1 / (1 + listedAt) : 1;
 
@@ -105,6 +114,7 @@ export const SIGNALS: Signal[] = [
     weights: [-0.8, -0.6],
     value: ({ analysis, passage }) => Number(Boolean(analysis.sentences[passage.start]?.quoted)),
   },
+  { name: "bulk", weights: [-1.5, -1.5], value: (input) => Number(isUnaskedBulk(input)) },
   { name: "in-period", weights: [3.5, 3], value: inPeriod },
   // A fit asks for -2, but golden questions are dated soon after their mail, and old mail must stay findable.
   { name: "age", weights: [-0.9, -0.9], value: age },

@@ -36,6 +36,8 @@ interface Lookup {
   engine: SearchEngine;
   embedder?: Embedder | undefined;
   restriction: Restriction;
+  /** Mails that are candidates whatever their words, the likeliest first. */
+  named?: string[] | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -151,9 +153,16 @@ export async function findCandidates(lookup: Lookup, query: Query, listing: List
   const [{ ids, weights }, neighbours] = await Promise.all([
     keywordCandidates(lookup, query),
     // A lone word has no meaning to compare, and whoever types one wants the mails that hold it.
-    embedder && query.terms.length > 1 ? neighboursOf(db, embedder, scope, query.text) : new Map<string, Neighbour>(),
+    embedder && query.terms.length > 1
+      ? neighboursOf(db, embedder, scope, query.explained)
+      : new Map<string, Neighbour>(),
   ]);
   const listed = listing?.messages.map(({ id }) => id) ?? [];
-  const all = new Set([...listed, ...ids, ...closest(neighbours, NEAREST_MAILS)]);
+  const all = new Set([
+    ...listed,
+    ...ids,
+    ...(lookup.named ?? []).slice(0, HITS_PER_LISTING),
+    ...closest(neighbours, NEAREST_MAILS),
+  ]);
   return { weights, neighbours, listing, messages: await loadMessages(db, scope, [...all]) };
 }

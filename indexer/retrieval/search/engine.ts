@@ -11,8 +11,8 @@ import { PostbagError, rootCause } from "../../../core/errors.ts";
 import type { Scope } from "../../../core/scope.ts";
 import type { Period } from "../../../core/time.ts";
 import { formatCorrespondent, type Message, wholeTextOf } from "../../message.ts";
-import { compoundPartsOf } from "../../text/compounds.ts";
 import { termsOf } from "../../text/terms.ts";
+import { numberTermsOf, variantTermsOf } from "../../text/variants.ts";
 import { indexedTermsOf } from "../ranking/analysis.ts";
 import { recipientsOf } from "../reading/rows.ts";
 
@@ -31,6 +31,7 @@ const MAX_LISTED_IDS = 50_000;
 
 /** A term that every mail with an attachment has. No word can be mistaken for it, as it holds a colon. */
 export const HAS_ATTACHMENT = "has:attachment";
+export const IS_BULK = "is:bulk";
 /** The names on a long list of recipients are indexed apart, so that only exact search finds a mail by them. */
 const asRecipient = (term: string): string => `to:${term}`;
 
@@ -38,7 +39,7 @@ const asRecipient = (term: string): string => `to:${term}`;
 const SHARED_START = "zzz";
 
 /** Change this when documents or settings change, and every index is rebuilt. It is kept as a stop word, which no term can be. */
-const FORMAT = "format2";
+const FORMAT = "format3";
 
 const INDEX_SETTINGS = {
   stopWords: [FORMAT],
@@ -80,12 +81,20 @@ const token = (term: string): string => SHARED_START + (/^[a-z0-9]+$/.test(term)
 const quoted = (term: string): string => `"${token(term)}"`;
 
 function termsToIndex(message: Message): string[] {
-  const terms = new Set([...indexedTermsOf(message), ...compoundPartsOf(`${message.subject} ${wholeTextOf(message)}`)]);
-  const recipients = new Set(termsOf(recipientsOf(message).map(formatCorrespondent).join(" ")));
+  const { subject, from, attachments } = message;
+  const listed = recipientsOf(message).map(formatCorrespondent).join("\n");
+  const names = [formatCorrespondent(from), listed, ...attachments.map(({ name }) => name)].join("\n");
+  const variants = [
+    ...variantTermsOf(`${subject} ${wholeTextOf(message)} ${message.hiddenText}`),
+    ...numberTermsOf(names),
+  ];
+  const terms = new Set([...indexedTermsOf(message), ...variants]);
+  const recipients = new Set(termsOf(listed));
   return [
     ...terms,
     ...[...recipients].filter((term) => !terms.has(term)).map(asRecipient),
     ...(message.attachments.length ? [HAS_ATTACHMENT] : []),
+    ...(message.bulk ? [IS_BULK] : []),
   ];
 }
 

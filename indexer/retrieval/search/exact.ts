@@ -2,17 +2,22 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Database } from "../../../core/database.ts";
+import type { NotSearched } from "../../../core/mail-schemas.ts";
 import type { Asker } from "../../../core/scope.ts";
+import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
 import { continuationsOf } from "../../long-texts.ts";
 import { loadMessages, type Message } from "../../message.ts";
 import { readMessages } from "../reading/rows.ts";
 import type { Restriction, SearchEngine } from "./engine.ts";
 import { type Filter, filterOf, type Matching } from "./filter.ts";
 import { type ParsedQuery, parseQuery } from "./syntax.ts";
+import { unsearchedBy } from "./unsearched.ts";
 
 const IDS_PER_QUERY = 1000;
 /** With more mail than this waiting to be indexed, a scan of the scope is the shorter way. */
 const MAX_WAITING = 10_000;
+/** The index is asked once for each. */
+const MAX_ALTERNATIVES = 20;
 /** Longer than any phrase. */
 const PIECE_OVERLAP_CHARACTERS = 4000;
 
@@ -52,7 +57,8 @@ async function* idsInMailbox(db: Database, mailboxId: number): AsyncGenerator<st
 /** Undefined where the index cannot name every candidate: it is missing, outdated or far behind, or they are too many. */
 async function idsFromIndex({ db, engine }: Stores, covering: Restriction[], signal?: AbortSignal) {
   const narrows = ({ required, period, from, to }: Restriction) => required?.length || period || from || to;
-  if (!covering.every(narrows) || (await engine.state()) !== "current") return undefined;
+  if (covering.length > MAX_ALTERNATIVES || !covering.every(narrows) || (await engine.state()) !== "current")
+    return undefined;
   // Read before the index, so that a mail which is indexed meanwhile is in one of the two.
   // The index may also lack some words of a very long mail.
   const waiting = await db
@@ -69,10 +75,10 @@ async function idsFromIndex({ db, engine }: Stores, covering: Restriction[], sig
 
 async function* candidateIds(
   stores: Stores,
-  { restriction, covering }: Filter,
+  { restriction, covering, ids: named }: Filter,
   signal?: AbortSignal,
 ): AsyncGenerator<string[]> {
-  const ids = await idsFromIndex(stores, covering, signal);
+  const ids = named ?? (await idsFromIndex(stores, covering, signal));
   if (ids) yield ids;
   else for (const mailboxId of new Set(restriction.scope.mailboxIds)) yield* idsInMailbox(stores.db, mailboxId);
 }
@@ -88,7 +94,7 @@ async function* inPieces(db: Database, message: Message): AsyncGenerator<Message
   yield { ...message, text };
 }
 
-async function scan(stores: Stores, filter: Filter, signal?: AbortSignal): Promise<Match[]> {
+async function scan(stores: Stores, filter: Filter, { sort = "newest", signal }: MatchOptions): Promise<Match[]> {
   const { db } = stores;
   const { restriction, acceptsPieces, readsText: withText } = filter;
   const matches: Match[] = [];
@@ -99,7 +105,8 @@ async function scan(stores: Stores, filter: Filter, signal?: AbortSignal): Promi
     }
     await setImmediate();
   }
-  return matches;
+  const place = ({ date }: Match): number => (date === null ? Number.MAX_VALUE : sort === "newest" ? -date : date);
+  return matches.sort((a, b) => place(a) - place(b) || (a.id < b.id ? -1 : 1));
 }
 
 /** Every match in the asker's scope, in an order that is the same each time. */
@@ -107,11 +114,25 @@ export async function findMatches(
   stores: Stores,
   asker: Asker,
   query: ParsedQuery,
-  { matching = "literal", sort = "newest", signal }: MatchOptions = {},
+  options: MatchOptions = {},
 ): Promise<Match[]> {
-  const matches = await scan(stores, await filterOf(stores.db, asker, query, matching), signal);
-  const place = ({ date }: Match): number => (date === null ? Number.MAX_VALUE : sort === "newest" ? -date : date);
-  return matches.sort((a, b) => place(a) - place(b) || (a.id < b.id ? -1 : 1));
+  return scan(stores, await filterOf(stores.db, asker, query, options.matching ?? "literal"), options);
+}
+
+/** The same, and what their number cannot include. */
+export async function countMatches(
+  stores: Stores,
+  asker: Asker,
+  query: ParsedQuery,
+  { matching = "literal", ...options }: MatchOptions = {},
+): Promise<{ matches: Match[]; notSearched: NotSearched[] }> {
+  const { db } = stores;
+  // An import that ends during the search has stored mail which the search did not see.
+  const incomplete = await incompleteMailboxes(db);
+  const filter = await filterOf(db, asker, query, matching);
+  const matches = await scan(stores, filter, options);
+  const matched = new Set(matches.map(({ id }) => id));
+  return { matches, notSearched: await unsearchedBy(db, filter, { matched, incomplete, signal: options.signal }) };
 }
 
 /** One page of all the matches, and their number. */
@@ -120,8 +141,13 @@ export async function exactSearch(
   asker: Asker,
   query: ParsedQuery | string,
   { limit = 10, offset = 0, ...options }: MatchOptions & { limit?: number; offset?: number } = {},
-): Promise<{ total: number; messages: Message[] }> {
-  const matches = await findMatches(stores, asker, typeof query === "string" ? parseQuery(query) : query, options);
+): Promise<{ total: number; messages: Message[]; notSearched: NotSearched[] }> {
+  const { matches, notSearched } = await countMatches(
+    stores,
+    asker,
+    typeof query === "string" ? parseQuery(query) : query,
+    options,
+  );
   const ids = matches.slice(offset, offset + limit).map(({ id }) => id);
-  return { total: matches.length, messages: await loadMessages(stores.db, asker.scope, ids) };
+  return { total: matches.length, notSearched, messages: await loadMessages(stores.db, asker.scope, ids) };
 }

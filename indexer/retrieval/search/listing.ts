@@ -35,7 +35,7 @@ export async function listingFor(
   const words = topicWords(query);
   const isFiltered = Boolean(sender || when);
   const wantsListing = form === "count" || order || (isFiltered && (form === "list" || !words.length));
-  if (!wantsListing) return undefined;
+  if (!wantsListing || typed.sought !== undefined) return undefined;
 
   const dayOf = (moment: number): string | undefined =>
     asker.now.plus(moment - asker.now.toMillis()).toISODate() ?? undefined;
@@ -48,7 +48,8 @@ export async function listingFor(
   async function list(words: string[]): Promise<Listing> {
     const query = withFilters({ ...typed, words: words.join(" ") }, filters);
     const options = { matching: "stemmed", sort: order, limit: LISTED_MAILS, signal } as const;
-    return { query, ...(await exactSearch(stores, asker, query, options)) };
+    const { total, messages } = await exactSearch(stores, asker, query, options);
+    return { query, total, messages };
   }
   const listing = await list(words);
   if (listing.total) return listing;

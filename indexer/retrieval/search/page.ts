@@ -7,10 +7,10 @@ import { IsoDate } from "../../../core/time.ts";
 import { loadMessages } from "../../message.ts";
 import { termsOf } from "../../text/terms.ts";
 import { pacer } from "../pacing.ts";
-import { findMatches } from "./exact.ts";
+import { countMatches, findMatches } from "./exact.ts";
 import { listedMailOf } from "./result.ts";
 import { type Archive, type Found, search } from "./search.ts";
-import { checkExact, type ParsedQuery, parseQuery, searchedText, withFilters } from "./syntax.ts";
+import { checkExact, formatQuery, type ParsedQuery, parseQuery, searchedText, withFilters } from "./syntax.ts";
 
 const MAX_RANKED = 100;
 const MAX_LIMIT = 1000;
@@ -35,7 +35,7 @@ export const SearchOptions = z.object({
 type Options = z.output<typeof SearchOptions> & { signal?: AbortSignal };
 
 /** All the results of a search, in order. */
-interface Listing extends Pick<SearchPage, "total" | "cut"> {
+interface Listing extends Pick<SearchPage, "total" | "cut" | "notSearched"> {
   ids: string[];
   ranked?: Found | undefined;
 }
@@ -52,18 +52,19 @@ async function listBest(archive: Archive, asker: Asker, query: ParsedQuery, { si
     ? idsOf(await findMatches(archive, asker, query, { matching: "stemmed", signal }))
     : (await archive.engine.find(terms.length ? [withEveryWord] : [], signal)).flat();
   const ids = [...new Set([...rankedIds(ranked), ...others])];
-  return { ids: ids.slice(0, MAX_RANKED), ranked, total: null, cut: ids.length > MAX_RANKED };
+  return { ids: ids.slice(0, MAX_RANKED), ranked, total: null, cut: ids.length > MAX_RANKED, notSearched: [] };
 }
 
 /** Every match. By relevance, those that ranked search finds come first, and the rest follow by date. */
 async function listAll(archive: Archive, asker: Asker, query: ParsedQuery, options: Options): Promise<Listing> {
   const { exact, sort, signal } = options;
   const [matching, order] = [exact ? "literal" : "stemmed", sort === "oldest" ? "oldest" : "newest"] as const;
-  const matches = new Set(idsOf(await findMatches(archive, asker, query, { matching, sort: order, signal })));
+  const { notSearched, ...counted } = await countMatches(archive, asker, query, { matching, sort: order, signal });
+  const matches = new Set(idsOf(counted.matches));
   const ranked =
     sort === "relevance" && searchedText(query) ? await search(archive, asker, { text: query, signal }) : undefined;
   const ids = [...new Set([...rankedIds(ranked).filter((id) => matches.has(id)), ...matches])];
-  return { ids, ranked, total: ids.length, cut: false };
+  return { ids, ranked, total: ids.length, cut: false, notSearched };
 }
 
 export async function searchPage(archive: Archive, asker: Asker, text: string, options: Options): Promise<SearchPage> {
@@ -71,9 +72,9 @@ export async function searchPage(archive: Archive, asker: Asker, text: string, o
   const query = withFilters(parseQuery(text), options);
   if (!query.words && !query.conditions.length)
     throw new PostbagError("invalid", "The search is empty; type some words, or a filter such as from:NAME.");
-  if (exact) checkExact(query);
   const isRanked = !exact && sort === "relevance" && searchedText(query) !== "";
-  const { ids, ranked, total, cut } = await (isRanked ? listBest : listAll)(archive, asker, query, options);
+  if (!isRanked) checkExact(query);
+  const { ids, ranked, ...counts } = await (isRanked ? listBest : listAll)(archive, asker, query, options);
 
   const weights = new Map((ranked?.query.terms ?? termsOf(searchedText(query))).map((term) => [term, 1]));
   const results: ListedMail[] = [];
@@ -84,5 +85,10 @@ export async function searchPage(archive: Archive, asker: Asker, text: string, o
     if (message) results.push(await listedMailOf(archive.db, asker.scope, message, weights, hit?.passages[0].text));
     await pause();
   }
-  return { results, nextOffset: offset + limit < ids.length ? offset + limit : null, total, cut };
+  return {
+    results,
+    nextOffset: offset + limit < ids.length ? offset + limit : null,
+    ...counts,
+    query: formatQuery(query),
+  };
 }

@@ -10,7 +10,8 @@ export const MAX_FILTER_ADDRESSES = 500;
 const DOMAIN = /^\*?@?([\p{L}\p{N}_-]+(?:\.[\p{L}\p{N}_-]+)+)$/u;
 
 export interface PersonMatcher {
-  is(person: Correspondent): boolean;
+  /** `isProgram` says that this is the sender of a mail that a program sent. */
+  is(person: Correspondent, isProgram: boolean): boolean;
   /** Terms that the index has for every mail that names such a person. */
   terms?: string[];
   /** The addresses that the contacts know for them. */
@@ -49,7 +50,9 @@ export async function asKnown(db: Database, asker: Asker, value: string): Promis
   const { is, terms: termsElsewhere = [] } = asWritten(value);
   const similar = await addressesHolding(db, asker.scope, domain ?? value.toLowerCase(), MAX_FILTER_ADDRESSES + 1);
   return {
-    is: (person) => known.has(person.address) || is(person),
+    // A notification such as "Raj Patel (Jira)" only borrows the name of the person who is meant.
+    is: (person, isProgram) =>
+      known.has(person.address) || is(isProgram && known.size ? { ...person, name: "" } : person, isProgram),
     addresses: [...new Set([...known, ...similar])],
     termsElsewhere,
   };

@@ -1,8 +1,9 @@
 import type { Database } from "../../../core/database.ts";
 import type { Asker } from "../../../core/scope.ts";
-import { type Definition, definitionsFor } from "../../directory/definitions.ts";
+import { type Definition, definitionsFor, withMeanings } from "../../directory/definitions.ts";
 import { type Person, peopleMentioned, selfOf } from "../../directory/people.ts";
 import { termsOf } from "../../text/terms.ts";
+import { numberTermsOf } from "../../text/variants.ts";
 import { type DatePhrase, findDatePhrase } from "./dates.ts";
 import { type Intent, intentOf, withoutIntent } from "./intent.ts";
 
@@ -19,6 +20,8 @@ const OWNER_WROTE =
 /** What a question says about the mail that it is after. */
 export interface Query extends Intent {
   text: string;
+  /** The text with what the glossary says of its terms, for the models that read it. */
+  explained: string;
   terms: string[];
   /** Other spellings of its acronyms and project codes, which count for less than its own words. */
   relatedTerms: string[];
@@ -34,7 +37,8 @@ export async function understand(db: Database, asker: Asker, text: string): Prom
   const { scope, now } = asker;
   const intent = await intentOf(db, asker, text);
   const when = findDatePhrase(text, now);
-  const all = [...new Set(termsOf(withoutIntent(when?.relative ? text.replace(when.phrase, " ") : text)))];
+  const topic = withoutIntent(when?.relative ? text.replace(when.phrase, " ") : text);
+  const all = [...new Set([...termsOf(topic), ...numberTermsOf(topic)])];
   const telling = all.filter((term) => !ASKING_WORDS.has(term));
   // "What came in yesterday?" has no topic, but someone who searches for "mail" wants that word.
   const terms = (telling.length || when || intent.order || intent.sender ? telling : all).slice(0, MAX_TERMS);
@@ -42,6 +46,7 @@ export async function understand(db: Database, asker: Asker, text: string): Prom
   const related = new Set(definitions.flatMap(({ term, meaning }) => termsOf(`${term} ${meaning}`)));
   return {
     text,
+    explained: withMeanings(text, definitions),
     terms,
     relatedTerms: [...related].filter((term) => !terms.includes(term)).slice(0, MAX_TERMS),
     definitions,

@@ -47,10 +47,10 @@ export async function search(archive: Archive, asker: Asker, request: SearchRequ
   const isInPeriod = (date: number | null): boolean =>
     !period || (date !== null && date >= (period.start ?? -Infinity) && date < (period.end ?? Infinity));
   const listing = await listingFor(archive, asker, { query, typed, signal });
-  const candidates = await findCandidates({ ...archive, restriction, signal }, query, listing);
+  const candidates = await findCandidates({ ...archive, restriction, named: filter.ids, signal }, query, listing);
   const messages = candidates.messages.filter((message) => isInPeriod(message.date) && filter.accepts(message));
 
   const ranked = await rankCandidates(query, { ...candidates, messages });
-  const hits = reranker && query.terms.length ? await rerank(ranked, query.text, reranker, signal) : ranked;
+  const hits = reranker && query.terms.length ? await rerank(ranked, query.explained, reranker, signal) : ranked;
   return { query, listing, hits: spreadCopies(hits) };
 }

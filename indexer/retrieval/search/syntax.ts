@@ -1,96 +1,60 @@
 // The query language: `from:kay "gas deal" -draft after:2024-01-01`. docs/searching.md describes it.
-import { DateTime } from "luxon";
 import { PostbagError } from "../../../core/errors.ts";
 import { parse } from "../../../core/parse.ts";
 import { MAX_QUESTION_CHARACTERS, Question } from "../../../core/schemas.ts";
-import { IsoDate } from "../../../core/time.ts";
+import { isSought, readQuestion, readSearch } from "./grammar.ts";
+import { type Condition, HAS_WORD, notAnOperator, type ParsedQuery } from "./operators.ts";
 
-const OPERATORS = ["from", "to", "cc", "bcc", "subject", "filename", "has", "after", "before", "in"] as const;
-
-/** Something that a mail must satisfy. */
-export interface Condition {
-  /** `text` is a phrase, or an excluded word, anywhere in the mail. */
-  field: (typeof OPERATORS)[number] | "text";
-  /** For `after` and `before`, a date in ISO 8601. For `has`, "attachment". */
-  value: string;
-  negated?: boolean;
-}
-
-export interface ParsedQuery {
-  /** The text without its conditions. */
-  words: string;
-  conditions: Condition[];
-}
-
-const QUOTED = String.raw`["“„«]([^"“”«»]*)["“”»](\*?)`;
-const OPERATOR = `(?:(${OPERATORS.join("|")}):)`;
-/** Groups: minus, operator, gap, quoted value, star after the quotes, bare value. */
-const TOKEN = new RegExp(String.raw`(-(?=[\p{L}\p{N}"“„«]))?(?:${OPERATOR}( ?))?(?:${QUOTED}|(\S+)|(?<=:)$)`, "giu");
-const HAS_WORD = /[\p{L}\p{N}]/u;
-const DATE_FORMATS = ["yyyy-M-d", "yyyy/M/d", "yyyy-M", "yyyy/M", "yyyy"];
-
-function isoDateOf(value: string): string | undefined {
-  if (IsoDate.safeParse(value).success) return value;
-  const dates = DATE_FORMATS.map((format) => DateTime.fromFormat(value, format, { locale: "en-US" }));
-  return dates.find(({ isValid }) => isValid)?.toISODate() ?? undefined;
-}
-
-/** The condition in its usual spelling, or else what is wrong with it. */
-function checked(condition: Condition): Condition | string {
-  const { field, value } = condition;
-  if (field === "after" || field === "before") {
-    const date = isoDateOf(value);
-    return date ? { ...condition, value: date } : `${field}: needs a date written as YYYY-MM-DD, not "${value}".`;
-  }
-  if (field === "has")
-    return /^attachments?$/i.test(value) ? { ...condition, value: "attachment" } : "has: only knows has:attachment.";
-  return field === "in" || HAS_WORD.test(value) ? condition : `${field}: needs a word after the colon.`;
-}
-
-function split(text: string, isQuestion: boolean): ParsedQuery {
-  const words: string[] = [];
-  const conditions: Condition[] = [];
-  for (const [typed, minus, operator, gap, quoted, star, bare = ""] of text.matchAll(TOKEN)) {
-    const field = (operator?.toLowerCase() ?? "text") as Condition["field"];
-    const value = quoted === undefined ? bare.replace(/[?!,;.]+$/, "") : quoted.trim() + star;
-    const isText = HAS_WORD.test(value) && (quoted !== undefined || minus || value.endsWith("*"));
-    // People type "from: kay", but "log in: how" and "due before: lunch" are prose.
-    const isOperator = operator && (!gap || (!isQuestion && field !== "in"));
-    const isCondition = isOperator || (!operator && !isQuestion && isText);
-    const condition = isCondition && checked({ field, value, ...(minus && { negated: true }) });
-    if (typeof condition === "object") conditions.push(condition);
-    else if (condition && !isQuestion && !gap) throw new PostbagError("invalid", condition);
-    else words.push(typed);
-  }
-  return { words: conditions.length ? words.join(" ") : text, conditions };
-}
+export type { Condition, ParsedQuery };
 
 /** Reads a search. One that is too long, or has an operator with an unusable value, is refused. */
-export const parseQuery = (text: string): ParsedQuery =>
-  split(text.trim() && parse(Question, text, "The search"), false);
+export const parseQuery = (text: string): ParsedQuery => readSearch(text.trim() && parse(Question, text, "The search"));
 
-/**
- * Reads a question in ordinary language, and never fails. Only a well-formed `operator:value` becomes a condition:
- * quotes, dashes and other colons are punctuation here.
- */
+/** Reads a question in ordinary language, and never fails. */
 export const parseQuestion = (text: string): ParsedQuery =>
-  text.length > MAX_QUESTION_CHARACTERS ? { words: text, conditions: [] } : split(text, true);
+  text.length > MAX_QUESTION_CHARACTERS ? { words: text, conditions: [] } : readQuestion(text);
 
-/** Refuses a query whose total would mislead: one that matches everything, or that uses operators from elsewhere. */
-export function checkExact({ words, conditions }: ParsedQuery): void {
-  if (!HAS_WORD.test(words) && !conditions.length)
-    throw new PostbagError("invalid", "The query has no word and no filter. in:MAILBOX matches a whole mailbox.");
-  if (/(^|\s)(OR|NOT)(\s|$)/.test(words))
-    throw new PostbagError(
-      "invalid",
-      "OR and NOT are not operators. Search for each alternative, and exclude with -word.",
-    );
+/** The query, and every alternative within it. */
+export const partsOfQuery = (query: ParsedQuery): ParsedQuery[] => [
+  query,
+  ...query.conditions.flatMap(({ alternatives = [] }) => alternatives.flatMap(partsOfQuery)),
+];
+
+/** What other tools read as syntax, and Postbag would read as words. */
+function foreignSyntaxIn({ words, conditions }: ParsedQuery): string | undefined {
+  const typed = words.split(/\s+/);
+  const link = typed.find((word) => /^(OR|NOT|O?NEAR|AROUND)(\W|$)/.test(word));
+  if (link)
+    return `${link} is not understood here. OR stands between two terms, and NOT before one. Quote a word to find it.`;
+  const excluded = conditions.flatMap(({ field, negated, value }) => (field === "text" && negated ? [value] : []));
+  const operator = [...typed, ...excluded].find((word) => /^(?!mailto:|tel:)[a-z_]{2,}:[^\s/\\]/i.test(word));
+  if (operator) return `${operator.replace(/:.*/, ":")} ${notAnOperator(operator)}`;
+  const values = [...typed, ...conditions.map(({ field, value }) => (field === "in" ? "" : value))];
+  const wildcard = values.find((value) => /[\p{L}\p{N}] ?\* ?[\p{L}\p{N}]|^\p{L}+\?+\p{L}+$|\p{L}~\d?$/u.test(value));
+  return (
+    wildcard && `The wildcard in "${wildcard}" is not understood. A * may stand at the start or the end of a word.`
+  );
 }
 
-function formatCondition({ field, value, negated }: Condition): string {
+/** Refuses a query whose total would mislead: one that matches everything, or that uses syntax from elsewhere. */
+export function checkExact(query: ParsedQuery): void {
+  if (!HAS_WORD.test(query.words) && !query.conditions.length)
+    throw new PostbagError("invalid", "The query has no word and no filter. in:MAILBOX matches a whole mailbox.");
+  const fault = partsOfQuery(query).map(foreignSyntaxIn).find(Boolean);
+  if (fault) throw new PostbagError("invalid", fault);
+}
+
+function formatAlternative(query: ParsedQuery, _: number, { length }: ParsedQuery[]): string {
+  const terms = query.conditions.length + (query.words.match(/\S+/g)?.length ?? 0);
+  return terms > 1 && length > 1 ? `(${formatQuery(query)})` : formatQuery(query);
+}
+
+function formatCondition({ field, value, negated, alternatives, isLoose }: Condition): string {
+  const minus = negated ? "-" : "";
+  if (alternatives) return `${minus}(${alternatives.map(formatAlternative).join(" OR ")})`;
   const isBare = (field !== "text" || negated) && /^[\p{L}\p{N}]([\p{L}\p{N}@._+-]*[\p{L}\p{N}])?\*?$/u.test(value);
-  const written = isBare ? value : `"${value.replace(/["“”«»]/g, " ")}"`;
-  return `${negated ? "-" : ""}${field === "text" ? "" : `${field}:`}${written}`;
+  const written = isLoose ? `(${value})` : isBare ? value : `"${value.replace(/["“”«»]/g, " ")}"`;
+  return `${minus}${field === "text" ? "" : `${field}:`}${written}`;
 }
 
 /** The query as someone would type it. */
@@ -100,16 +64,14 @@ export const formatQuery = ({ words, conditions }: ParsedQuery): string =>
 export type FilterFields = Partial<Record<"from" | "to" | "after" | "before", string | undefined>>;
 
 /** Adds the filters that a caller has as separate fields, such as `--from`. */
-export function withFilters({ words, conditions }: ParsedQuery, fields: FilterFields): ParsedQuery {
+export function withFilters(query: ParsedQuery, fields: FilterFields): ParsedQuery {
   const added = (["from", "to", "after", "before"] as const).flatMap((field) => {
     const value = fields[field]?.trim();
     return value ? [{ field, value }] : [];
   });
-  return { words, conditions: [...conditions, ...added] };
+  return { ...query, conditions: [...query.conditions, ...added] };
 }
 
 /** The words that matching mail holds, which are those to rank by: the free ones, phrases, subjects and file names. */
-export function searchedText({ words, conditions }: ParsedQuery): string {
-  const sought = conditions.filter(({ field, negated }) => !negated && ["text", "subject", "filename"].includes(field));
-  return [words, ...sought.map(({ value }) => value)].join(" ").trim();
-}
+export const searchedText = ({ words, conditions, sought }: ParsedQuery): string =>
+  sought ?? [words, ...conditions.filter(isSought).map(({ value }) => value)].join(" ").trim();
