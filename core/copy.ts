@@ -1,4 +1,5 @@
 // Copies everything from one database to another, whichever engine each is.
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Database, engineOf, readAtOneMoment, transact } from "./database.ts";
 import type { AnyDatabase } from "./engines/engine.ts";
 import { PostbagError } from "./errors.ts";
@@ -10,11 +11,17 @@ const BATCH_CHARACTERS = 8_000_000;
 
 const untyped = (db: Database): AnyDatabase => db as unknown as AnyDatabase;
 
+/** The first table that has a row, if any has. */
+export async function tableWithRows(db: Database, ignored: string[] = []): Promise<string | undefined> {
+  for (const table of TABLES.filter((table) => !ignored.includes(table)))
+    if (await untyped(db).selectFrom(table).selectAll().limit(1).executeTakeFirst()) return table;
+  return undefined;
+}
+
 export async function requireEmpty(db: Database): Promise<void> {
-  for (const table of TABLES) {
-    if (await untyped(db).selectFrom(table).selectAll().limit(1).executeTakeFirst())
-      throw new PostbagError("conflict", `Nothing was changed: the database already has ${table}. Use an empty one.`);
-  }
+  const table = await tableWithRows(db);
+  if (table)
+    throw new PostbagError("conflict", `Nothing was changed: the database already has ${table}. Use an empty one.`);
 }
 
 async function copyTable(
@@ -26,6 +33,8 @@ async function copyTable(
   let [batch, characters]: [Record<string, unknown>[], number] = [[], 0];
   async function flush(): Promise<void> {
     if (batch.length) await to.insertInto(table).values(batch).execute();
+    // So that a signal to stop is heard.
+    await letOthersRun();
     report(batch.length);
     [batch, characters] = [[], 0];
   }
@@ -42,12 +51,13 @@ export interface Copy {
   /** It must be empty. It keeps its own install id, and with that its own index and queues. */
   to: Database;
   progress: Progress;
+  signal?: AbortSignal | undefined;
   /** More to do in the same transaction. */
   finish?(to: Database, from: Database): Promise<unknown>;
 }
 
 /** All or nothing. Returns the number of rows. */
-export async function copyDatabase({ from, to, progress, finish }: Copy): Promise<number> {
+export async function copyDatabase({ from, to, progress, signal, finish }: Copy): Promise<number> {
   const bar = progress.start("Rows");
   let copied = 0;
   await readAtOneMoment(from, (from) =>
@@ -55,6 +65,7 @@ export async function copyDatabase({ from, to, progress, finish }: Copy): Promis
       await requireEmpty(to);
       for (const table of TABLES) {
         await copyTable(untyped(from), untyped(to), table, (rows) => {
+          signal?.throwIfAborted();
           copied += rows;
           bar.update(copied);
         });

@@ -11,8 +11,8 @@ import { findMessage } from "../../indexer/retrieval/reading/view.ts";
 import { retireTrainedOn } from "../../models/registry.ts";
 import { userByEmail } from "../users.ts";
 import { eraseHistory } from "./history.ts";
-import { heldMailboxesAskedBy, requireNoHold } from "./holds.ts";
-import { type EntryOf, record } from "./ledger.ts";
+import { heldMailboxesAskedBy, nameOfMailbox, requireNoHold } from "./holds.ts";
+import { addToLedger, type EntryOf } from "./ledger.ts";
 import { eraseMessages, type MessageKey, requireErasable } from "./messages.ts";
 
 const SCANNED_AT_ONCE = 500;
@@ -25,23 +25,22 @@ interface Options {
   preview?: boolean;
 }
 
-/** Keeps mails that are gone from being imported again. */
+/** Keeps mails from being imported again. */
 export async function addTombstones(db: Database, entry: EntryOf<"tombstones">): Promise<void> {
-  const { mailboxId: mailbox_id, ids, identities } = entry;
-  for (const insert of [
-    ids.length &&
-      db
-        .insertInto("deleted_messages")
-        .values(ids.map((id) => ({ id, mailbox_id })))
-        .onConflict((conflict) => conflict.doNothing()),
-    identities.length &&
-      db
-        .insertInto("erased_mail")
-        .values(identities.map((identity) => ({ identity })))
-        .onConflict((conflict) => conflict.doNothing()),
-  ])
-    if (insert) await insert.execute();
-  await record(db, entry);
+  const mailbox = await db.selectFrom("mailboxes").select("id").where("name", "=", entry.mailbox).executeTakeFirst();
+  if (mailbox)
+    await db
+      .insertInto("deleted_messages")
+      .values(entry.ids.map((id) => ({ id, mailbox_id: mailbox.id })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  if (entry.identities.length)
+    await db
+      .insertInto("erased_mail")
+      .values(entry.identities.map((identity) => ({ identity })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  await addToLedger(db, entry);
 }
 
 export async function addErasedSender(db: Database, entry: EntryOf<"sender">): Promise<void> {
@@ -51,14 +50,15 @@ export async function addErasedSender(db: Database, entry: EntryOf<"sender">): P
     .values(row)
     .onConflict((conflict) => conflict.column("digest").doUpdateSet(row))
     .execute();
-  await record(db, entry);
+  await addToLedger(db, entry);
 }
 
 export async function eraseForGood(db: Database, messages: MessageKey[]): Promise<void> {
   for (const mailboxId of new Set(messages.map(({ mailbox_id }) => mailbox_id))) {
+    const mailbox = await nameOfMailbox(db, mailboxId);
     for (const ids of inStatements(messages.flatMap(({ id, mailbox_id }) => (mailbox_id === mailboxId ? [id] : [])))) {
       const identities: string[] = [];
-      await addTombstones(db, { kind: "tombstones", mailboxId, ids, identities });
+      await addTombstones(db, { kind: "tombstones", mailbox, ids, identities });
     }
   }
   await eraseMessages(db, messages);
@@ -87,8 +87,8 @@ export async function eraseMailbox(db: Database, id: number, { preview }: Option
     await eraseMessages(db, messages);
     await retireTrainedOn(db, id, "a mailbox that it trained on has been deleted");
     await db.deleteFrom("preference_models").execute();
+    await addToLedger(db, { kind: "mailbox", name: await nameOfMailbox(db, id) });
     await db.deleteFrom("mailboxes").where("id", "=", id).execute();
-    await record(db, { kind: "mailbox", id });
     await schedulePurge(db, Date.now());
   }
   return { messages: messages.length };

@@ -3,7 +3,7 @@ import { PostbagError } from "../../core/errors.ts";
 import { forgetQuestions } from "../../trainer/forget.ts";
 import { setTimeZone } from "../users.ts";
 import { heldMailboxesAskedBy } from "./holds.ts";
-import { record } from "./ledger.ts";
+import { addToLedger } from "./ledger.ts";
 
 /** Call this in a transaction. */
 export async function eraseHistory(db: Database, userId: number): Promise<void> {
@@ -13,7 +13,7 @@ export async function eraseHistory(db: Database, userId: number): Promise<void> 
   await forgetQuestions(db, userId);
   await db.deleteFrom("chat_messages").where("user_id", "=", userId).execute();
   await setTimeZone(db, userId, null);
-  await record(db, { kind: "history", userId });
+  await addToLedger(db, { kind: "history", userId });
 }
 
 /** Deletes a user's questions, answers and votes. The account and its grants stay, because an admin decides on those. */

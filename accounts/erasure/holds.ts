@@ -4,12 +4,15 @@ import { type Database, inStatements } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { holdsByMailbox } from "../../indexer/keeping.ts";
 
+export const nameOfMailbox = async (db: Database, id: number): Promise<string> =>
+  (await db.selectFrom("mailboxes").select("name").where("id", "=", id).executeTakeFirstOrThrow()).name;
+
 /** `subject` says what is in the way, and is followed by the held mailbox's name. */
 export async function requireNoHold(db: Database, mailboxIds: readonly number[], subject = ""): Promise<void> {
   const holds = await holdsByMailbox(db);
   const id = mailboxIds.find((id) => holds.has(id));
   if (id === undefined) return;
-  const { name } = await db.selectFrom("mailboxes").select("name").where("id", "=", id).executeTakeFirstOrThrow();
+  const name = await nameOfMailbox(db, id);
   const held = `${subject}${name}${subject && ", which"} is under a legal hold (${holds.get(id)?.join("; ")})`;
   throw new PostbagError("conflict", `Nothing was deleted: ${held}.`);
 }

@@ -6,7 +6,7 @@ import type { Settings } from "../../core/settings.ts";
 import { holdsByMailbox, unconfirmedRestore } from "../../indexer/keeping.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { groupIn, mailboxIdsOfGroup } from "../groups.ts";
-import { record } from "./ledger.ts";
+import { addToLedger } from "./ledger.ts";
 import { dueMail } from "./retention.ts";
 
 const HoldName = z.string().trim().normalize().min(1).max(200);
@@ -36,10 +36,13 @@ export const Keeping = HoldChange.partial().extend({
   retentionDays: RetentionDays.nullable().optional().describe("Older mail is deleted. Null keeps all."),
 });
 
-/** A change that was not made, because mail would expire. Each way in adds how to confirm it. */
+/** A change that was not made, because mail would expire. */
 export class WouldExpire extends PostbagError {
+  readonly counts: string;
+
   constructor(counts: string) {
-    super("conflict", `This would delete ${counts}, and cannot be undone.`);
+    super("conflict", `This would delete ${counts}, and cannot be undone. Send \`confirm\` as true to do it.`);
+    this.counts = counts;
   }
 }
 
@@ -74,7 +77,13 @@ async function recordKeeping(db: Database, ids: number[]): Promise<string[]> {
   const [mailboxes, holdsOf] = [await mailboxesWith(db, ids), await holdsByMailbox(db)];
   for (const { id, name, given_owner, retention_days: retentionDays } of mailboxes) {
     const holds = holdsOf.get(id) ?? [];
-    await record(db, { kind: "keeping", mailbox: { id, name, given_owner }, holds, retentionDays });
+    await addToLedger(db, {
+      kind: "keeping",
+      mailbox: name,
+      owner: holds.length ? given_owner : null,
+      holds,
+      retentionDays,
+    });
     await db
       .updateTable("mailboxes")
       .set({ hold: holds.join("; ") || null })

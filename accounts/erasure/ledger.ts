@@ -1,5 +1,5 @@
 // The ledger lists erasures, holds and ended rights in a file of its own, so that a restore can do them again. It holds
-// ids, hashes and the names of mailboxes and holds, and no text from a mail.
+// ids, hashes and the names of mailboxes, their owners and holds, and no text from a mail.
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
@@ -21,22 +21,25 @@ const Entry = z.discriminatedUnion("kind", [
   /** The last ids that a backup has given out. A restored archive goes on from there, so an id means one thing. */
   z.object({ kind: z.literal("counters"), counters: z.record(z.string(), z.number()) }),
   /** `ledger` is the path at which the restored archive keeps its own. */
-  z.object({ kind: z.literal("restore"), ledger: z.string() }),
+  z.object({ kind: z.literal("restore"), backup: z.string().optional(), ledger: z.string() }),
   z.object({
     kind: z.literal("right"),
     right: z.enum(RIGHTS),
-    row: z.record(z.string().regex(/^\w+$/), z.union([z.string(), z.number()])),
+    row: z
+      .record(z.string().regex(/^\w+$/), z.union([z.string(), z.number()]))
+      .refine((row) => Object.keys(row).length > 0),
     stands: z.number(),
   }),
   z.object({
     kind: z.literal("keeping"),
-    mailbox: z.object({ id: z.number(), name: z.string(), given_owner: z.string().nullable() }),
+    mailbox: z.string(),
+    owner: z.string().nullable(),
     holds: ids,
     retentionDays: z.number().nullable(),
   }),
   z.object({ kind: z.literal("mail"), ids }),
-  z.object({ kind: z.literal("tombstones"), mailboxId: z.number(), ids, identities: ids }),
-  z.object({ kind: z.literal("mailbox"), id: z.number() }),
+  z.object({ kind: z.literal("tombstones"), mailbox: z.string(), ids, identities: ids }),
+  z.object({ kind: z.literal("mailbox"), name: z.string() }),
   z.object({ kind: z.literal("sender"), digest: z.string(), erasedAt: z.number() }),
   z.object({ kind: z.literal("history"), userId: z.number() }),
 ]);
@@ -48,7 +51,10 @@ const Line = Entry.and(z.object({ at: z.number() }));
 export type Line = z.output<typeof Line>;
 
 /** Beside the originals, because every part of an install shares that folder. */
-export const ledgerFolderOf = ({ POSTBAG_ORIGINALS_FOLDER, POSTBAG_HOME }: Settings): string =>
+export const ledgerFolderOf = ({
+  POSTBAG_ORIGINALS_FOLDER,
+  POSTBAG_HOME,
+}: Pick<Settings, "POSTBAG_ORIGINALS_FOLDER" | "POSTBAG_HOME">): string =>
   join(POSTBAG_ORIGINALS_FOLDER ?? join(POSTBAG_HOME, "originals"), "ledger");
 
 export const ledgerPath = (folder: string, archive: string): string => join(folder, `${archive}.jsonl`);
@@ -57,7 +63,7 @@ export const archiveIdOf = async (db: Database): Promise<string> =>
   (await db.selectFrom("archive").select("id").executeTakeFirstOrThrow()).id;
 
 /** Call this in the transaction that makes the change. `writeLedger` then takes the entry to the file. */
-export async function record(db: Database, entry: Entry): Promise<void> {
+export async function addToLedger(db: Database, entry: Entry): Promise<void> {
   await db
     .insertInto("ledger_queue")
     .values({ entry: JSON.stringify(entry) })

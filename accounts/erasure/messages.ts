@@ -3,7 +3,7 @@ import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Database, inStatements } from "../../core/database.ts";
 import { holdsByMailbox } from "../../indexer/keeping.ts";
 import { heldEpisodes, requireNoHold } from "./holds.ts";
-import { record } from "./ledger.ts";
+import { addToLedger } from "./ledger.ts";
 
 export interface MessageKey {
   id: string;
@@ -68,7 +68,7 @@ export async function eraseMessages(db: Database, messages: MessageKey[]): Promi
       .values(ids.map((message_id) => ({ message_id })))
       .onConflict((conflict) => conflict.doNothing())
       .execute();
-    await record(db, { kind: "mail", ids });
+    await addToLedger(db, { kind: "mail", ids });
     await letOthersRun();
   }
   for (const ids of inStatements([...new Set(messages.map(({ mailbox_id }) => mailbox_id))]))

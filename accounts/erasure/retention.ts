@@ -2,7 +2,8 @@
 import { type Database, scrub, transact } from "../../core/database.ts";
 import { deletedAtSource } from "../../indexer/ingest/tenants/remote-messages.ts";
 import { EARLIEST_REAL_DATE, expiryOf, mayExpire } from "../../indexer/keeping.ts";
-import { audit } from "../audit.ts";
+import { record } from "../audit.ts";
+import { nameOfMailbox } from "./holds.ts";
 import { eraseMessages, type MessageKey, withoutHeld } from "./messages.ts";
 
 /** Keeps transactions short, so that questions are still answered while years of mail go. */
@@ -11,6 +12,7 @@ const ALL = Number.MAX_SAFE_INTEGER;
 
 type Finder = (db: Database, mailboxId: number, limit: number) => Promise<MessageKey[]>;
 
+/** A sender's clock may be wrong, so a mail must also have been received that long ago. */
 const pastRetention: Finder = async (db, mailboxId, limit) => {
   const expiry = await expiryOf(db, mailboxId);
   if (expiry === undefined) return [];
@@ -19,7 +21,7 @@ const pastRetention: Finder = async (db, mailboxId, limit) => {
     .select(["id", "mailbox_id"])
     .where("mailbox_id", "=", mailboxId)
     .where("date", "<", expiry)
-    .where(({ between }) => between("date", EARLIEST_REAL_DATE, expiry))
+    .where(({ between, fn }) => between(fn.coalesce("received_at", "date"), EARLIEST_REAL_DATE, expiry))
     .limit(limit)
     .execute();
 };
@@ -37,12 +39,10 @@ async function eraseSome(db: Database, mailboxId: number, find: Finder, actor: s
       due = (await withoutHeld(db, await find(db, mailboxId, ALL))).slice(0, ERASED_AT_ONCE);
     if (!due.length) return false;
     await eraseMessages(db, due);
-    const { name } = await db
-      .selectFrom("mailboxes")
-      .select("name")
-      .where("id", "=", mailboxId)
-      .executeTakeFirstOrThrow();
-    await audit(db, { actor, via: "worker", action: `delete ${due.length} mails of ${name}`, outcome: "done" });
+    await record(db, { actor, via: "worker" }, "delete mails", {
+      count: due.length,
+      mailbox: await nameOfMailbox(db, mailboxId),
+    });
     return true;
   });
   if (isErased) await scrub(db);

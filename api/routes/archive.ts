@@ -3,6 +3,7 @@ import { Deletion, deleteMail, deleteMailbox, deletePerson } from "../../account
 import { Confirmation, confirmRestore, Hold, Keeping, setHold, setKeeping } from "../../accounts/erasure/keeping.ts";
 import { Email } from "../../accounts/users.ts";
 import { parse } from "../../core/parse.ts";
+import { unconfirmedRestore } from "../../indexer/keeping.ts";
 import { route } from "../route.ts";
 import { IMPORT_ROUTES } from "./imports.ts";
 import { SOURCE_ROUTES } from "./sources.ts";
@@ -26,6 +27,14 @@ export const ARCHIVE_ROUTES = [
     input: Hold,
     output: z.object({ mailboxes: z.array(z.string()) }),
     handle: async ({ archive: { db }, settings, input }) => ({ mailboxes: await setHold(db, input, settings) }),
+  }),
+  route({
+    method: "get",
+    path: "/v1/admin/restore",
+    summary: "What the last restore could not know, until an admin has confirmed it",
+    access: "admin",
+    output: z.object({ unknown: z.string().nullable() }),
+    handle: async ({ archive: { db } }) => ({ unknown: await unconfirmedRestore(db) }),
   }),
   route({
     method: "post",

@@ -16,8 +16,6 @@ import { finishIndexing, indexingQueue } from "../archive.ts";
 import type { Context } from "../context.ts";
 import { done, type JsonOption, print } from "../output.ts";
 
-const ADD_YES = "Add --yes to do it.";
-
 type Options = JsonOption & { yes?: boolean };
 
 /** Returns when what was deleted is out of the index, the originals and the adapters' folder too. */
@@ -27,13 +25,16 @@ async function sweep(context: Context): Promise<void> {
   await finishIndexing(context, await indexingQueue(context));
 }
 
+const unconfirmed = (what: string): PostbagError =>
+  new PostbagError("invalid", `This would delete ${what}, and cannot be undone. Add --yes to do it.`);
+
 async function conclude(
   context: Context,
   deletion: deletions.Deletion,
   what: string,
   { json, yes }: Options,
 ): Promise<void> {
-  if (!yes) throw new PostbagError("invalid", `This would delete ${what}, and cannot be undone. ${ADD_YES}`);
+  if (!yes) throw unconfirmed(what);
   await sweep(context);
   print({ json }, deletion, () => `Deleted ${what}.`);
 }
@@ -60,7 +61,7 @@ export async function person(context: Context, address: string, options: Options
 /** Makes a change after which mail may expire, and returns when that mail is gone. */
 async function expiring<Result>(context: Context, change: Promise<Result>): Promise<Result> {
   const result = await change.catch((error) => {
-    throw error instanceof keeping.WouldExpire ? new PostbagError("invalid", `${error.message} ${ADD_YES}`) : error;
+    throw error instanceof keeping.WouldExpire ? unconfirmed(error.counts) : error;
   });
   if (!(await expireMail(context.db))) return result;
   while (await expireMail(context.db));

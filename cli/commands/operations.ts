@@ -2,34 +2,53 @@ import { resolve } from "node:path";
 import { limitsOf } from "../../agent/limits.ts";
 import { PostbagError } from "../../core/errors.ts";
 import * as backups from "../../deploy/backup/backup.ts";
+import * as restoring from "../../deploy/backup/restore.ts";
 import { writeBundle } from "../../deploy/bundle.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
-import { originalsOf } from "../../indexer/ingest/originals/store.ts";
 import { runCheckup } from "../../trainer/evaluation/checkups/checkup.ts";
 import { catchUp, openArchive } from "../archive.ts";
 import { type Context, modelsOf, presenceOf, withServices } from "../context.ts";
 import { columns, done, type JsonOption, print } from "../output.ts";
+import { installOf } from "../settle.ts";
 import { openJudge } from "../trainer-parts.ts";
 
-const installOf = ({ db, settings, progress }: Context): backups.Install => ({
-  db,
-  progress,
-  home: settings.POSTBAG_HOME,
-  originals: originalsOf(settings),
-});
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Lets work that holds a copy of the archive remove it when the command is stopped. A second signal ends it at once. */
+function stoppable<Result>(context: Context, work: (install: backups.Install) => Promise<Result>): Promise<Result> {
+  const stopping = new AbortController();
+  const stop = () => stopping.abort(new PostbagError("unavailable", "It was stopped, and nothing was changed."));
+  for (const signal of STOP_SIGNALS) process.once(signal, stop);
+  return work({ ...installOf(context), signal: stopping.signal }).finally(() => {
+    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+  });
+}
 
 const contentsText = ({ messages, adapters }: backups.Contents): string =>
   `Mails: ${messages}. Adapters: ${adapters.join(", ") || "none"}.`;
 
 export async function backup(context: Context, file: string, options: JsonOption): Promise<void> {
-  const contents = await backups.backUp(installOf(context), resolve(file));
-  print(options, { file: resolve(file), ...contents }, () => `Backed up to ${file}. ${contentsText(contents)}`);
+  const made = await stoppable(context, (install) => backups.backUp(install, resolve(file)));
+  const ledger = `A restore also needs the latest ${made.ledger}, which lists erasures, revocations and holds.`;
+  print(options, { file: resolve(file), ...made }, () => `Backed up to ${file}. ${contentsText(made)}\n${ledger}`);
 }
 
-export async function restore(context: Context, file: string, options: JsonOption): Promise<void> {
-  const contents = await backups.restore(installOf(context), resolve(file));
+function ledgerText({ endsAt, erased, revoked, unknown }: restoring.Restored["ledger"]): string {
+  const replayed = `Replayed the ledger, which ends at ${endsAt}. Mails erased again: ${erased}. Rights ended again: ${revoked}.`;
+  const cure = "Do them again, and then run `postbag confirm-restore`. Until then no mail expires.";
+  return [endsAt && replayed, unknown && `${unknown} ${cure}`].filter(Boolean).join("\n");
+}
+
+export async function restore(
+  context: Context,
+  file: string,
+  options: JsonOption & { ledger?: string },
+): Promise<void> {
+  const ledger = options.ledger && resolve(options.ledger);
+  const restored = await stoppable(context, (install) => restoring.restore(install, resolve(file), ledger));
+  context.progress.note(ledgerText(restored.ledger));
   await catchUp(context);
-  print(options, contents, () => `Restored, and searchable. ${contentsText(contents)}`);
+  print(options, restored, () => `Restored, and searchable. ${contentsText(restored)}`);
 }
 
 export async function moveDatabase(context: Context, options: JsonOption): Promise<void> {

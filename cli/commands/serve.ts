@@ -22,9 +22,12 @@ import {
   required,
 } from "../context.ts";
 
+import { tidy } from "../settle.ts";
+
 const IDLE_SWEEP_MS = 100;
 const EMBEDDING_MS = 10_000;
 const RETENTION_MS = 60_000;
+const TIDY_MS = 2000;
 const UPLOADS_MS = 5000;
 
 /** Starts a service, and returns the function that stops it. Each loads only the libraries that it needs. */
@@ -75,6 +78,7 @@ const STARTERS = {
       ));
     const chores = [
       { name: "retention", work: () => expireMail(db), idleMs: RETENTION_MS },
+      { name: "tending the ledger and unfinished backups", work: () => tidy(context), idleMs: TIDY_MS },
       { name: "sweeping uploads", work: () => sweepUploads(db, settings), idleMs: UPLOADS_MS },
       {
         name: "embedding",

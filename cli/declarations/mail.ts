@@ -94,6 +94,6 @@ export function declareMail({ program, command, run, audited }: Declarer): void 
 
   const glossary = program.command("glossary").description("the company's own terms");
   command("list", "list the terms", glossary).action(run(load.admin, "glossary"));
-  command("set <term> <meaning>", "define a term", glossary).action(run(load.admin, "define"));
-  command("remove <term>", "remove a term", glossary).action(run(load.admin, "undefine"));
+  command("set <term> <meaning>", "define a term", glossary).action(audited(load.admin, "define"));
+  command("remove <term>", "remove a term", glossary).action(audited(load.admin, "undefine"));
 }

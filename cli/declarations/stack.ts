@@ -31,7 +31,9 @@ export function declareStack({ program, command, run, audited, readSettings }: D
     .description("offer ask, search and read over MCP, as the user of POSTBAG_TOKEN")
     .action(async () => (await load.mcp()).mcp(readSettings()));
   command("backup <file>", "write the database and the adapters to a file").action(audited(load.operations, "backup"));
-  command("restore <file>", "read a backup into an empty install").action(run(load.operations, "restore"));
+  command("restore <file>", "read a backup into an empty install, and do later erasures, revocations and holds again")
+    .option("--ledger <file>", "the ledger that lists them (default: this install's, and the backed-up one's)")
+    .action(run(load.operations, "restore"));
   command("move-database", "copy the home's SQLite database into the empty PostgreSQL one at DATABASE_URL").action(
     run(load.operations, "moveDatabase"),
   );

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { type Kysely, PostgresAdapter, sql } from "kysely";
 import { key, partOf, required } from "./columns.ts";
 
@@ -60,6 +60,20 @@ async function watchRights(db: Kysely<unknown>): Promise<void> {
   await queueInLedger(db, { ...source, right: "imports", event: "delete", stands: "false" });
 }
 
+/** Only the audit log knows whom earlier releases have erased. */
+async function rememberErasedPeople(db: Kysely<unknown>): Promise<void> {
+  const done = sql<{ created_at: number; details: string }>`
+    select created_at, details from audit
+    where outcome = 'done' and action in ('delete person', 'command') order by id desc`;
+  for (const { created_at, details } of (await done.execute(db)).rows) {
+    const { email, text = "" } = JSON.parse(details);
+    const address: string | undefined = email ?? text.match(/^delete person (?:--yes )?(\S+@\S+)/)?.[1];
+    if (!address) continue;
+    const digest = createHash("sha256").update(address.trim().toLowerCase()).digest("hex");
+    await sql`insert into erased_senders values (${digest}, ${created_at}) on conflict do nothing`.execute(db);
+  }
+}
+
 export async function up(db: Kysely<unknown>): Promise<void> {
   const table = (name: string) => db.schema.createTable(name);
   for (const step of [
@@ -81,5 +95,6 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   await sql`insert into holds (mailbox_id, name) select id, hold from mailboxes where hold is not null`.execute(db);
   // The files of an install that has had mail may still hold what an earlier release deleted.
   await sql`insert into archive (id, purge_at) values (${randomUUID()}, (select min(0) from audit))`.execute(db);
+  await rememberErasedPeople(db);
   await watchRights(db);
 }

@@ -1,7 +1,7 @@
 // The originals in a backup: one member for each pack that its messages refer to.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { keepOnly, keyOf, livePlacesIn, missingPack, type Originals } from "../../indexer/ingest/originals/packs.ts";
@@ -30,36 +30,34 @@ export async function packMembers({ db, originals }: Originals, snapshot: Databa
   return members;
 }
 
-/** Puts the packs of an unpacked backup in the store, and then runs `restore`. If that fails, they are taken out again. */
-export async function withPacksRestored(
-  { db, originals }: Originals,
+/** Puts the packs of an unpacked backup in the store, without the originals of mail that has been erased since. */
+export async function restorePacks(
+  { db, originals, signal }: Originals & { signal?: AbortSignal },
   { folder, snapshot }: { folder: string; snapshot: Database },
-  restore: () => Promise<unknown>,
 ): Promise<void> {
-  const keys: string[] = [];
-  try {
-    for (const pack of await packsIn(snapshot)) {
-      const path = join(folder, memberOf(pack));
-      if (!existsSync(path))
-        throw new PostbagError("invalid", "Nothing was restored: the backup lacks some originals.");
-      const bytes = await readFile(path);
-      // Mail that was deleted while the backup was made has lost its original.
-      for (const { start } of await livePlacesIn(snapshot, pack)) {
-        if (bytes[start]) continue;
-        await snapshot
-          .updateTable("originals")
-          .set({ message_id: null })
-          .where("pack", "=", pack)
-          .where("start", "=", start)
-          .execute();
-      }
-      const key = await keyOf(db, pack);
-      keys.push(key);
-      await originals.put(key, bytes);
+  for (const pack of await packsIn(snapshot)) {
+    signal?.throwIfAborted();
+    const path = join(folder, memberOf(pack));
+    if (!existsSync(path)) throw new PostbagError("invalid", "Nothing was restored: the backup lacks some originals.");
+    const [bytes, places] = [await readFile(path), await livePlacesIn(snapshot, pack)];
+    // Mail that was deleted while the backup was made has lost its original.
+    for (const { start } of places.filter(({ start }) => !bytes[start])) {
+      await snapshot
+        .updateTable("originals")
+        .set({ message_id: null })
+        .where("pack", "=", pack)
+        .where("start", "=", start)
+        .execute();
     }
-    await restore();
-  } catch (error) {
-    await Promise.allSettled(keys.map((key) => originals.remove(key)));
-    throw error;
+    await originals.put(await keyOf(db, pack), keepOnly(bytes, places));
   }
+}
+
+/** Takes out of the store those packs of an unpacked backup that the database does not know: its restore has failed. */
+export async function removeStrayPacks({ db, originals }: Originals, folder: string): Promise<void> {
+  const unpacked = join(folder, "originals");
+  if (!existsSync(unpacked)) return;
+  const known = new Set(await packsIn(db));
+  for (const pack of readdirSync(unpacked).map((name) => basename(name, ".pack")))
+    if (!known.has(pack)) await originals.remove(await keyOf(db, pack));
 }

@@ -34,6 +34,8 @@ function startOf(pid: number): string | undefined {
   }
 }
 
+export const thisProcess = (): Process => ({ pid: process.pid, started: startOf(process.pid) ?? "" });
+
 export const isAlive = ({ pid, started }: Process): boolean => startOf(pid) === started;
 
 /** Starts a process that outlives this one and writes to a fresh log. The last log is kept, as it may say why its process ended. */

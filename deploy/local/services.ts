@@ -1,6 +1,6 @@
 // How each part of the local stack is started, and how to tell that it is ready.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Progress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
@@ -71,6 +71,9 @@ export const SERVICES: Record<ServiceName, Service> = {
       const version = execFileSync(path, ["--version"], { encoding: "utf8" }).match(/[\d.]+/)?.[0];
       const folder = join(launch.settings.POSTBAG_HOME, "search");
       mkdirSync(folder, { recursive: true, mode: 0o700 });
+      // No deletion would reach the index of another version.
+      for (const name of readdirSync(folder).filter((name) => /^[\d.]+$/.test(name) && name !== version))
+        rmSync(join(folder, name), { recursive: true, force: true });
       const args = ["--no-analytics", "--env", "production", "--log-level", "WARN", "--max-indexing-memory", "256Mb"];
       args.push(
         "--http-addr",

@@ -7,7 +7,7 @@ import { deleteMail } from "../../accounts/erasure/deletions.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import { unpackArchive, writeArchive } from "../../deploy/backup/archive.ts";
-import { restore } from "../../deploy/backup/backup.ts";
+import { restore } from "../../deploy/backup/restore.ts";
 import { hasOriginal } from "../../indexer/ingest/originals/read.ts";
 import { withWholeText } from "../../indexer/long-texts.ts";
 import { MISREAD, MISREAD_FILES } from "../indexer/misread.ts";

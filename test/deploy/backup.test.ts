@@ -4,6 +4,7 @@ import Sqlite from "better-sqlite3";
 import { Kysely, Migrator, SqliteDialect } from "kysely";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 import { deleteMailbox } from "../../accounts/erasure/deletions.ts";
+import { archiveIdOf } from "../../accounts/erasure/ledger.ts";
 import { installName, MIGRATIONS, openDatabase } from "../../core/database.ts";
 import { TABLES } from "../../core/tables.ts";
 import { writeArchive } from "../../deploy/backup/archive.ts";
@@ -65,7 +66,7 @@ test("a backup, restored into PostgreSQL and from there into SQLite, searches an
   let from = original;
   for (const to of [install(await onPostgres()), install()]) {
     await from.json(["backup", file]);
-    expect(await to.json(["restore", file])).toEqual({ messages: 40, adapters: ["run-1", "run-1-warm-up"] });
+    expect(await to.json(["restore", file])).toMatchObject({ messages: 40, adapters: ["run-1", "run-1-warm-up"] });
     expect(await to.json(SEARCH)).toEqual(expected);
     expect(await to.json(["ask", "Which is the spare for the timber run?", "--mailbox", "north"])).toMatchObject({
       answer: "48",
@@ -120,9 +121,11 @@ test("a backup in an earlier format is migrated", async () => {
 test("move-database takes every row, the install's index and its counters to PostgreSQL", async () => {
   const server = await onPostgres();
   const before = await rowsOf(world.db, TABLES);
+  before.audit = expect.arrayContaining([...before.audit, expect.stringContaining("move database")]);
   await original.json(["move-database"], server);
   const moved = await openDatabase(folderWith(), server.DATABASE_URL);
   expect(await rowsOf(moved, TABLES)).toEqual(before);
+  expect(await archiveIdOf(moved)).toBe(await archiveIdOf(world.db));
   expect(await installName(moved)).toBe(await installName(world.db));
   expect(await ensureMailbox(moved, "new")).toBeGreaterThan(deletedId);
   expect(await original.json(SEARCH, server)).toEqual(await original.json(SEARCH));

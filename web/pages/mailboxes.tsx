@@ -5,6 +5,7 @@ import { Load } from "../parts/data.tsx";
 import { moment, whole } from "../parts/format.tsx";
 import { Table } from "../parts/table.tsx";
 import { Glossary } from "./mailboxes/glossary.tsx";
+import { UnconfirmedRestore } from "./mailboxes/holds.tsx";
 import { Imports } from "./mailboxes/imports.tsx";
 import { AddMail } from "./mailboxes/intake.tsx";
 import { Consent, Mailbox, Size } from "./mailboxes/mailbox.tsx";
@@ -75,6 +76,7 @@ export const Mailboxes = ({ id }: { id: string }): VNode =>
     <One id={id} />
   ) : (
     <div class="mailboxes">
+      <UnconfirmedRestore />
       <AddMail />
       <h2>Imports and sources</h2>
       <Imports />

@@ -1,4 +1,4 @@
-// One mailbox: who reads it, its legal hold, and exports from it.
+// One mailbox: who reads it, its legal holds, and exports from it.
 import type { VNode } from "preact";
 import type { GroupSummary } from "../../../accounts/groups.ts";
 import type { ListedUser } from "../../../accounts/users.ts";
@@ -9,6 +9,7 @@ import { Action, Choice, Field, Form } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
 import { whole } from "../../parts/format.tsx";
 import { Table } from "../../parts/table.tsx";
+import { Holds } from "./holds.tsx";
 
 const INCOMPLETE = {
   running: "is not finished yet",
@@ -91,32 +92,6 @@ function Readers({ name, users, groups }: { name: string; users: ListedUser[]; g
   );
 }
 
-function Hold({ name, hold, retentionDays }: MailboxSummary): VNode {
-  const setHold = (hold: string | null) => send(path`PUT /v1/admin/mailboxes/${name}/keeping`, { hold });
-  const expiry = retentionDays
-    ? `Mail that is older than ${retentionDays} days is deleted within a minute, and other mail`
-    : "Its mail";
-  return hold ? (
-    <>
-      <p class="text">On hold: {hold}. None of its mail can be deleted, or expires.</p>
-      <div class="row">
-        <Action
-          label="Lift the hold"
-          sure={`Lift the hold on ${name}? ${expiry} can be deleted again.`}
-          run={() => setHold(null)}
-        />
-      </div>
-    </>
-  ) : (
-    <>
-      <p>Under a hold, no mail can be deleted or expires, even if it is deleted at its source.</p>
-      <Form<"hold"> submit="Place a hold" run={({ hold }) => setHold(hold)}>
-        <Field label="Reason" name="hold" wide />
-      </Form>
-    </>
-  );
-}
-
 const Export = ({ name }: MailboxSummary): VNode => (
   <Load<UserSummary> from="/v1/me">
     {({ mailboxes }) =>
@@ -160,8 +135,8 @@ export const Mailbox = (mailbox: MailboxSummary): VNode => (
         </Load>
       )}
     </Load>
-    <h2>Legal hold</h2>
-    <Hold {...mailbox} />
+    <h2>Legal holds</h2>
+    <Holds {...mailbox} />
     <h2>Export</h2>
     <Export {...mailbox} />
   </>
