@@ -5,7 +5,8 @@ const QUOTED_RECIPIENTS =
   /^[ \t]*(?:b?cc:.*|to:(?:(?=.*[@;]).*|.*(?=\n[ \t]*(?:cc|subject):)))(?:\n(?![ \t]*\w+:)(?=.*[@;]).*)*$/gim;
 const QUOTE_MARKS = /^(?:[ \t]*>)+/gm;
 const RULES = /[-_=*~#]{3,}|Original Message/g;
-const SENTENCE_END = /(?<=[.!?])(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])/u;
+const SENTENCE_END =
+  /(?<=[.!?])(?<!^(?:\d{1,2}|[a-z])\.)(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])/u;
 /** Scripts without spaces are cut every few characters, so that their passages are no longer than others. */
 const PIECE =
   /[^\s(]{0,60}\(?https?:\/\/\S{1,2000} ?|[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;

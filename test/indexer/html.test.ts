@@ -33,12 +33,12 @@ test.each([
     "Hello\n\n| Due | May |\n| PO | 7 |",
   ],
   ["a logo beside a signature", `<table>${row("<img src=x>", "Ann<br>Potter")}</table>`, "Ann\nPotter"],
-  ["a link", `See <a href="https://x.example/a_b">the folder</a>.`, "See [the folder](https://x.example/a_b)."],
+  ["a link", `See <a href="https://x.example/a_b">the folder</a>.`, "See the folder (https://x.example/a_b)."],
   ["a link that shows its address", `<a href="https://x.example/">x.example</a>`, "x.example"],
   [
     "a link that shows another address",
     `<a href="https://y.example">https://x.example</a>`,
-    "[https://x.example](https://y.example)",
+    "https://x.example (https://y.example)",
   ],
   ["struck-out words", `On <s>Tuesday <b>11</b></s> Friday`, "On ~~Tuesday 11~~ Friday"],
   [
@@ -65,12 +65,12 @@ test.each([
   "https://urldefense.proofpoint.com/v2/url?u=https-3A__x.example_a-3Fb-3D1-23c&d=Dw",
   "https://urldefense.com/v3/__https://x.example/a?b=1*c__;Iw!!abc$",
 ])("the address behind %s is given, in HTML and in plain text", async (link) => {
-  expect((await parsed(html(`<a href="${link}">Go</a>`))).text).toBe("[Go](https://x.example/a?b=1#c)");
+  expect((await parsed(html(`<a href="${link}">Go</a>`))).text).toBe("Go (https://x.example/a?b=1#c)");
   expect((await parsed({ text: `See ${link}.` })).text).toBe("See https://x.example/a?b=1#c.");
 });
 
 test("sentences keep a long address whole, and mark each that is struck out", () => {
-  const link = `[this](https://x.example/${"a".repeat(2500 / 2)})`;
+  const link = `(https://x.example/${"a".repeat(1200)})`;
   expect(textOf(sentencesOf(`${"word ".repeat(28)}${link} ends`))).toContain(link);
   expect(sentencesOf("~~We meet. Bring clay.~~ No.").map(({ text }) => text)).toEqual([
     "~~We meet.~~",

@@ -23,6 +23,19 @@ test.each([
     "---------- Forwarded message ---------\nFrom: Ann Lee <ann@corp.example>\nDate: Mon, 6 May 2024 at 09:20\nSubject: Oven\nTo: <owen@corp.example>\n\nIs it paid?",
   ],
   ["Gmail's reply", "On Mon, May 6, 2024 at 9:20 AM Ann Lee <ann@corp.example> wrote:\n> Is it paid?"],
+  ["a wrapped line", "On Mon, May 6, 2024 at 9:20\u202fAM Ann Lee <ann@corp.example>\nwrote:\n\n> Is it paid?"],
+  ["Polish", "W dniu 6.05.2024 o 09:20 użytkownik Ann Lee <ann@corp.example> napisała:\n\nIs it paid?"],
+  ["the name first", "Ann Lee <ann@corp.example> 于2024年5月6日周一 09:20写道：\n\n> Is it paid?"],
+  ["no verb", "пн, 6 мая 2024 г. в 09:20, Ann Lee <ann@corp.example>:\n\nIs it paid?"],
+  [
+    "Thunderbird's forward",
+    "---- Doorgestuurd bericht ----\nOnderwerp: Oven\nDatum: 6 mei 2024 09:20\nVan: Ann Lee <ann@corp.example>\n\nIs it paid?",
+  ],
+  [
+    "unknown labels",
+    "_____\nOddi wrth: Ann Lee <ann@corp.example>\nAnfonwyd: 6 Mai 2024 09:20\nPwnc: Oven\n\nIs it paid?",
+  ],
+  ["on behalf of", "From: Bo Ek <bo@corp.example> On Behalf Of Ann Lee\nSubject: Oven\n\nIs it paid?"],
 ])("%s: the quoted words are their author's", (_, quotation) => {
   expect(speakers(`Yes, it is.\n\n${quotation}`)).toEqual([
     [undefined, "Yes, it is."],
@@ -37,6 +50,23 @@ test("words below a marked quotation are the mail's own", () => {
     ["", "And sent?"],
     [undefined, "No."],
   ]);
+});
+
+test("nested quotations keep their authors, also after an answer", () => {
+  expect(speakers("Bo wrote:\n> Ann wrote:\n>> Paid?\n> Not yet.\nWhy?\n> Soon.")).toEqual([
+    ["Ann", "Paid?"],
+    ["Bo", "Not yet."],
+    [undefined, "Why?"],
+    ["Bo", "Soon."],
+  ]);
+});
+
+test.each([
+  "As I wrote in 2023:\n\nWe agree.",
+  "From: Oslo\nTo: Bergen\nDate: 6 May 2024 09:20\n\nSeat 4.",
+  "Organiser: ann@corp.example\nWhen: 6 May 2024 09:20\nGuests: bo@corp.example\n\nBring clay.",
+])("%j is no quotation", (text) => {
+  expect(splitQuotes(text)).toEqual([{ text }]);
 });
 
 test("a lone Subject line is text", () => {

@@ -1,4 +1,4 @@
-// HTML as text, with Markdown's marks where they carry meaning: lists, quotations, tables, links and struck-out words.
+// HTML as text, with each link's address, and Markdown's marks for lists, quotations, tables and struck-out words.
 import { compile, type DomNode, type FormatCallback } from "html-to-text";
 import { type Page, visiblePage } from "./visibility.ts";
 
@@ -90,7 +90,7 @@ const link: FormatCallback = (element, walk, builder) => {
     return walk(element.children, builder);
   const shown = words.replace(/\s+/g, " ");
   const [before, after] = [/^\s/, /\s$/].map((edge) => (edge.test(wordsIn(element)) ? " " : ""));
-  builder.addInline(`${before}${mailbox ? `${shown} <${mailbox}>` : `[${shown}](${address})`}${after}`);
+  builder.addInline(`${before}${mailbox ? `${shown} <${mailbox}>` : `${shown} (${address})`}${after}`);
 };
 
 const line = { format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } };

@@ -1,25 +1,29 @@
 import { LRUCache } from "lru-cache";
-import { type Correspondent, type Message, partsOf, topicOf, wholeTextOf } from "../../message.ts";
-import { compoundPartsOf } from "../../text/compounds.ts";
-import { type Quotation, splitQuotes, type TextPart } from "../../text/quotes.ts";
+import { displayName } from "../../directory/names.ts";
+import { type Annotations, type Correspondent, type Message, partsOf, topicOf, wholeTextOf } from "../../message.ts";
+import { type Quotation, splitQuotes } from "../../text/quotes.ts";
 import { type Sentence, sentencesOf } from "../../text/sentences.ts";
 import { termsOf } from "../../text/terms.ts";
+import { variantTermsOf } from "../../text/variants.ts";
 
 /** Past this many recipients, their names say nothing about a mail. The recipient filter still covers them all. */
 const MAX_NAMED_RECIPIENTS = 10;
 /** Keeps one enormous mail from slowing every search that it matches. The index and `read` still have all of it. */
 const MAX_RANKED_CHARACTERS = 200_000;
+const MAX_ASKED_SENTENCES = 3;
 const CACHED_CHARACTERS = 8_000_000;
 
 export interface AnalysedSentence extends Sentence {
   terms: string[];
-  /** Numbers the mail's own words, each mail that it quotes, and each attachment. */
+  /** Numbers each run of one speaker's words, and each attachment. */
   part: number;
   /** The attachment that it is from. */
   file?: string | undefined;
   quoted?: Quotation | undefined;
-  /** It stands for a quoted mail's header: "Ann Lee wrote on 5 March 2024:". */
+  /** It says who speaks next: "Ann Lee wrote on 5 March 2024:", or "Bo Ek replied:" where the mail's own words resume. */
   isHeading?: boolean;
+  /** It is quoted, and the mail's writer answers it right below. */
+  isAsked?: boolean;
 }
 
 type Origin = Pick<AnalysedSentence, "quoted" | "file">;
@@ -46,7 +50,7 @@ export const analyseText = (whole: string, part = 0, { quoted, file }: Origin = 
     text,
     words,
     startsLine,
-    terms: termsOf(text).concat(compoundPartsOf(text)),
+    terms: termsOf(text).concat(variantTermsOf(text)),
     part,
     quoted,
     file,
@@ -57,30 +61,61 @@ function headingOf({ author, date, subject }: Quotation, ownSubject: string): st
   return `${author || "Someone"} wrote${date && ` on ${date}`}${about}:`;
 }
 
-function analysePart(
-  { text, quoted, file }: TextPart & { file?: string },
-  part: number,
-  subject: string,
-): AnalysedSentence[] {
-  const sentences = analyseText(text, part, { quoted, file });
-  if (!quoted) return sentences;
-  const heading = headingOf(quoted, subject);
-  const words = heading.split(" ").length;
-  return [
-    {
-      text: heading,
-      words,
-      startsLine: true,
-      terms: termsOf(heading.replace(" wrote", "")),
-      part,
-      quoted,
-      isHeading: true,
-    },
-    ...sentences,
-  ];
+/** One speaker's words, or an attachment. */
+interface Turn extends Origin {
+  sentences: AnalysedSentence[];
 }
 
-/** The key has a message's length, because its text may be corrected under the same id, and gain that of attachments. */
+/** A mail's text by speaker, without its boilerplate, and with what the mail that it answers shows about it. */
+function turnsOf(text: string, { boilerplate, answers, quotation }: Annotations = {}): Turn[] {
+  const parts = splitQuotes(text).map(({ text, quoted }) => ({ quoted, sentences: analyseText(text) }));
+  const answered = parts.find(({ quoted }) => quoted)?.quoted;
+  const [noise, typedIn] = [new Set(boilerplate), new Set(answers)];
+  // A mail that says nothing else is not left empty.
+  if (parts.every(({ sentences }) => sentences.every(({ text }) => noise.has(text)))) noise.clear();
+  const turns: Turn[] = [];
+  let unmarked: Quotation | undefined;
+  for (const { quoted, sentences } of parts) {
+    // The subject of a forwarded mail may be all that it says.
+    if (quoted?.subject && !sentences.length) turns.push({ quoted, sentences });
+    const start = quotation && !quoted ? sentences.findLast(({ text }) => text === quotation.start) : undefined;
+    for (const sentence of sentences) {
+      if (quotation && sentence === start) unmarked = { author: quotation.author, date: quotation.date, subject: "" };
+      if (noise.has(sentence.text)) continue;
+      const speaker = quoted === answered && typedIn.has(sentence.text) ? undefined : (quoted ?? unmarked);
+      if (!turns.length || turns.at(-1)?.quoted !== speaker) turns.push({ quoted: speaker, sentences: [] });
+      turns.at(-1)?.sentences.push(sentence);
+    }
+  }
+  return turns;
+}
+
+/** Numbers the turns, and puts a heading wherever the speaker changes. */
+function sentencesOfTurns(turns: Turn[], { subject, from }: Message): AnalysedSentence[] {
+  const introduced = new Set<Quotation>();
+  return turns.flatMap(({ quoted, file, sentences }, part) => {
+    for (const sentence of sentences) Object.assign(sentence, { part, quoted, file });
+    if (file || (!quoted && !part)) return sentences;
+    const next = turns[part + 1];
+    if (quoted && next && !next.quoted && !next.file) {
+      const lastLine = sentences.slice(
+        Math.max(
+          0,
+          sentences.findLastIndex(({ startsLine }) => startsLine),
+        ),
+      );
+      for (const sentence of lastLine.slice(-MAX_ASKED_SENTENCES)) sentence.isAsked = true;
+    }
+    const heading = quoted
+      ? headingOf(introduced.has(quoted) ? { ...quoted, date: "", subject: "" } : quoted, subject)
+      : `${displayName(from) || "The sender"} replied:`;
+    if (quoted) introduced.add(quoted);
+    const [words, terms] = [heading.split(" ").length, quoted ? termsOf(heading.replace(" wrote", "")) : []];
+    return [{ text: heading, words, startsLine: true, terms, part, quoted, isHeading: true }, ...sentences];
+  });
+}
+
+/** The key has the lengths of a message's texts and annotations, because they may change under the same id. */
 const cache = new LRUCache<string, Analysis>({ maxSize: CACHED_CHARACTERS });
 
 export const rankedLength = (message: Message): number =>
@@ -91,16 +126,16 @@ export const rankedLength = (message: Message): number =>
 
 export function analyse(message: Message, maxCharacters = MAX_RANKED_CHARACTERS): Analysis {
   const characters = Math.min(maxCharacters, rankedLength(message));
-  const key = `${message.id} ${message.attachmentTexts.length} ${characters}`;
+  const key = `${message.id} ${message.attachmentTexts.length} ${characters} ${JSON.stringify(message.annotations)?.length}`;
   const cached = cache.get(key);
   if (cached) return cached;
   let room = characters;
-  const parts = partsOf(message).flatMap(({ file, text }) => {
+  const turns = partsOf(message).flatMap(({ file, text }): Turn[] => {
     const ranked = text.slice(0, room);
     room -= ranked.length;
-    return file ? [{ file, text: ranked }] : splitQuotes(ranked);
+    return file ? [{ file, sentences: analyseText(ranked) }] : turnsOf(ranked, message.annotations);
   });
-  const sentences = parts.flatMap((part, number) => analysePart(part, number, message.subject));
+  const sentences = sentencesOfTurns(turns, message);
   const header = [...new Set(termsOf(headerText(message)))];
   const analysis = { subject: termsOf(message.subject), header, sentences };
   cache.set(key, analysis, { size: characters + 500 });
