@@ -93,7 +93,7 @@ export function terminalActor(): Actor {
 }
 
 /** An action that shows mail, with its values but for `mailboxes`. */
-export type Reading = string | [Action, Values];
+export type Reading = Action | [Action, Values];
 
 async function auditMailboxes(
   db: Database,
@@ -109,7 +109,7 @@ async function auditMailboxes(
     .orderBy("name")
     .execute();
   const mailboxes = rows.flatMap(({ name, owner }) => (owner === exceptOwner ? [] : [name]));
-  const [action, values] = typeof reading === "string" ? [reading as Action] : reading;
+  const [action, values] = typeof reading === "string" ? [reading] : reading;
   if (mailboxes.length) await record(db, who, action, { ...values, mailboxes });
 }
 

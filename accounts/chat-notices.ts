@@ -32,14 +32,16 @@ const recipientsOn = (db: Database, platform: PlatformName) =>
     .where("deactivated", "=", 0)
     .$if(PLATFORMS[platform].accountId !== undefined, (query) => query.where("chat_accounts.id", "is not", null));
 
-/** Queues a message to a user on every platform that can reach them. */
-export async function notifyUser(db: Database, userId: number, text: string): Promise<void> {
+/** Queues a message to a user on every platform that can reach them. One with the same `id` is not sent again for a week. */
+export async function notifyUser(db: Database, userId: number, text: string, id: string = randomUUID()): Promise<void> {
   for (const platform of PLATFORM_NAMES) {
+    const key = `notice:${id}:${platform}`;
     const user = await recipientsOn(db, platform).where("users.id", "=", userId).executeTakeFirst();
-    if (!user) continue;
+    if (!user || (await db.selectFrom("chat_jobs").select("key").where("key", "=", key).executeTakeFirst())) continue;
     await db
       .insertInto("chat_jobs")
-      .values(noticeJob(`notice:${randomUUID()}`, platform, user.recipient, text))
+      .values(noticeJob(key, platform, user.recipient, text))
+      .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
 }

@@ -12,20 +12,32 @@ const PROVIDER: Actor = { actor: "The sign-in provider", via: "directory" };
 
 export type Claims = Record<string, unknown>;
 
-/** Some providers write a boolean as text. */
-const isTrue = (claim: unknown): boolean => `${claim}` === "true";
+/** Some providers write a boolean as text, and Entra also as "1". */
+const isTrue = (claim: unknown): boolean => /^(true|1)$/i.test(`${claim}`);
+
+/**
+ * Okta never marks the address of someone from Active Directory or an HR system as verified. There, the user name is the
+ * admin's to set, so it vouches for an address that equals it. Elsewhere people may choose theirs. Only Okta's ID tokens
+ * have such a `jti`.
+ */
+const isOktaLogin = ({ jti, preferred_username: login }: Claims, email: string): boolean =>
+  `${jti}`.startsWith("ID.") && Email.safeParse(login).data === email;
 
 /**
  * People can type any address into a profile, so `email` counts only if the provider vouches for it, which Entra does
  * by `xms_edov`. Another claim is one that the admin has chosen to trust.
  */
-export function addressIn(claims: Claims, { POSTBAG_OIDC_EMAIL_CLAIM: name }: Settings): string {
+function addressIn(claims: Claims, { POSTBAG_OIDC_EMAIL_CLAIM: name }: Settings): string {
   const email = Email.safeParse(claims[name]).data;
   if (!email)
     throw new PostbagError("forbidden", `Your provider sent no address in the claim "${name}". Tell an admin.`);
-  if (name === "email" && !isTrue(claims.email_verified ?? claims.xms_edov))
-    throw new PostbagError("forbidden", `Your provider has not verified that ${email} is your address. Tell an admin.`);
-  return email;
+  const vouching = claims.email_verified ?? claims.xms_edov;
+  if (name !== "email" || isTrue(vouching) || isOktaLogin(claims, email)) return email;
+  const cause = vouching === undefined ? ": it sent neither email_verified nor xms_edov" : "";
+  throw new PostbagError(
+    "forbidden",
+    `Your provider has not verified that ${email} is your address${cause}. Tell an admin.`,
+  );
 }
 
 /** Providers leave the claim out for someone who is in no group. Entra also does for one in over 200, but says so. */

@@ -7,7 +7,10 @@ export const GroupName = z
   .trim()
   .normalize()
   .toLowerCase()
-  .regex(/^(?!\.\.?$)[^\s\p{Cc}]{1,260}$/u, "must be one word of up to 260 characters");
+  .regex(
+    /^(?=.*[\p{L}\p{N}_-])[^\s\p{Cc}]{1,260}$/u,
+    "must be one word of up to 260 characters, with a letter or a digit",
+  );
 
 /** What tells one group from another in a directory or a spreadsheet. Only letter case and spacing do not. */
 export const titleKeyOf = (title: string): string => title.trim().normalize().toLowerCase().replace(/\s+/g, " ");

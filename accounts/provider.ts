@@ -58,6 +58,10 @@ export class Provider {
     return this.found;
   }
 
+  async metadata(): Promise<client.ServerMetadata> {
+    return (await this.discovered()).config.serverMetadata();
+  }
+
   /** Where to send a browser, and what it must bring back. */
   async start(): Promise<{ url: URL; attempt: Attempt }> {
     const [state, nonce, verifier] = [client.randomState(), client.randomNonce(), client.randomPKCECodeVerifier()];

@@ -21,7 +21,7 @@ import type { ApiParts, Serving } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes/admin.ts";
 import { ANSWER_ROUTES } from "./routes/answers.ts";
 import { ARCHIVE_ROUTES } from "./routes/archive.ts";
-import { auditRoute } from "./routes/audit.ts";
+import { AUDIT_ROUTE } from "./routes/audit.ts";
 import { BOT_ROUTES } from "./routes/bots.ts";
 import { CHAT_ROUTES } from "./routes/chat.ts";
 import { LINK_ROUTES } from "./routes/links.ts";
@@ -34,7 +34,7 @@ import { TRAINING_ROUTES } from "./routes/training.ts";
 import { TROUBLE_ROUTES } from "./routes/troubles.ts";
 import { SCIM_PATH, scimRouter } from "./scim/router.ts";
 
-const DESCRIBED_ROUTES = [
+export const ROUTES = [
   ...ANSWER_ROUTES,
   ...MAIL_ROUTES,
   ...ME_ROUTES,
@@ -48,8 +48,8 @@ const DESCRIBED_ROUTES = [
   ...TRAINING_ROUTES,
   ...REVIEW_ROUTES,
   ...TROUBLE_ROUTES,
+  AUDIT_ROUTE,
 ];
-export const ROUTES = [...DESCRIBED_ROUTES, auditRoute(DESCRIBED_ROUTES)];
 const RETRY_SECONDS = 5;
 
 /** Says which part is down, but not where it lives, since anyone may ask. */

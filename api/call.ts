@@ -1,8 +1,9 @@
 // What a route or an MCP tool is given to work with.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Response } from "express";
-import { askerFor } from "../accounts/askers.ts";
+import { askerFor, tellOfLapsedClaims } from "../accounts/askers.ts";
 import { auditCopy, auditRead } from "../accounts/audit.ts";
+import { publicUrlOf } from "../accounts/sessions.ts";
 import { grantedMailboxes, type User } from "../accounts/users.ts";
 import { PostbagError } from "../core/errors.ts";
 import { authorise, type Caller, identify } from "./identity.ts";
@@ -44,6 +45,7 @@ export function callOf(serving: Serving, caller: Caller, response: Response): Ca
     params: {},
     signal: leaving.signal,
     async asker(narrowing) {
+      await tellOfLapsedClaims(db, user, publicUrlOf(settings));
       const asker = await askerFor(db, user, settings.POSTBAG_TIME_ZONE, narrowing);
       for (const id of asker.scope.mailboxIds) mailboxesUsed.add(id);
       return asker;

@@ -2,8 +2,9 @@
 
 import { PROMPT_VERSION } from "../agent/prompt.ts";
 import { OLDER_PROMPT_VERSIONS } from "../agent/prompts.ts";
-import { type Database, installName, openDatabase } from "../core/database.ts";
+import { type Database, installName } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
+import { openHomeDatabase } from "../core/home.ts";
 import type { Progress } from "../core/log.ts";
 import { Presence } from "../core/presence.ts";
 import type { Jobs } from "../core/queues.ts";
@@ -26,7 +27,7 @@ export interface Context {
 }
 
 export async function openContext(settings: Settings, progress: Progress): Promise<Context> {
-  return { settings, progress, db: await openDatabase(settings.POSTBAG_HOME, settings.DATABASE_URL) };
+  return { settings, progress, db: await openHomeDatabase(settings.POSTBAG_HOME, settings.DATABASE_URL) };
 }
 
 /** The same context, with these services running and their addresses in its settings. */

@@ -3,7 +3,7 @@ import { type Dialect, Kysely, type Migration, Migrator, PostgresAdapter, sql } 
 import type { Engine } from "./engines/engine.ts";
 import { POSTGRES, postgresDialect } from "./engines/postgres.ts";
 import { SQLITE, sqliteDialect } from "./engines/sqlite.ts";
-import { DatabaseDown, PostbagError, rootCause } from "./errors.ts";
+import { PostbagError, rootCause } from "./errors.ts";
 import * as initial from "./migrations/001-initial.ts";
 import * as rewards from "./migrations/002-rewards.ts";
 import * as training from "./migrations/003-training.ts";
@@ -133,16 +133,48 @@ async function migrate(db: Database): Promise<void> {
   await (current ? run(db) : transact(db, run));
 }
 
+/** Whether Postbag has made its tables here. Throws if the database has another program's instead. */
+async function isInstalled(db: Database, url: string | undefined): Promise<boolean> {
+  const tables = url
+    ? sql<{ name: string }>`select table_name as name from information_schema.tables
+        where table_schema = current_schema() and table_type = 'BASE TABLE'`
+    : sql<{ name: string }>`select name from sqlite_master where type = 'table'`;
+  const names = (await tables.execute(db)).rows.map(({ name }) => name);
+  if (["install", "mailboxes", "kysely_migration"].every((name) => names.includes(name))) return true;
+  const other = names.find((name) => !name.startsWith("kysely_migration"));
+  if (!url || !other) return false;
+  throw new PostbagError(
+    "conflict",
+    `Nothing was changed: the database at ${new URL(url).host} is another program's, with tables such as "${other}". Give Postbag an empty one in DATABASE_URL, or unset that.`,
+  );
+}
+
+/** Looks at a database without changing it. Undefined if it is empty. `isUsed` is whether it has a mailbox or a user. */
+export const peekAtDatabase = (home: string, url?: string): Promise<{ install: string; isUsed: boolean } | undefined> =>
+  connected(home, url, async (db) => {
+    const any = (table: "mailboxes" | "users") => db.selectFrom(table).select("id").limit(1).executeTakeFirst();
+    const found = (await isInstalled(db, url))
+      ? { install: await installName(db), isUsed: Boolean((await any("mailboxes")) ?? (await any("users"))) }
+      : undefined;
+    await db.destroy();
+    return found;
+  });
+
 /** PostgreSQL at `url`, or else SQLite in the home. */
-export async function openDatabase(home: string, url?: string): Promise<Database> {
+export const openDatabase = (home: string, url?: string): Promise<Database> =>
+  connected(home, url, async (db) => {
+    await isInstalled(db, url);
+    await migrate(db);
+    return db;
+  });
+
+async function connected<Result>(home: string, url: string | undefined, work: Work<Result>): Promise<Result> {
   const path = join(home, DATABASE_FILE);
   try {
     const dialect: Dialect = url ? await postgresDialect(url) : sqliteDialect(path);
-    const db = new Kysely<Tables>({ dialect });
-    await migrate(db);
-    return db;
+    return await work(new Kysely<Tables>({ dialect }));
   } catch (error) {
-    if (error instanceof DatabaseDown) throw error;
+    if (error instanceof PostbagError) throw error;
     const [place, setting] = url ? [`at ${new URL(url).host}`, "DATABASE_URL"] : [path, "POSTBAG_HOME"];
     const cure = `Check ${setting}, that its disk has room, and that no newer Postbag has used it.`;
     throw new PostbagError("unavailable", `Cannot open the database ${place}: ${rootCause(error)}. ${cure}`);

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import dotenv from "dotenv";
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { type Environment, readEnvFile } from "./env-file.ts";
+import { packagePath } from "./package.ts";
 import { parse } from "./parse.ts";
 import { ANSWER_SETTINGS } from "./settings/answers.ts";
 import { CHAT_SETTINGS } from "./settings/chat.ts";
@@ -23,8 +23,6 @@ export const Settings = z.object({
 });
 export type Settings = z.output<typeof Settings>;
 
-type Environment = Record<string, string | undefined>;
-
 const withoutBlanks = (values: Environment): Environment =>
   Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value?.trim() ? [[key, value.trim()]] : [])));
 
@@ -40,11 +38,6 @@ function withSecretFiles(given: Environment, folder: string): Environment {
     if (path) values[name] ??= readTextFile(resolve(folder, path)).trim();
   }
   return withoutBlanks(values);
-}
-
-function readEnvFile(folder: string): Environment {
-  const path = join(folder, ".env");
-  return existsSync(path) ? dotenv.parse(readTextFile(path)) : {};
 }
 
 const PREFIX = "POSTBAG_";
@@ -70,17 +63,41 @@ function misspellings(values: Environment, isAllOurs: boolean): string[] {
   });
 }
 
+/** A program that only calls Postbag's API may have these too. */
+const CLIENT_SETTINGS = /^POSTBAG_(TOKEN|API_URL|PUBLIC_URL)(_FILE)?$/;
+/** Where mail would be stored, under names that many programs use. */
+const STORES = /^(DATABASE|REDIS|MEILI|S3)_/;
+
+/**
+ * Any folder may have a `.env`, and other programs use names such as DATABASE_URL too. A file is Postbag's if it has a
+ * name that only Postbag's server takes, or if it has nothing but Postbag's settings and names no store.
+ */
+function isOwnFile(file: Environment): boolean {
+  const names = Object.keys(file);
+  return (
+    names.some((name) => name.startsWith(PREFIX) && NAMES.includes(name) && !CLIENT_SETTINGS.test(name)) ||
+    names.every((name) => NAMES.includes(name) && !STORES.test(name))
+  );
+}
+
 /**
  * The environment wins over `.env` in the working folder, which wins over `.env` in the home. `warn` is told of each name
- * that looks like a misspelt setting.
+ * that looks like a misspelt setting, and of settings in another program's file.
  */
 export function readSettings(environment: Environment, workingFolder: string, warn?: (text: string) => void): Settings {
-  const workingFile = readEnvFile(workingFolder);
+  const found = readEnvFile(workingFolder);
+  const isOwn = isOwnFile(found) || resolve(workingFolder) === resolve(packagePath("."));
+  const workingFile = Object.fromEntries(Object.entries(found).filter(([name]) => isOwn || name.startsWith(PREFIX)));
   const given = { ...withSecretFiles(workingFile, workingFolder), ...withSecretFiles(environment, workingFolder) };
   const home = resolve(workingFolder, given.POSTBAG_HOME ?? folders.data);
   const homeFile = readEnvFile(home);
   if (warn) {
-    const warnings = [...misspellings(homeFile, true), ...misspellings({ ...workingFile, ...environment }, false)];
+    const warnings = [...misspellings(homeFile, true), ...misspellings({ ...found, ...environment }, false)];
+    const names = NAMES.filter((name) => found[name] && !(name in workingFile));
+    if (names.length && resolve(workingFolder) !== home)
+      warnings.push(
+        `.env in this folder may be another program's, so these are ignored: ${names.join(", ")}. If they are Postbag's, put them in ${join(home, ".env")}.`,
+      );
     for (const text of new Set(warnings)) warn(text);
   }
   return parse(Settings, { ...withSecretFiles(homeFile, home), ...given, POSTBAG_HOME: home }, "A setting is wrong");

@@ -38,5 +38,3 @@ export const AUDIT_ROUTE = route({
     entries: await (input.q.trim() ? search(db, input, signal) : listAudit(db, input)),
   }),
 });
-
-export const auditRoute = (_: unknown) => AUDIT_ROUTE;

@@ -1,8 +1,8 @@
 // The API decides who is an admin and keeps the audit log, so each admin command starts by calling it.
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { NextRun, Overview } from "../../core/chat-schemas.ts";
+import { GROUP_PREFIX, NextRun, Overview, UserSummary } from "../../core/chat-schemas.ts";
 import { isUnderWay, Registry, RunView } from "../../core/training-schemas.ts";
 import { path } from "../api/connection.ts";
 import type { Card } from "../platform.ts";
@@ -11,6 +11,8 @@ import type { Command } from "./command.ts";
 import type { JobContext } from "./context.ts";
 
 const WATCH_MS = 5000;
+/** Discord's limit for a button's id. */
+const MAX_ACTION_CHARACTERS = 100;
 const GRANTEE = String.raw`(\S+@\S+|group:\S+)\s+(.+)`;
 
 async function status({ api }: JobContext): Promise<Card> {
@@ -48,9 +50,25 @@ async function promote({ api }: JobContext, name?: string): Promise<Card> {
   };
 }
 
-async function grant({ api }: JobContext, who = "", mailbox = ""): Promise<Card> {
+export async function grant({ api }: JobContext, who: string, mailbox: string): Promise<Card> {
   await api.send(path`PUT /v1/admin/grants/${who}/${mailbox}`);
   return { text: `${who} can read ${mailbox}.` };
+}
+
+/** An admin who would gain the mailbox, by name or through a group, is asked first. */
+async function grantOrAsk(context: JobContext, who = "", mailbox = ""): Promise<Card> {
+  const me = await context.api.read(UserSummary, "GET /v1/me");
+  const name = who.normalize().toLowerCase();
+  const isSelf = name === me.email;
+  const gains = isSelf || me.groups.some((group) => name === GROUP_PREFIX + group);
+  if (!me.admin || !gains) return grant(context, who, mailbox);
+  const action = `grant:${randomBytes(6).toString("hex")}:${isSelf ? "" : encodeURIComponent(name)}:${mailbox}`;
+  if (action.length > MAX_ACTION_CHARACTERS)
+    return { text: "Those names are too long to confirm here. Use the People page. For a link, send: web" };
+  return {
+    text: `This lets you read all the mail in ${mailbox}${isSelf ? "" : `, as a member of ${who}`}. Its owner is told, and the audit log shows each search and read.`,
+    buttons: [{ label: "Grant it", action, danger: true }],
+  };
 }
 
 async function revoke({ api }: JobContext, who = "", mailbox = ""): Promise<Card> {
@@ -80,7 +98,7 @@ export const ADMIN_COMMANDS: Command[] = [
   {
     usage: "grant ADDRESS MAILBOX, or grant group:NAME MAILBOX",
     pattern: new RegExp(`^grant\\s+${GRANTEE}$`, "i"),
-    run: grant,
+    run: grantOrAsk,
   },
   { usage: "revoke, in the same way", pattern: new RegExp(`^revoke\\s+${GRANTEE}$`, "i"), run: revoke },
 ];

@@ -1,10 +1,12 @@
 // What each button does. Anyone who sees a button can press it, so each asks the API afresh as the one who did.
+import { UserSummary } from "../../core/chat-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { MessageView } from "../../core/mail-schemas.ts";
 import { RunView } from "../../core/training-schemas.ts";
 import { path } from "../api/connection.ts";
 import { noLongerYours } from "../api/person.ts";
 import { keyOf } from "../platform.ts";
+import { grant } from "./admin-commands.ts";
 import { answerCard, mailCard } from "./cards.ts";
 import type { JobContext } from "./context.ts";
 import { download } from "./files.ts";
@@ -42,6 +44,12 @@ const PRESSES = new Map<string, (context: JobContext, ...values: string[]) => Pr
       await show({
         text: "Your questions, answers and votes are deleted. The messages in this chat stay until you delete them.",
       });
+    },
+    async grant(context: JobContext, confirmation = "", group = "", ...mailbox: string[]) {
+      const { api, show } = context;
+      if (!(await api.claim(`grant:${confirmation}`))) return show({ text: "That button has been used." });
+      const who = decodeURIComponent(group) || (await api.read(UserSummary, "GET /v1/me")).email;
+      return show(await grant(context, who, mailbox.join(":")));
     },
     async retrain({ api, origin, platform, show, follow }: JobContext, preset = "", confirmation = "") {
       if (!(await api.claim(`retrain:${confirmation}`)))

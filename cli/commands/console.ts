@@ -1,3 +1,4 @@
+import { activeAdmins, isAdmin } from "../../accounts/rights.ts";
 import { issueConsoleLink } from "../../accounts/sessions.ts";
 import { activeUser, type User } from "../../accounts/users.ts";
 import type { Database } from "../../core/database.ts";
@@ -7,12 +8,18 @@ import { type JsonOption, print } from "../output.ts";
 import { runningApi } from "./stack.ts";
 
 async function onlyAdmin(db: Database): Promise<User> {
-  const admins = await db.selectFrom("users").selectAll().where("admin", "=", 1).orderBy("email").execute();
-  const [admin, another] = admins.filter(({ deactivated }) => !deactivated);
+  const former = await db
+    .selectFrom("users")
+    .selectAll()
+    .where("admin", "=", 1)
+    .where("deactivated", "=", 1)
+    .orderBy("email")
+    .execute();
+  const [admin, another] = await activeAdmins(db);
   if (another) throw new PostbagError("invalid", "There are several admins. Say which: postbag console EMAIL");
   if (admin) return admin;
-  const cure = admins[0]
-    ? `\`postbag users activate ${admins[0].email}\` brings one back.`
+  const cure = former[0]
+    ? `\`postbag users activate ${former[0].email}\` brings one back.`
     : "`postbag users add EMAIL --admin` makes one.";
   throw new PostbagError("not_found", `There is no active admin. ${cure}`);
 }
@@ -21,7 +28,7 @@ export async function consoleLink(context: Context, email: string | undefined, o
   const { db, settings } = context;
   const user = await (email === undefined ? onlyAdmin(db) : activeUser(db, email));
   const addressed = { ...settings, POSTBAG_API_URL: await runningApi(context) };
-  const role = user.admin ? "as an admin" : "to their own mail, not as an admin";
+  const role = isAdmin(user) ? "as an admin" : "to their own mail, not as an admin";
   context.progress.note(`This link signs ${user.email} in ${role}. It works once, within ten minutes.`);
   print(options, await issueConsoleLink(db, addressed, { user, fromChat: false }), ({ url }) => url);
 }

@@ -8,6 +8,9 @@ export const repeated = (value: string, earlier: string[] = []): string[] => [..
 
 type Action = (context: Context, ...args: never[]) => Promise<void>;
 
+/** The commands that fill an empty database, and so may give the home another one. */
+const FILLING = ["restore", "move-database"];
+
 /** An address may have been typed with its password. */
 const withoutPassword = (text: string): string => text.replace(/(?<=:\/\/[^\s:/]*):\S*(?=@)/, "");
 
@@ -46,13 +49,22 @@ export function declarerFor(program: Command, readSettings: () => Settings) {
     isAudited = false,
   ) {
     return async (...args: unknown[]): Promise<void> => {
-      const settings = readSettings();
-      const [{ openContext }, commands] = await Promise.all([import("../context.ts"), module()]);
-      const context = await openContext(settings, terminalProgress);
-      const work = (): Promise<void> => commands[name](context, ...(args as never[]));
-      await (isAudited ? inAuditLog(context, args.at(-1) as Command, program.args, work) : work()).finally(() =>
-        context.db.destroy(),
-      );
+      const [settings, command] = [readSettings(), args.at(-1) as Command];
+      const [{ openContext }, { settle }, commands] = await Promise.all([
+        import("../context.ts"),
+        import("../settle.ts"),
+        module(),
+      ]);
+      async function inContext(): Promise<void> {
+        const context = await openContext(settings, terminalProgress);
+        const work = (): Promise<void> => commands[name](context, ...(args as never[]));
+        await (isAudited ? inAuditLog(context, command, program.args, work) : work()).finally(() =>
+          settle(context).finally(() => context.db.destroy()),
+        );
+      }
+      if (!settings.DATABASE_URL || !FILLING.includes(pathOf(command).join(" "))) return inContext();
+      const { adoptDatabase } = await import("../../core/home.ts");
+      return adoptDatabase(settings.POSTBAG_HOME, settings.DATABASE_URL, inContext);
     };
   }
   const audited: typeof run = (module, name) => run(module, name, true);

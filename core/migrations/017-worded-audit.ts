@@ -1,4 +1,6 @@
 // Reads an audit entry that was stored as a request, a command line or words. Only migration 017 uses this.
+import { z } from "zod";
+import { readReply } from "../parse.ts";
 
 const [ADMIN, USER] = ["/v1/admin", "/v1/admin/users/{email}"];
 const [GOLDEN, TASK] = [`${ADMIN}/golden/{id}`, `${ADMIN}/tasks/{id}`];
@@ -118,20 +120,18 @@ const PATTERNS = Object.entries(FORMS)
     pattern: new RegExp(`^${form.replace(/[()]/g, "\\$&").replace(PARAMETER, "(?<$1>.+?)")}/?$`, "si"),
   }));
 
-/** Undefined for a body that the log had cut short. */
-function fieldsOf(body: string): object | undefined {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return undefined;
-  }
-}
+/** A refused request may have held anything, so only plain values are kept. */
+const Body = z.record(
+  z.string(),
+  z.union([z.string(), z.number(), z.boolean(), z.null(), z.array(z.string())]).catch("…"),
+);
 
 /** `values.text` is the entry as it was stored. */
 export function entryOf(text: string, via: string): { action: string; values: object } {
   const isRequest = REQUEST.test(text);
   const [head = "", body = "{}"] = isRequest ? text.split(/ (\{".*)/s) : [text.replace(/ --json\b/, "")];
-  const fields = fieldsOf(body);
+  // Undefined for a body that the log had cut short.
+  const fields = readReply(Body, body);
   for (const { action, pattern } of fields ? PATTERNS : []) {
     const match = head.match(pattern);
     const { mailboxes, ...named } = match?.groups ?? {};

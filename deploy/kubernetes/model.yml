@@ -24,6 +24,8 @@ spec:
             - --logprobs-mode=processed_logprobs
           env:
             - { name: VLLM_API_KEY, valueFrom: { secretKeyRef: { name: postbag, key: MODEL_API_KEY } } }
+            # GKE mounts the GPU driver in the first folder. The second is the image's own.
+            - { name: LD_LIBRARY_PATH, value: "/usr/local/nvidia/lib64:/usr/local/cuda/lib64" }
           startupProbe: { httpGet: { port: 8000, path: /health }, periodSeconds: 10, failureThreshold: 180 }
           livenessProbe: { httpGet: { port: 8000, path: /health }, periodSeconds: 15, timeoutSeconds: 10 }
           resources: { limits: { memory: 16Gi, nvidia.com/gpu: 1 } }

@@ -63,6 +63,8 @@ spec:
           image: postbag-trainer:0.1.0
           args: [serve, trainer]
           resources: { limits: { memory: 128Gi, nvidia.com/gpu: 4 } }
+          # GKE mounts the GPU driver there.
+          env: [{ name: LD_LIBRARY_PATH, value: /usr/local/nvidia/lib64 }]
           volumeMounts: [{ name: shm, mountPath: /dev/shm }]
       volumes: [{ name: shm, emptyDir: { medium: Memory } }]
 ---

@@ -53,17 +53,19 @@ function hiddenIn({ "!rows": rows = [], "!cols": columns = [] }: WorkSheet): Non
 }
 
 /** Unpacks the file once first, because the library would trust the sizes that it states. */
-async function checkUnpackedSize(bytes: Buffer): Promise<void> {
+async function checkMembers(bytes: Buffer): Promise<void> {
   let left = MAX_UNPACKED_BYTES;
   for await (const { size = 0, open } of membersOfZip(bytes)) {
     left -= size;
     if (left < 0) throw new Error(`it unpacks to more than ${MAX_UNPACKED_BYTES / 2 ** 20} MB`);
-    await buffer(await open());
+    // The library does not report what an OpenDocument sheet hides.
+    if (/table:visibility="(collapse|filter)"/.test((await buffer(await open())).toString("latin1")))
+      throw new Error("it hides rows or columns, which can be told only in .xlsx");
   }
 }
 
 async function visibleSheets(bytes: Buffer, isZip: boolean): Promise<Grid[]> {
-  if (isZip) await checkUnpackedSize(bytes);
+  if (isZip) await checkMembers(bytes);
   const { read } = await import("@e965/xlsx");
   const { SheetNames, Sheets, Workbook } = read(bytes, {
     dense: true,

@@ -1,14 +1,14 @@
-import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
+import { discoverAuthorizationServerMetadata, UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { generateKeyPair } from "jose";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { grant } from "../../accounts/grants.ts";
 import { addMember, listGroups } from "../../accounts/groups.ts";
 import { offboard } from "../../accounts/leavers.ts";
-import { addUser, userByEmail } from "../../accounts/users.ts";
+import { addUser, issueToken, revokeCredentials, userByEmail } from "../../accounts/users.ts";
 import { Settings } from "../../core/settings.ts";
-import { startApi } from "../support/api.ts";
+import { SERVICE_TOKEN, startApi } from "../support/api.ts";
 import { OIDC_SETTINGS, startProvider, visit } from "../support/oidc.ts";
 
 const verified = (name, more = {}) => ({ email: `${name}@corp.example`, email_verified: true, ...more });
@@ -23,7 +23,7 @@ beforeAll(async () => {
     POSTBAG_OIDC_DOMAINS: "@Corp.example",
     POSTBAG_OIDC_MCP_SCOPE: "mail",
   });
-  provider = await startProvider(api, accounts);
+  provider = await startProvider(api, accounts, { entra: true });
 });
 afterAll(() => [api.stop(), provider.stop()]);
 
@@ -77,6 +77,12 @@ test.each([
 test.each([
   [{ email: "zoe@corp.example", email_verified: false }, /has not verified that zoe@corp.example/],
   [{ email: "zoe@corp.example" }, /has not verified/],
+  [{ email: "zoe@corp.example", xms_edov: "0" }, /has not verified/],
+  [{ email: "zoe@corp.example", email_verified: false, preferred_username: "zoe@corp.example" }, /has not verified/],
+  [
+    { email: "zoe@corp.example", email_verified: false, preferred_username: "eve@corp.example", jti: "ID.x" },
+    /has not verified/,
+  ],
   [{ upn: "zoe@corp.example" }, /no address in the claim "email"/],
   [{ email: "guest@notcorp.example", email_verified: true }, /has no Postbag account yet/],
 ])("the claims %j get no session", async (claims, reason) => {
@@ -84,8 +90,18 @@ test.each([
   expect(await userByEmail(api.db, "guest@notcorp.example")).toBeUndefined();
 });
 
-test("Entra's way to vouch for an address counts, and so does a claim that the admin chose", async () => {
-  expect((await signIn({ email: "zoe@corp.example", xms_edov: true })).email).toBe("zoe@corp.example");
+test.each([
+  ["Entra", { xms_edov: true }],
+  ["Entra, as a digit", { xms_edov: "1" }],
+  [
+    "Okta, for someone from Active Directory",
+    { email_verified: false, preferred_username: "Zoe@corp.example", jti: "ID.x" },
+  ],
+])("an address is vouched for by %s", async (_, claims) => {
+  expect((await signIn({ email: "zoe@corp.example", ...claims })).email).toBe("zoe@corp.example");
+});
+
+test("an address may be in a claim that the admin chose", async () => {
   set({ POSTBAG_OIDC_EMAIL_CLAIM: "upn", POSTBAG_OIDC_GROUPS_CLAIM: "roles" });
   const session = await signIn({ email: "zoe@corp.example", upn: "it@corp.example", roles: "Postbag Admins" });
   expect(session).toMatchObject({ email: "it@corp.example", admin: true });
@@ -114,6 +130,55 @@ test("groups and admin rights follow the claims, and what an admin gave by hand 
   const groups = (await listGroups(api.db)).filter(({ members }) => members.includes("ann@corp.example"));
   expect(groups.map(({ name }) => name)).toEqual(["payroll"]);
   expect((await signIn(verified("admin"))).admin).toBe(true);
+});
+
+test.each([
+  ["C++ Team", "C# Team"],
+  ["North", "North!"],
+  ["R D", "R-D"],
+])("the claims %s and %s are two groups", async (first, second) => {
+  await signIn(verified("cpp", { groups: [first] }));
+  const [{ name }] = (await listGroups(api.db)).filter(({ members }) => members.includes("cpp@corp.example"));
+  await grant(api.db, `group:${name}`, "owen");
+  expect((await signIn(verified("sharp", { groups: [second] }))).mailboxes).toEqual([]);
+  expect((await signIn(verified("sharp", { groups: [first.toUpperCase()] }))).mailboxes).toEqual(["owen"]);
+});
+
+function later(hours) {
+  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true, now: Date.now() + hours * 3_600_000 });
+  onTestFinished(() => vi.useRealTimers());
+}
+
+test("what claims gave ends on tokens and in chat twelve hours after the provider last said so", async () => {
+  const [email, claims] = ["kit@corp.example", verified("kit", { groups: ["Ovens", "Postbag Admins"] })];
+  await signIn(claims);
+  await grant(api.db, "group:ovens", "owen");
+  await grant(api.db, email, "zoe");
+  const ways = [[await issueToken(api.db, email)], [SERVICE_TOKEN, { "postbag-acting-for": email }]];
+  async function rights() {
+    const seen = [];
+    for (const [token, headers] of ways) {
+      const call = (method, path) => api.call(token, method, path, undefined, headers);
+      const found = (await call("GET", "/v1/search?q=deposit")).body.results.length > 0;
+      seen.push([
+        (await call("GET", "/v1/me")).body.mailboxes,
+        found,
+        (await call("POST", "/v1/admin/console-link")).status,
+      ]);
+    }
+    return seen;
+  }
+  later(11);
+  expect(await rights()).toEqual(Array(2).fill([["owen", "zoe"], true, 200]));
+  later(2);
+  expect(await rights()).toEqual(Array(2).fill([["zoe"], false, 403]));
+  const { jobs } = (await api.call(SERVICE_TOKEN, "POST", "/v1/bot/jobs/take", { platform: "slack", working: [] }))
+    .body;
+  expect(jobs.map(({ payload }) => payload)).toMatchObject([
+    { recipient: email, text: expect.stringMatching(/leaving out owen\..*Sign in again/) },
+  ]);
+  await signIn(claims);
+  expect(await rights()).toEqual(Array(2).fill([["owen", "zoe"], true, 200]));
 });
 
 test("a deactivated user is not let in, whatever their groups", async () => {
@@ -156,11 +221,57 @@ describe("an MCP client", () => {
     expect(await statusWith({})).toBe(401);
   });
 
+  const tokenOf = (name, claims) => provider.sign(verified(name, { aud: `${api.url}/mcp`, scope: "mail", ...claims }));
+
+  test("has the groups of the latest token that states them", async () => {
+    await signIn(verified("lou", { groups: ["Kilns", "Postbag Admins"] }));
+    await grant(api.db, "group:kilns", "owen");
+    const own = await issueToken(api.db, "lou@corp.example");
+    async function rightsAfter(token) {
+      expect(await status(await token)).toBe(ADMITTED);
+      const { mailboxes, admin } = (await api.call(own, "GET", "/v1/me")).body;
+      return [mailboxes, admin];
+    }
+    const older = await tokenOf("lou", { groups: ["Kilns", "Postbag Admins"] });
+    expect(await rightsAfter(tokenOf("lou", {}))).toEqual([["owen"], true]);
+    expect(await rightsAfter(tokenOf("lou", { groups: [] }))).toEqual([[], false]);
+    expect(await rightsAfter(older)).toEqual([[], false]);
+    later(20);
+    expect(await rightsAfter(tokenOf("lou", { groups: ["Kilns"] }))).toEqual([["owen"], false]);
+  });
+
+  test.each([
+    ["revoke-tokens", (email) => revokeCredentials(api.db, email)],
+    [
+      "a deactivation that was undone",
+      (email) => offboard(api.db, email).then(() => addUser(api.db, { email, active: true })),
+    ],
+  ])("needs a new token after %s", async (_, end) => {
+    await api.db.deleteFrom("users").where("email", "=", "max@corp.example").execute();
+    await addUser(api.db, { email: "max@corp.example" });
+    const before = await tokenOf("max", {});
+    await end("max@corp.example");
+    later(0.01);
+    expect([await status(before), await status(await tokenOf("max", {}))]).toEqual([401, ADMITTED]);
+  });
+
+  test("is sent straight to a provider that says that it does PKCE", async () => {
+    const other = await startApi(OIDC_SETTINGS);
+    const plain = await startProvider(other, accounts);
+    onTestFinished(() => [other.stop(), plain.stop()]);
+    const { body } = await other.call("", "GET", "/.well-known/oauth-protected-resource/mcp");
+    expect(body.authorization_servers).toEqual([other.settings.POSTBAG_OIDC_ISSUER]);
+  });
+
   test("finds the provider, signs in there and reads that person's mail, until they leave", async () => {
     const [kept, redirectUrl] = [{}, "http://127.0.0.1/never-opened"];
     const authProvider = {
       redirectUrl,
-      clientMetadata: { redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
+      clientMetadata: {
+        redirect_uris: [redirectUrl],
+        grant_types: ["authorization_code", "refresh_token"],
+        token_endpoint_auth_method: "none",
+      },
       clientInformation: () => kept.client,
       saveClientInformation: (client) => Object.assign(kept, { client }),
       tokens: () => kept.tokens,
@@ -175,6 +286,13 @@ describe("an MCP client", () => {
     const { url } = await visit(kept.start, "owen", ({ href }) => href.startsWith(redirectUrl));
     await first.finishAuth(url.searchParams.get("code"));
     await client.connect(transport());
+    // A strict client goes on only if PKCE is in the metadata, and stays signed in only with a refresh token.
+    const [server] = (await get("/.well-known/oauth-protected-resource/mcp", "")).authorization_servers;
+    expect(await discoverAuthorizationServerMetadata(server)).toMatchObject({
+      issuer: server,
+      code_challenge_methods_supported: ["S256"],
+    });
+    expect(kept.tokens.refresh_token).toEqual(expect.any(String));
     onTestFinished(() => client.close());
 
     const search = async (query) =>

@@ -1,9 +1,9 @@
 import { Kysely, Migrator, sql } from "kysely";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { userByChatAccount } from "../../accounts/chat-accounts.ts";
+import { linkAccount, userByChatAccount } from "../../accounts/chat-accounts.ts";
 import { grant, revoke } from "../../accounts/grants.ts";
-import { revokeCredentials } from "../../accounts/revocation.ts";
-import { addUser, issueToken } from "../../accounts/users.ts";
+import { sessionOf, startSession } from "../../accounts/sessions.ts";
+import { addUser, issueToken, revokeCredentials, userOf } from "../../accounts/users.ts";
 import { MIGRATIONS, openDatabase } from "../../core/database.ts";
 import { postgresDialect } from "../../core/engines/postgres.ts";
 import { sqliteDialect } from "../../core/engines/sqlite.ts";
@@ -62,6 +62,23 @@ test("what an admin's token made for others ends with it, at any remove", async 
   expect(await asToken("zoe")).toBe(200);
 });
 
+test("activating a user again revives no token, session or chat link", async () => {
+  const email = "back@corp.example";
+  await addUser(api.db, { email });
+  await linkAccount(api.db, email, { platform: "discord", id: "66666" });
+  const [token, cookie] = [await issueToken(api.db, email), await startSession(api.db, await userOf(api.db, email))];
+  const working = async () => [
+    await asToken(token),
+    await asAccount("66666"),
+    Boolean(await sessionOf(api.db, cookie)),
+  ];
+  expect(await working()).toEqual([200, 200, true]);
+  // An earlier release deactivated a user, and kept their credentials.
+  await api.db.updateTable("users").set({ deactivated: 1 }).where("email", "=", email).execute();
+  await addUser(api.db, { email, active: true });
+  expect(await working()).toEqual([401, 403, false]);
+});
+
 const ENDINGS = {
   "a revoked grant": () => revoke(api.db, OWEN, "owen"),
   "a revoked token": () => revokeCredentials(api.db, OWEN),
@@ -87,7 +104,7 @@ test.each(CASES)("%s stops a question that is under way, %s", async (ending, how
     { question: "How much is the oven deposit?" },
     headers,
   );
-  expect(status).toBe(ending === "a revoked token" ? 401 : 403);
+  expect(status).toBe(ending === "a revoked grant" ? 403 : 401);
   expect(JSON.stringify(body)).not.toMatch(/4,200|oven/i);
 });
 

@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { grant } from "../../accounts/grants.ts";
 import { addMember, listGroups } from "../../accounts/groups.ts";
+import { setReviewer } from "../../accounts/reviewers.ts";
 import { addUser, issueToken, listUsers } from "../../accounts/users.ts";
 import { SERVICE_TOKEN, startApi } from "../support/api.ts";
 
@@ -188,9 +189,53 @@ test("whoever gets a deleted user's address inherits no right", async () => {
   expect(await user("ed")).toMatchObject({ active: true, admin: false, mailboxes: [] });
 });
 
+describe.each(
+  Object.entries({
+    "Okta sets its old record active": (path, name) => scim("PUT", path, person(name, { externalId: "another" })),
+    "Entra sets its old record active": (path) => patch(path, { op: "Replace", path: "active", value: "True" }),
+    "Entra makes a new record": (_, name) => scim("POST", "/Users", person(name)),
+  }),
+)("a new hire at a leaver's address, for whom %s,", (how, hire) =>
+  test("has none of the leaver's rights, and the admins are told which those were", async () => {
+    const name = how.toLowerCase().replaceAll(" ", ".");
+    const [email, id] = [`${name}@corp.example`, await add(name)];
+    await addGroup(`Team ${name}`, [{ value: id }]);
+    await grant(api.db, `group:team-${name}`, "owen");
+    await grant(api.db, email, "zoe");
+    await setReviewer(api.db, email, "owen", true);
+    await addUser(api.db, { email, admin: true });
+    await patch(`/Users/${id}`, { op: "replace", value: { active: false } });
+    expect((await hire(`/Users/${id}`, name)).status).toBeLessThan(300);
+    expect(await user(name)).toMatchObject({ active: true, admin: false, mailboxes: [], groups: [], reviews: [] });
+    const { text } = await api.db.selectFrom("alerts").select("text").orderBy("id", "desc").executeTakeFirst();
+    expect(text).toContain(`give back: the admin role, the group team-${name}, the mailbox zoe, the review of owen.`);
+  }),
+);
+
+test("the last admin is not deactivated, deleted or replaced, until there is another", async () => {
+  const path = `/Users/${await add("admin")}`;
+  const leave = () => patch(path, { op: "replace", value: { active: false } });
+  for (const reply of [await leave(), await scim("DELETE", path), await scim("PUT", path, person("owen"))])
+    expect(reply.body).toMatchObject({
+      status: "400",
+      scimType: "mutability",
+      detail: expect.stringMatching(/only admin/),
+    });
+  expect((await api.call("admin", "GET", "/v1/admin/users")).status).toBe(200);
+  await addUser(api.db, { email: "second@corp.example", admin: true });
+  expect([(await leave()).status, (await user("admin")).active]).toEqual([200, false]);
+});
+
+test("groups whose titles differ only in their signs stay apart", async () => {
+  const [cpp, sharp] = [await add("cpp"), await add("sharp")];
+  await addGroup("C++ Team", [{ value: cpp }]);
+  await addGroup("C# Team", [{ value: sharp }]);
+  expect([await membersOf("c++-team"), await membersOf("c#-team")]).toEqual([["cpp"], ["sharp"]]);
+});
+
 test("members come and go in each dialect, one at a time, and those added by hand stay", async () => {
   const [a, b, c] = [await add("a"), await add("b"), await add("c")];
-  await addMember(api.db, "sales-marketing", "zoe@corp.example");
+  await addMember(api.db, "sales-&-marketing", "zoe@corp.example");
   const id = await addGroup("Sales & Marketing");
   const steps = [
     [
@@ -206,7 +251,7 @@ test("members come and go in each dialect, one at a time, and those added by han
   ];
   for (const [operation, expected] of steps) {
     expect((await patch(`/Groups/${id}`, operation)).status).toBe(200);
-    expect((await membersOf("sales-marketing")).join(" "), JSON.stringify(operation)).toBe(`${expected} zoe`.trim());
+    expect((await membersOf("sales-&-marketing")).join(" "), JSON.stringify(operation)).toBe(`${expected} zoe`.trim());
   }
 });
 

@@ -1,3 +1,4 @@
+import { utils, write } from "@e965/xlsx";
 import iconv from "iconv-lite";
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { listAudit } from "../../accounts/audit.ts";
@@ -49,7 +50,7 @@ test.each(
     "a byte order mark, a title and empty rows": `\ufeffsep=;\nStaff, March;;\n;;\n${joined(";", "\n;;\n")}`,
     "macOS's composed letters and line ends": joined(",", "\r").normalize("NFD"),
     "other headings, order and letter case, with lists in a cell":
-      'Groups;Name; E-Mail Address [Required] ;MAILBOXES\nsales-süd;Ann;Ann Lee <ANN@corp.example>;"Ann; SALES"\n' +
+      'Groups;Name; E-Mail Address [Required] ;MAILBOXES\nSALES SÜD;Ann;Ann Lee <ANN@corp.example>;"Ann; SALES"\n' +
       "Ｓales Süd.;Jürgen;mailto:jm@corp.example\u00a0;müller, jürgen\n;Bo;ｂｏ@corp.example.",
     "a workbook with a title, notes and a hidden sheet": workbookOf(
       { Notes: [["Ask HR"]], Old: [["email"], ["gone@corp.example"]], Staff: [["Staff"], [], ...ROWS] },
@@ -71,8 +72,40 @@ test("a dry run counts the same and changes nothing, each change is logged, and 
   expect(await stored()).toEqual({ users: [], groups: [] });
   await load(joined(","));
   expect(await load(joined(","))).toMatchObject({ added: 0, existing: 3, grants: 0, memberships: 0 });
-  const actions = (await listAudit(db, { limit: 100, offset: 0 })).map(({ action }) => action);
-  expect([actions.length, actions.includes("users grant ann@corp.example sales")]).toEqual([8, true]);
+  const sentences = (await listAudit(db, { limit: 100, offset: 0 })).map(({ sentence }) => sentence);
+  expect([sentences.length, sentences.includes("ida let ann@corp.example read the mailbox sales.")]).toEqual([9, true]);
+});
+
+test("titles that differ in a sign are different groups, and a comma does not split one", async () => {
+  const rows = ["a@x.example,C++ Team", "b@x.example,C# Team", 'c@x.example,"Sales, North"', "d@x.example,Sales; R|D"];
+  const { summary } = await load(`email,group\n${rows.join("\n")}`);
+  expect(summary).toContain("New groups: c++-team; c#-team; sales,-north; sales; r|d.");
+  expect((await stored()).groups.sort()).toEqual([
+    "c#-team / b@x.example",
+    "c++-team / a@x.example",
+    "r|d / d@x.example",
+    "sales / d@x.example",
+    "sales,-north / c@x.example",
+  ]);
+});
+
+test.each([
+  ['c@x.example,"Sales, North"', /row 2: "Sales, North" could be one group or 2/],
+  ["c@x.example,A B-C\nd@x.example,A-B C", /row 3: "A-B C" and "A B-C" would both be the group a-b-c/],
+  ["c@x.example,R D\nd@x.example,R-D", /row 3: "R-D" and "R D" would both be the group r-d/],
+])("the groups in %j are not guessed", async (rows, cause) => {
+  await load("email,group\na@x.example,Sales; North");
+  await expect(load(`email,group\n${rows}`)).rejects.toThrow(cause);
+});
+
+test.each(["xlsx", "xlsb"])("what a sheet in %s hides is not granted, and is counted", async (bookType) => {
+  const rows = [...ROWS.slice(0, 2), ["gone@corp.example", "sales", "Old"], ROWS[4]];
+  const hidden = { "!rows": [{}, {}, { hidden: true }], "!cols": [{}, {}, { hidden: true }] };
+  const { summary } = await load(
+    write(utils.book_new({ ...utils.aoa_to_sheet(rows), ...hidden }), { type: "buffer", bookType }),
+  );
+  expect(await stored()).toEqual({ users: ["ann@corp.example / ann", "bo@corp.example"], groups: [] });
+  expect(summary).toContain("Hidden rows, which were not read: 1. Columns that were not read: group.");
 });
 
 test("an import changes nobody's role, brings no leaver back, and says which columns it did not read", async () => {
@@ -116,6 +149,7 @@ test.each(
     ['email,group\na@corp.example,"sales\nb@corp.example,x', /quotation mark out of place in row 2/],
     [workbookOf({ Staff: ROWS, Leavers: ROWS }), /each of the sheets Staff, Leavers/],
     [workbookOf({ Staff: ROWS }).subarray(0, 500), /cannot be read as a workbook/],
+    [zipOf({ "content.xml": '<table:table-row table:visibility="filter"/>' }), /hides rows or columns/],
     [zipOf({ "notes.txt": "email" }), /cannot be read as a workbook/],
     [`email\n${"a@corp.example\n".repeat(50_001)}`, /more than 50,000 rows/],
     [Buffer.alloc(11 * 2 ** 20), /limit of 10 MB/],

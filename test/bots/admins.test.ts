@@ -84,7 +84,8 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
     expect((await logged(5)).map(({ outcome }) => outcome)).toEqual(["done", "done", "done", "done", "failed"]);
     expect((await logged(5))[0]).toMatchObject({
       actor: "admin@corp.example",
-      action: "PUT /v1/admin/grants/owen@corp.example/south",
+      action: "grant",
+      values: { who: "owen@corp.example", mailbox: "south" },
     });
   });
 

@@ -23,6 +23,36 @@ test.each([
   expect(read({}, { ".env": content }).POSTBAG_PORT).toBe(8001);
 });
 
+test.each([
+  ["MEILI_KEY=abc#123", "abc#123"],
+  ["export MEILI_KEY = #a#b# # the key", undefined],
+  ["MEILI_KEY=#a'#b#\t# the key\r\n", "#a'#b#"],
+  ['MEILI_KEY="a #b"# the key', "a #b"],
+  ["#MEILI_KEY=a#b", undefined],
+])("in a .env, %j gives %j", (line, value) => {
+  expect(read({}, { "home/.env": line }).MEILI_KEY).toBe(value);
+});
+
+const SHOP = "postgres://shop@127.0.0.1:2/shop";
+
+test.each([
+  `DATABASE_URL=${SHOP}`,
+  `PORT=3000\nDATABASE_URL=${SHOP}\nREDIS_URL=redis://127.0.0.1:2\nMODEL_URL=http://127.0.0.1:2`,
+  `POSTBAG_TOKEN=pb_x\nDATABASE_URL=${SHOP}`,
+])("another program's .env gives no setting, and that is said: %j", (content) => {
+  const { DATABASE_URL, REDIS_URL, MODEL_URL } = read({}, { ".env": content });
+  expect([DATABASE_URL, REDIS_URL, MODEL_URL]).toEqual([undefined, undefined, undefined]);
+  expect(warningsFor({}, { ".env": content })).toEqual([
+    expect.stringMatching(/these are ignored: DATABASE_URL.*home/),
+  ]);
+});
+
+test("a .env is Postbag's by one of its own names, or if it holds only settings that name no store", () => {
+  expect(read({}, { ".env": `POSTBAG_PORT=8001\nDATABASE_URL=${SHOP}` }).DATABASE_URL).toBe(SHOP);
+  expect(read({}, { ".env": "SLACK_BOT_TOKEN=xoxb-1\nSLACK_APP_TOKEN=xapp-1" }).SLACK_BOT_TOKEN).toBe("xoxb-1");
+  expect(read({}, { "home/.env": `DATABASE_URL=${SHOP}` }).DATABASE_URL).toBe(SHOP);
+});
+
 test("a .env in UTF-16, as PowerShell writes it, is refused by name", () => {
   expect(() => read({}, { ".env": Buffer.from("\ufeffPOSTBAG_PORT=8001", "utf16le") })).toThrow(/\.env is not UTF-8/);
 });

@@ -107,6 +107,9 @@ test("Kustomize builds valid resources, which run what Compose does", async () =
     ]);
     const names = [...env.map((each) => each.name), ...(envFrom ? Object.keys(shared) : [])];
     expect(names).toEqual(expect.arrayContaining(Object.keys(services[name].environment)));
+    // GKE mounts the GPU driver there, and tells no program.
+    if (containers[0].resources?.limits?.["nvidia.com/gpu"])
+      expect(env.find((each) => each.name === "LD_LIBRARY_PATH")?.value, name).toContain("/usr/local/nvidia/lib64");
     // A variable can refer only to those before it.
     for (const [at, { value = "" }] of env.entries())
       for (const [, used] of value.matchAll(/\$\((\w+)\)/g)) expect(names.slice(0, at)).toContain(used);

@@ -7,8 +7,11 @@ import Provider from "oidc-provider";
 const LOGIN_PAGE = `<!doctype html><title>Provider</title><form method="post">
 <label>Account <input name="account"></label><button>Continue</button><button name="cancel" value="1">Cancel</button></form>`;
 
-/** Points the API's settings at a new provider. `accounts` holds each person's claims, and may be changed at any time. */
-export async function startProvider({ settings, url }, accounts) {
+/**
+ * Points the API's settings at a new provider. `accounts` holds each person's claims, and may be changed at any time. As
+ * `entra`, it requires PKCE without saying so. It gives a refresh token only for `offline_access`.
+ */
+export async function startProvider({ settings, url }, accounts, { entra = false } = {}) {
   const app = express();
   const server = app.listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -18,10 +21,13 @@ export async function startProvider({ settings, url }, accounts) {
     clients: [{ client_id: "postbag", client_secret: "a secret", redirect_uris: [`${url}/console/oidc/callback`] }],
     jwks: { keys: [{ ...(await exportJWK(privateKey)), kid: "one" }] },
     cookies: { keys: ["for the tests"] },
-    claims: { email: ["email", "email_verified", "xms_edov"], profile: ["groups", "roles", "upn"] },
-    scopes: ["openid", "mail"],
+    claims: {
+      email: ["email", "email_verified", "xms_edov"],
+      profile: ["groups", "roles", "upn", "preferred_username", "jti"],
+    },
+    scopes: ["openid", "mail", "offline_access"],
     pkce: { required: () => true },
-    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
+    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, RefreshToken: 600, Session: 600 },
     findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId, ...accounts[accountId] }) }),
     extraTokenClaims: (_context, { accountId }) => accounts[accountId],
     features: {
@@ -29,6 +35,11 @@ export async function startProvider({ settings, url }, accounts) {
       registration: { enabled: true },
       resourceIndicators: { getResourceServerInfo: () => ({ scope: "mail", accessTokenFormat: "jwt" }) },
     },
+  });
+
+  provider.use(async (context, next) => {
+    await next();
+    if (entra && context.oidc?.route === "discovery") delete context.body.code_challenge_methods_supported;
   });
 
   async function logIn(request, response) {
@@ -53,7 +64,12 @@ export async function startProvider({ settings, url }, accounts) {
   return Object.assign(controls, {
     /** A token as this provider would sign it, or as `key` would. */
     sign: (claims, key = privateKey) =>
-      new SignJWT({ iss: issuer, exp: Math.floor(Date.now() / 1000) + 600, ...claims })
+      new SignJWT({
+        iss: issuer,
+        iat: Math.floor(Date.now() / 1000),
+        exp: Math.floor(Date.now() / 1000) + 600,
+        ...claims,
+      })
         .setProtectedHeader({ alg: "RS256", kid: "one" })
         .sign(key),
     stop: () => server.close().closeAllConnections(),

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { GroupSummary } from "../../accounts/groups.ts";
 import type { ListedUser } from "../../accounts/users.ts";
+import type { UserSummary } from "../../core/chat-schemas.ts";
 import type { MailboxSummary } from "../../indexer/mailboxes.ts";
 import { path, send } from "../client.ts";
 import { Action, Choice, Field, Form } from "../parts/actions.tsx";
@@ -15,6 +16,13 @@ import "./people/people.css";
 
 /** A larger group is folded up. */
 const SHOWN_MEMBERS = 10;
+
+/** Asks first if `who` is the signed-in admin, or one of their groups. */
+async function mayGive(who: string, mailboxes: string[]): Promise<boolean> {
+  const { email, groups } = await send<UserSummary>("GET /v1/me");
+  if (!mailboxes.length || ![email, ...groups.map((name) => `group:${name}`)].includes(who)) return true;
+  return confirm(`This lets you read mail in ${mailboxes.join(", ")}. The owner is told. Go on?`);
+}
 
 function membersOf({ name, members }: GroupSummary): VNode | false {
   const all = removable(members, name, (email) => send(path`DELETE /v1/admin/groups/${name}/members/${email}`));
@@ -48,7 +56,10 @@ const Groups = ({ groups, emails }: { groups: GroupSummary[]; emails: string[] }
     />
     <Form<"group" | "email">
       submit="Add member"
-      run={({ group, email }) => send(path`PUT /v1/admin/groups/${group}/members/${email}`)}
+      run={async ({ group, email }) => {
+        const { mailboxes = [] } = groups.find(({ name }) => name === group.trim().toLowerCase()) ?? {};
+        if (await mayGive(email, mailboxes)) await send(path`PUT /v1/admin/groups/${group}/members/${email}`);
+      }}
     >
       <Field label="Group" name="group" />
       <Choice label="Member" name="email" options={emails} />
@@ -60,6 +71,7 @@ function Grants({ grantees }: { grantees: string[] }): VNode {
   const [granted, setGranted] = useState<string>();
   async function grant({ who, right, mailbox }: Record<"who" | "right" | "mailbox", string>): Promise<void> {
     setGranted(undefined);
+    if (!(await mayGive(who, [mailbox]))) return;
     await send(
       right === "read"
         ? path`PUT /v1/admin/grants/${who}/${mailbox}`
@@ -71,7 +83,10 @@ function Grants({ grantees }: { grantees: string[] }): VNode {
     <Load<{ mailboxes: MailboxSummary[] }> from="/v1/admin/mailboxes">
       {({ mailboxes }) => (
         <>
-          <p class="muted">A reviewer is an admin who may read a mailbox's training episodes while it is opted in.</p>
+          <p class="muted">
+            A reviewer is an admin who may read a mailbox's training episodes while it is opted in. A mailbox's owner is
+            told in chat of each new reader.
+          </p>
           <Form submit="Grant" keeps run={grant}>
             <Choice label="Who" name="who" options={grantees} />
             <Choice label="May" name="right" options={["read", "review"]} />

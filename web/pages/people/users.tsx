@@ -57,7 +57,11 @@ function Actions({ user: { email, admin, active }, isOnlyAdmin }: { user: Listed
             }
             run={() => change(email, { admin: !admin })}
           />
-          <Action label="Deactivate" sure={`Deactivate ${email}?`} run={() => change(email, { active: false })} />
+          <Action
+            label="Deactivate"
+            sure={`Deactivate ${email}, and end their tokens, sessions and chat links?`}
+            run={() => change(email, { active: false })}
+          />
         </>
       )}
     </div>
