@@ -1,19 +1,10 @@
 import { type Database, transact } from "../core/database.ts";
-import { type Actor, audit } from "./audit.ts";
-import { endCredentials } from "./revocation.ts";
-import { type User, userByEmail } from "./users.ts";
+import { PostbagError } from "../core/errors.ts";
+import { DIRECTORY_GRACE_HOURS } from "../indexer/ingest/limits.ts";
+import type { Actor } from "./audit.ts";
+import { addUser, type User, userByEmail } from "./users.ts";
 
-const DIRECTORY: Actor = { actor: "The directory", via: "directory" };
-
-/** `offboard`, for a caller that is in a transaction already. */
-export async function deactivate(db: Database, user: User, reporter: Actor): Promise<boolean> {
-  await db.updateTable("users").set({ deactivated: 1 }).where("id", "=", user.id).execute();
-  const others = (await endCredentials(db, user.id)).join(", ");
-  const log = (action: string) => audit(db, { ...reporter, action, outcome: "done" });
-  if (!user.deactivated) await log(`offboard ${user.email}`);
-  if (others) await log(`end the tokens and links that ${user.email} made for ${others}`);
-  return !user.deactivated;
-}
+export const DIRECTORY: Actor = { actor: "The directory", via: "directory" };
 
 /**
  * Deactivates someone who has left, and ends their tokens, sessions and chat links, with all that was made with them.
@@ -22,7 +13,9 @@ export async function deactivate(db: Database, user: User, reporter: Actor): Pro
 export function offboard(db: Database, email: string, reporter: Actor = DIRECTORY): Promise<boolean> {
   return transact(db, async (db) => {
     const user = await userByEmail(db, email);
-    return user !== undefined && deactivate(db, user, reporter);
+    if (!user || user.deactivated) return false;
+    await addUser(db, { email: user.email, active: false }, reporter);
+    return true;
   });
 }
 
@@ -44,7 +37,33 @@ export async function followChatMembers(
         .set({ left_chat: Number(left) })
         .where("id", "=", user.id)
         .execute();
-      if (left) await deactivate(db, user, reporter);
+      if (left) await offboard(db, email, reporter);
     });
   }
+}
+
+/** Refuses someone whose tenant's directory has long been failing, as they may have left. Nothing of theirs is ended. */
+export async function requireConfirmed(db: Database, { email }: Pick<User, "email">): Promise<void> {
+  const failing = db
+    .selectFrom("import_parts")
+    .select("import_id")
+    .where("mailbox_id", "is", null)
+    .where("error", "is not", null);
+  const tenant = await db
+    .selectFrom("imports")
+    .select("origin")
+    .where("directory_read_at", "<", Date.now() - DIRECTORY_GRACE_HOURS * 3_600_000)
+    .where("id", "in", failing)
+    .where(
+      "origin",
+      "in",
+      db.selectFrom("tenant_members").select("tenant").where("address", "=", email).where("active", "=", 1),
+    )
+    .executeTakeFirst();
+  if (!tenant) return;
+  throw new PostbagError(
+    "forbidden",
+    `The directory of ${tenant.origin} has not been readable for ${DIRECTORY_GRACE_HOURS} hours, so it cannot confirm your account. ` +
+      "Your access returns once an admin has mended that source on the server: `postbag sources list` says why it fails.",
+  );
 }

@@ -4,29 +4,27 @@ import type { Settings } from "../core/settings.ts";
 import type { Tenancy } from "../indexer/ingest/tenants/directory.ts";
 import type { People } from "../indexer/ingest/tenants/members.ts";
 import { mailboxNameOf } from "../indexer/retrieval/reading/view.ts";
-import { audit } from "./audit.ts";
-import { followDeletions } from "./erasure/source-deletions.ts";
+import { record } from "./audit.ts";
+import { followDeletions } from "./erasure/retention.ts";
 import { grantOwner } from "./grants.ts";
-import { offboard } from "./leavers.ts";
+import { DIRECTORY, offboard } from "./leavers.ts";
 import { addUser, userByEmail } from "./users.ts";
 
 function peopleOf(db: Database): People {
-  const log = (action: string) => audit(db, { actor: "The directory", via: "directory", action, outcome: "done" });
   return {
-    async admit(address, mailboxId) {
-      const mailbox = await mailboxNameOf(db, { mailboxId });
-      await grantOwner(db, address, mailbox);
-      await log(`users grant ${address} ${mailbox}`);
-    },
+    admit: async (address, mailboxId) => grantOwner(db, address, await mailboxNameOf(db, { mailboxId }), DIRECTORY),
     offboard: (address) => offboard(db, address),
     async reactivate(email) {
-      await addUser(db, { email, active: true });
-      await log(`users activate ${email}`);
+      if (await userByEmail(db, email)) await addUser(db, { email, active: true }, DIRECTORY);
+    },
+    async isGranted(address, mailboxId) {
+      const grants = db.selectFrom("grants").innerJoin("users", "users.id", "user_id").select("user_id");
+      return Boolean(await grants.where("email", "=", address).where("mailbox_id", "=", mailboxId).executeTakeFirst());
     },
     async rename(from, to) {
       if (!(await userByEmail(db, from)) || (await userByEmail(db, to))) return false;
       await db.updateTable("users").set({ email: to }).where("email", "=", from).execute();
-      await log(`rename ${from} to ${to}`);
+      await record(db, DIRECTORY, "change address", { from, to });
       return true;
     },
   };

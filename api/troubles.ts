@@ -3,7 +3,11 @@ import { z } from "zod";
 import type { Database } from "../core/database.ts";
 import type { Presence } from "../core/presence.ts";
 import { PLATFORM_NAMES, PLATFORMS } from "../core/settings/chat.ts";
+import { ocrFault } from "../indexer/ingest/attachments/ocr-faults.ts";
 import { type ImportView, listImports } from "../indexer/ingest/imports/store.ts";
+import { isTenant } from "../indexer/ingest/imports/view.ts";
+import { DIRECTORY_GRACE_HOURS } from "../indexer/ingest/limits.ts";
+import { unconfirmedRestore } from "../indexer/keeping.ts";
 import { FALLBACK_MODEL } from "../models/default-model.ts";
 import { BASE } from "../models/registry.ts";
 import type { Models } from "../models/serving.ts";
@@ -82,11 +86,13 @@ async function botTroubles(presence: Presence | undefined, parts: PartHealth[]):
 
 function sourceTrouble({ kind, origin, state, error, failingMailboxes }: ImportView): Trouble | [] {
   const page = { label: "Go to Mailboxes", path: "mailboxes" };
-  if (state === "paused" || !(error || failingMailboxes)) return [];
+  // A paused tenant's directory is still read.
+  if (state === "paused" ? !(error && isTenant({ kind })) : !(error || failingMailboxes)) return [];
+  const lockOut = ` If its directory cannot be read for ${DIRECTORY_GRACE_HOURS} hours, its people lose their access until it can.`;
   if (error)
     return {
       title: `The source ${origin} fails`,
-      effect: `Its new mail does not arrive. ${error}`,
+      effect: `Its new mail does not arrive. ${error}${isTenant({ kind }) ? lockOut : ""}`,
       cure:
         kind === "folder"
           ? "See that the folder is there and that the worker can read it. Then retry it."
@@ -99,6 +105,25 @@ function sourceTrouble({ kind, origin, state, error, failingMailboxes }: ImportV
     cure: "The source's failures name each with its cause. Mend that, and retry it.",
     page,
   };
+}
+
+async function archiveTroubles({ archive: { db }, settings }: ApiParts): Promise<Trouble[]> {
+  const [unknown, ocr] = [await unconfirmedRestore(db), await ocrFault(db, settings.POSTBAG_OCR)];
+  const troubles: Trouble[] = [];
+  if (unknown)
+    troubles.push({
+      title: "A restore is not confirmed",
+      effect: `${unknown} Until then no mail expires.`,
+      cure: "Do those again. Then confirm the restore under Mailboxes, or run `postbag confirm-restore` on the server.",
+      page: { label: "Go to Mailboxes", path: "mailboxes" },
+    });
+  if (ocr)
+    troubles.push({
+      title: "OCR cannot start",
+      effect: `Pictures and scans wait, and their text is not found. ${ocr.cause}`,
+      cure: "Correct `POSTBAG_OCR`, and run `postbag up` on the server.",
+    });
+  return troubles;
 }
 
 async function runTroubles(db: Database): Promise<Trouble[]> {
@@ -154,6 +179,13 @@ export async function conditionOf(api: ApiParts): Promise<Condition> {
   const down = parts.flatMap(({ part, state }) =>
     state === "down" && !(part === "trainer" && runs.length) ? (WHEN_DOWN[part] ?? []) : [],
   );
-  const troubles = [...down, ...(await botTroubles(api.presence, parts)), ...sources, ...runs, ...live.troubles];
+  const troubles = [
+    ...down,
+    ...(await archiveTroubles(api)),
+    ...(await botTroubles(api.presence, parts)),
+    ...sources,
+    ...runs,
+    ...live.troubles,
+  ];
   return { troubles, parts, model: live.model };
 }

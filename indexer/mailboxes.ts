@@ -1,9 +1,11 @@
+import { sql } from "kysely";
 import { z } from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import { DAY_MS } from "../core/time.ts";
 import { Incompleteness, incompleteMailboxes } from "./ingest/imports/incomplete.ts";
+import { holdsByMailbox } from "./keeping.ts";
 
 export const MailboxName = z
   .string()
@@ -20,7 +22,8 @@ export const MailboxSummary = z.object({
   newest: z.string().nullable().describe("The date of its newest mail."),
   importedAt: z.string().nullable().describe("When an import or a sync last reached it."),
   incomplete: Incompleteness.nullable().describe("Why it has only part of its mail, if that is known."),
-  hold: z.string().nullable(),
+  hold: z.string().nullable().describe("The names of its legal holds, joined."),
+  holds: z.array(z.string()),
   retentionDays: z.number().nullable(),
   optedIn: z.boolean(),
   split: z.string().nullable(),
@@ -31,16 +34,23 @@ export type MailboxSummary = z.output<typeof MailboxSummary>;
 export const expiryOf = ({ retention_days, hold }: { retention_days: number | null; hold: string | null }): number =>
   retention_days && !hold ? Date.now() - retention_days * DAY_MS : Number.MIN_SAFE_INTEGER;
 
-/** The id of the mailbox of this name, which is made if it is new. A given owner replaces the one it had. */
+/** The id of the mailbox of this name, which is made if it is new. It keeps an owner that it has been given. */
 export async function ensureMailbox(db: Database, givenName: string, owner?: string): Promise<number> {
   const name = parse(MailboxName, givenName, "The mailbox's name");
   const { id } = await db
     .insertInto("mailboxes")
     .values({ name, given_owner: owner })
-    .onConflict((conflict) => conflict.column("name").doUpdateSet({ name, given_owner: owner }))
+    .onConflict((conflict) =>
+      conflict.column("name").doUpdateSet({ given_owner: sql`coalesce(mailboxes.given_owner, excluded.given_owner)` }),
+    )
     .returning("id")
     .executeTakeFirstOrThrow();
   return id;
+}
+
+/** Says who "I" is in a mailbox. It grants and revokes nothing. */
+export async function setOwner(db: Database, id: number, owner: string): Promise<void> {
+  await db.updateTable("mailboxes").set({ given_owner: owner, contacts_stale: 1 }).where("id", "=", id).execute();
 }
 
 export async function mailboxIdOf(db: Database, name: string): Promise<number> {
@@ -70,7 +80,6 @@ export async function listMailboxes(db: Database, ids?: readonly number[]): Prom
     .select(({ fn }) => [
       "opted_in",
       "split",
-      "hold",
       "imported_at",
       "retention_days as retentionDays",
       "mailboxes.id",
@@ -84,9 +93,12 @@ export async function listMailboxes(db: Database, ids?: readonly number[]): Prom
     .orderBy("name")
     .execute();
   const incomplete = await incompleteMailboxes(db);
+  const holds = await holdsByMailbox(db);
   return rows.map(({ opted_in, newest, imported_at, ...row }) => ({
     ...row,
     incomplete: incomplete.get(row.name) ?? null,
+    holds: holds.get(row.id) ?? [],
+    hold: holds.get(row.id)?.join("; ") ?? null,
     optedIn: Boolean(opted_in),
     newest: newest === null ? null : new Date(newest).toISOString(),
     importedAt: imported_at === null ? null : new Date(imported_at).toISOString(),

@@ -4,6 +4,7 @@ import { type ActionKind, ADMIN, either } from "./phrase.ts";
 export const SOURCE_ACTIONS = {
   upload: { says: "upload the mail file {file}", calls: [`POST ${ADMIN}/uploads`] },
   "add source": { says: "add the source {origin}", calls: [`POST ${ADMIN}/sources`, "sources add"] },
+  "set owner": { says: "make {address} the owner of {name}", calls: ["mailboxes owner"] },
   "retry import": { says: "retry what failed in import {id}", calls: [`POST ${ADMIN}/imports/{id}/retry`] },
   "sync source": { says: "have source {id} look for new mail", calls: [`POST ${ADMIN}/imports/{id}/sync`] },
   "pause import": {

@@ -1,6 +1,7 @@
 // Mail comes in by these routes. Unlike an admin at the terminal, the caller names no path on the server, and no
 // address that the server would send a request or credentials to, but for an IMAP server's.
 import { z } from "zod";
+import type { Actor } from "../../accounts/audit.ts";
 import { grantOwner } from "../../accounts/grants.ts";
 import { Email } from "../../accounts/users.ts";
 import type { Database } from "../../core/database.ts";
@@ -26,7 +27,9 @@ import { route, uploadRoute } from "../route.ts";
 const access = "guarded";
 
 const Target = z.object({
-  mailbox: MailboxName.optional().describe("By default it is named after the file, or the IMAP user."),
+  mailbox: MailboxName.optional().describe(
+    "By default it is named after the file, or the IMAP user, with a number if that name is someone else's.",
+  ),
   owner: Email.optional(),
   grantOwner: z
     .union([z.boolean(), z.stringbool()])
@@ -79,9 +82,9 @@ function ownerToGrant({ owner, grantOwner }: Target, settings: Settings): string
   return (grantOwner ?? settings.POSTBAG_GRANT_OWNERS === "on") ? owner : undefined;
 }
 
-async function started(db: Database, id: number, reader: string | undefined): Promise<ImportView> {
+async function started(db: Database, id: number, reader: string | undefined, by: Actor): Promise<ImportView> {
   const view = await viewImport(db, id);
-  if (reader && view.mailbox) await grantOwner(db, reader, view.mailbox);
+  if (reader && view.mailbox) await grantOwner(db, reader, view.mailbox, by);
   return view;
 }
 
@@ -106,10 +109,10 @@ export const SOURCE_ROUTES = [
     input: Target.extend({ file: MailboxName.describe("The file's name.") }),
     auditedAs: (input) => input,
     output: ImportView,
-    async handle({ archive: { db }, settings, input, upload }) {
+    async handle({ archive: { db }, settings, actor, input, upload }) {
       const reader = ownerToGrant(input, settings);
       uploading.add(upload.body);
-      return started(db, await importUpload(db, settings, { ...input, ...upload }), reader);
+      return started(db, await importUpload(db, settings, { ...input, ...upload }), reader, actor);
     },
   }),
   route({
@@ -123,7 +126,7 @@ export const SOURCE_ROUTES = [
         ? { origin: source.url, ...Target.parse(source) }
         : { origin: originOf(source), group: source.group },
     output: ImportView,
-    async handle({ archive: { db }, settings, input: { source, everySeconds, ...exclusions } }) {
+    async handle({ archive: { db }, settings, actor, input: { source, everySeconds, ...exclusions } }) {
       const vault = vaultOf(settings);
       if (source.kind !== "imap") {
         const { group, ...app } = source;
@@ -134,7 +137,7 @@ export const SOURCE_ROUTES = [
       requireAllowedServer(url, settings);
       const reader = ownerToGrant(source, settings);
       const request = { ...exclusions, url, mailbox, owner, everySeconds: everySeconds ?? usualSeconds(url) };
-      return started(db, await addImapSource(db, vault, { ...request, credentials: { password } }), reader);
+      return started(db, await addImapSource(db, vault, { ...request, credentials: { password } }), reader, actor);
     },
   }),
 ];

@@ -13,6 +13,8 @@ import {
 } from "../../deploy/local/programs.ts";
 import { SERVICES, type ServiceName } from "../../deploy/local/services.ts";
 import { runningServices, withLocalAddresses } from "../../deploy/local/stack.ts";
+import { ocrOf } from "../../deploy/ocr.ts";
+import { ocrFault, prepareOcr } from "../../indexer/ingest/attachments/ocr-faults.ts";
 import { countUnindexed } from "../../indexer/ingest/indexing.ts";
 import { tenantChecks } from "../../indexer/ingest/tenants/check.ts";
 import { type Context, engineOf, jobsOf, modelOf, required } from "../context.ts";
@@ -66,6 +68,14 @@ function checksOf(given: Context): Record<string, Check> {
       return `serves ${(await modelOf(context)).name}${kernels}`;
     }),
     worker: service("worker", undefined, async () => "running"),
+    async ocr() {
+      const { POSTBAG_OCR } = given.settings;
+      const fault = await ocrFault(context.db, POSTBAG_OCR);
+      // Trying it again now also ends the worker's wait, if the cause has been mended.
+      const ocr = fault && ocrOf(given.settings, given.progress);
+      if (ocr) await prepareOcr(context.db, ocr);
+      return POSTBAG_OCR === "off" ? "off" : `set to ${POSTBAG_OCR}`;
+    },
     trainer: service("trainer", undefined, async () => "running"),
     api: service("api", undefined, async () => {
       const url = required(context.settings, "POSTBAG_API_URL");

@@ -1,4 +1,4 @@
-import { audit, terminalActor } from "../../accounts/audit.ts";
+import { terminalActor } from "../../accounts/audit.ts";
 import { grantOwner } from "../../accounts/grants.ts";
 import { Email } from "../../accounts/users.ts";
 import { PostbagError } from "../../core/errors.ts";
@@ -10,6 +10,7 @@ import * as imports from "../../indexer/ingest/imports/store.ts";
 import type { ImportReport } from "../../indexer/ingest/imports/tally.ts";
 import { isTenant } from "../../indexer/ingest/imports/view.ts";
 import { FORMATS, NOT_A_MAIL } from "../../indexer/ingest/sources/files.ts";
+import { mailboxIdOf, setOwner } from "../../indexer/mailboxes.ts";
 import { indexingQueue } from "../archive.ts";
 import type { Context } from "../context.ts";
 import { follow, printReport } from "../follow-import.ts";
@@ -39,8 +40,7 @@ export async function grantIfAsked(
 ): Promise<void> {
   const { owner, grantOwner: isAsked = settings.POSTBAG_GRANT_OWNERS === "on" } = withOwner(flags);
   if (!owner || !isAsked || !mailbox) return;
-  await grantOwner(db, owner, mailbox);
-  await audit(db, { ...terminalActor(), action: `users grant ${owner} ${mailbox}`, outcome: "done" });
+  await grantOwner(db, owner, mailbox, terminalActor());
   progress.note(`${owner} may read ${mailbox}.`);
 }
 
@@ -51,8 +51,11 @@ export async function importCommand(
 ): Promise<void> {
   if (isImapUrl(path)) throw new PostbagError("invalid", "An IMAP account is added with `postbag sources add`.");
   const plan = await planImport(path, withOwner(options));
-  const report = await (options.dryRun ? dryRun(context.db, plan, context.progress) : runImport(context, plan));
-  if (!options.dryRun) await grantIfAsked(context, options, report.mailboxes[0]);
+  const report: ImportReport & { id?: number } = await (options.dryRun
+    ? dryRun(context.db, plan, context.progress)
+    : runImport(context, plan));
+  if (report.id && report.mailboxes.length)
+    await grantIfAsked(context, options, (await imports.viewImport(context.db, report.id)).mailbox);
   printReport(context, options, report, options.dryRun ? "A dry run, which has stored nothing.\n" : "");
   if (report.mailboxes.length) return;
   const failure = report.failures.find(({ cause }) => !NOT_A_MAIL.includes(cause));
@@ -60,6 +63,12 @@ export async function importCommand(
   if (!report.failed && Object.keys(report.skipped).length)
     throw new PostbagError("invalid", `No mail was imported, as everything in ${path} was left out.`);
   throw noMailIn(path);
+}
+
+export async function owner({ db }: Context, mailbox: string, address: string, options: JsonOption): Promise<void> {
+  const email = parse(Email, address, "The owner");
+  await setOwner(db, await mailboxIdOf(db, mailbox), email);
+  done(options, `${mailbox} is ${email}'s. Who may read it has not changed.`);
 }
 
 export async function retry(context: Context, wanted: string | undefined, options: JsonOption): Promise<void> {
@@ -80,7 +89,7 @@ export async function remove({ db }: Context, id: string, options: JsonOption): 
 export async function pause({ db }: Context, wanted: string, options: JsonOption): Promise<void> {
   const view = await imports.viewImport(db, wanted);
   await imports.setPaused(db, view.id, true);
-  const people = isTenant(view) ? " Until then, those who leave the company keep their access." : "";
+  const people = isTenant(view) ? " Those who leave the company still lose their access." : "";
   done(options, `${view.id} is paused. \`postbag imports resume ${view.id}\` goes on from there.${people}`);
 }
 

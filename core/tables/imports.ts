@@ -12,6 +12,8 @@ export interface ImportTables {
     secret: string | null;
     mailbox_id: number | null;
     paused: Generated<number>;
+    /** When a tenant's leavers were last followed. */
+    directory_read_at: number | null;
   };
   /** `work`, `cursor` and `tally` are JSON. `due_at` is null once nothing is left to do. */
   import_parts: {
@@ -27,7 +29,11 @@ export interface ImportTables {
     error: string | null;
     /** Set for the part that reads one mailbox of a tenant. */
     mailbox_id: number | null;
+    /** When it began to fail. */
+    failing_since: number | null;
   };
+  /** The paths, addresses and fingerprints that have filled a mailbox, each with the `name` that its import gave or guessed. */
+  mailbox_origins: { mailbox_id: number; name: string; origin: string };
   /** The mailboxes that an import may fill. `mailbox_id` is null once one is deleted, and it is then not made again. */
   import_mailboxes: { import_id: number; name: string; mailbox_id: number | null };
   /** A failure that is `retrying` counts until its part has been read again. */
@@ -47,9 +53,13 @@ export interface ImportTables {
     active: number;
     /** Whether it was the directory that deactivated the user, and so may activate them again. */
     offboarded: number;
+    /** Whether they have been given their user and their grant, which happens once. */
+    admitted: Generated<number>;
     /** Null once the mailbox is deleted, and it is then not made again. */
     mailbox_id: number | null;
   };
+  /** Why OCR cannot start with this value of POSTBAG_OCR. */
+  ocr_faults: { languages: string; cause: string; tried_at: number };
   /** The copies of a message in a tenant's mailbox. `gone` is set when one is deleted there. */
   remote_messages: {
     mailbox_id: number;
@@ -65,7 +75,9 @@ export const IMPORT_COPY_ORDER: CopyOrder<ImportTables> = {
   imports: 2,
   import_parts: 3,
   import_mailboxes: 3,
+  mailbox_origins: 3,
   import_failures: 4,
+  ocr_faults: 1,
   tenant_members: 2,
   remote_messages: 3,
 };

@@ -20,3 +20,6 @@ export const MAX_DOCUMENT_BYTES = 256 * MB;
 export const MAX_EXTRACTION_SECONDS = 60;
 export const MAX_EXTRACTION_HEAP_MB = 512;
 export const MAX_OCR_PAGES = 100;
+
+/** A directory that has failed for this long may have unknown leavers, so its people wait until it is read again. */
+export const DIRECTORY_GRACE_HOURS = 24;

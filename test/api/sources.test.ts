@@ -59,6 +59,20 @@ test("an upload's name is never a path, two of one name are both read, and the f
   ]);
 });
 
+test("two people's uploads of one name stay apart, and each new user and grant is in the audit log", async () => {
+  for (const owner of ["eva@corp.example", "finn@corp.example"])
+    await upload({ file: "Inbox.mbox", owner }, mboxOf([eml({ to: owner })]));
+  await api.work();
+  await sweepUploads(api.db, api.settings);
+  expect([await grantsOf("eva@corp.example"), await grantsOf("finn@corp.example")]).toEqual([["Inbox"], ["Inbox (2)"]]);
+  const entries = (await listAudit(api.db, { limit: 3, offset: 0 })).map((entry) => JSON.stringify(entry));
+  expect(entries.reverse()).toEqual(
+    [/add.*finn/, /finn.*Inbox \(2\)/, /upload/].map((says) => expect.stringMatching(says)),
+  );
+  const taken = await upload({ file: "a.mbox", mailbox: "Inbox", owner: "finn@corp.example" }, mboxOf([eml({})]));
+  expect([taken.status, await grantsOf("finn@corp.example"), waitingFiles()]).toEqual([409, ["Inbox (2)"], []]);
+});
+
 test("what fails in an upload is named by the uploaded file, and cannot be retried", async () => {
   const { body } = await upload({ file: "torn.pst" }, `!BDN${"\0".repeat(600)}`);
   await api.work();

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, inject, test, vi } from "vitest";
 import { deleteMailbox } from "../../accounts/erasure/deletions.ts";
+import { setHold } from "../../accounts/erasure/keeping.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { SETTLED_MS } from "../../indexer/ingest/feeds/folder.ts";
 import { addFolderSource, addImapSource } from "../../indexer/ingest/imports/sources.ts";
@@ -112,6 +113,16 @@ test.each([
   const { db, id, sync } = await account(name);
   expect(await sync(tries)).toMatchObject({ letters: "acd", failed: 1, error: null });
   expect(await failuresOf(db, id)).toEqual([{ name: "INBOX, UID 2", cause: expect.stringMatching(cause) }]);
+});
+
+test("the folders inside Trash and Junk stay out, until the mailbox is under a hold", async () => {
+  await imap.deliver("eva", mails("a"), "Contracts.Drafts");
+  for (const folder of ["Trash", "Trash.Old", "Junk.2023", "Koš"]) await imap.deliver("eva", mails("t"), folder);
+  await imap.deliver("eva", mails("x"), "Drafts.Offers");
+  const { db, sync } = await account("eva");
+  expect((await sync()).letters).toBe("a");
+  await setHold(db, { mailboxes: ["eva@corp.example"], hold: "Case 12" });
+  expect(await sync()).toMatchObject({ letters: "at", duplicates: 3 });
 });
 
 test("drafts, and the calendar and contacts of Exchange, are not mail", async () => {

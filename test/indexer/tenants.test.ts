@@ -1,75 +1,17 @@
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { deleteMail, deleteMailbox } from "../../accounts/erasure/deletions.ts";
-import { setHold } from "../../accounts/erasure/holds.ts";
+import { setHold } from "../../accounts/erasure/keeping.ts";
 import { revoke } from "../../accounts/grants.ts";
-import { addUser, issueToken, listUsers, userByToken } from "../../accounts/users.ts";
+import { addUser, issueToken, userByToken } from "../../accounts/users.ts";
 import { parse } from "../../core/parse.ts";
-import { addTenantSource } from "../../indexer/ingest/imports/sources.ts";
-import {
-  failuresOf,
-  listImports,
-  makeDue,
-  removeImport,
-  retryImport,
-  viewImport,
-} from "../../indexer/ingest/imports/store.ts";
+import { failuresOf, listImports, removeImport, retryImport, viewImport } from "../../indexer/ingest/imports/store.ts";
 import { checkTenant } from "../../indexer/ingest/tenants/check.ts";
 import { GoogleApp } from "../../indexer/ingest/tenants/vendors.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
-import { archiveWith } from "../support/archive.ts";
 import { eml, folderWith } from "../support/files.ts";
 import { VENDORS, workTenants } from "../support/tenants.ts";
-
-const [ANN, BO] = ["ann@corp.example", "bo@corp.example"];
-const FOLLOW = { POSTBAG_SOURCE_DELETIONS: "follow" };
-
-let company;
-afterEach(() => {
-  company.stop();
-  vi.useRealTimers();
-  expect(company.violations).toEqual([]);
-});
-
-/** A tenant with Ann and Bo, who have no mail yet. Each mail's subject is one letter. */
-async function tenantOf(vendor, given = {}) {
-  company = await VENDORS[vendor]();
-  company.pageSize = 3;
-  const world = await archiveWith({}, { ...company.settings, ...given });
-  const { db, settings, importer } = world;
-  const tenant = {
-    ...world,
-    ann: company.addUser("Ann@corp.example"),
-    bo: company.addUser(BO),
-    async add(more = {}) {
-      tenant.id = await addTenantSource(db, importer.vault, settings, { app: company.app, everySeconds: 300, ...more });
-      return tenant.sync();
-    },
-    async sync() {
-      company.requests.length = 0;
-      await makeDue(db, tenant.id);
-      await workTenants(world);
-      return viewImport(db, tenant.id);
-    },
-    messages: (mailbox = ANN) =>
-      db
-        .selectFrom("messages")
-        .innerJoin("mailboxes", "mailboxes.id", "mailbox_id")
-        .select(["messages.id", "subject", "mailbox_id"])
-        .where("name", "=", mailbox)
-        .orderBy("subject")
-        .execute(),
-    letters: async (mailbox) => (await tenant.messages(mailbox)).map(({ subject }) => subject).join(""),
-    /** Each user's mailboxes, or false for a deactivated one. */
-    access: async () =>
-      Object.fromEntries((await listUsers(db)).map(({ email, active, mailboxes }) => [email, active && mailboxes])),
-    alerts: async () => (await db.selectFrom("alerts").select("text").execute()).map(({ text }) => text),
-  };
-  return tenant;
-}
-
-const deliver = (user, letters, folder) => [...letters].map((subject) => user.deliver(eml({ subject }), folder));
-const fetches = () => company.requests.filter((path) => /messages\/[\da-f]{16}/.test(path)).length;
+import { ANN, BO, company, deliver, FOLLOW, fetches, tenantOf } from "./tenant-world.ts";
 
 describe.each(Object.keys(VENDORS))("%s", (vendor) => {
   test("every mailbox comes in over several pages, without drafts, junk and deleted items, and with links", async () => {

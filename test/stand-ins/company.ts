@@ -24,6 +24,10 @@ function newUser(address, traits) {
     brokenMails: new Map(),
     /** The status that every request for the mailbox is refused with. */
     refusal: undefined,
+    /** It is over its quota. */
+    isFull: false,
+    /** The mails that were deleted for good, which Exchange keeps for some days. */
+    recoverable: new Map(),
     ...traits,
     deliver(mime, folder = "Inbox") {
       const id = `${user.id.slice(0, 8)}${user.log.length.toString(16).padStart(8, "0")}`;
@@ -35,9 +39,10 @@ function newUser(address, traits) {
     move(id, to) {
       const mail = user.mails.get(id);
       user.log.push({ id, from: mail.folder, to });
-      mail.folder = to;
-      if (to) user.folders.add(to);
-      else user.mails.delete(id);
+      Object.assign(mail, { folder: to, modifiedAt: Date.now() });
+      if (to) return void user.folders.add(to);
+      user.mails.delete(id);
+      user.recoverable.set(id, mail);
     },
     removeFolder(folder) {
       for (const mail of user.mails.values()) if (mail.folder === folder) user.move(mail.id);

@@ -8,7 +8,8 @@ const SCOPE = "https://www.googleapis.com/auth/";
 const LABELS = { Inbox: "INBOX", Sent: "SENT", Drafts: "DRAFT", Junk: "SPAM", Trash: "TRASH" };
 const FIRST_HISTORY_ID = 7000;
 /** A user's quota for one minute. */
-const MAX_UNITS = 15_000;
+const MAX_UNITS = 6000;
+const RAW_UNITS = 60;
 const UNITS = { profile: 1, labels: 1, history: 2, messages: 5 };
 
 const refuse = (response, code, reason, message = reason) =>
@@ -34,6 +35,9 @@ export async function startGoogle() {
   const admin = "it@corp.example";
   Object.assign(company, {
     app: { kind: "google", admin, key },
+    maxUnits: MAX_UNITS,
+    /** Whether a request is refused with a 400 that passes. */
+    stumbles: () => false,
     /** The scopes under domain-wide delegation. */
     permissions: new Set(["admin.directory.user.readonly", "admin.directory.group.member.readonly", "gmail.readonly"]),
   });
@@ -106,14 +110,17 @@ export async function startGoogle() {
   app.use(
     "/gmail/v1/users/me",
     needs("gmail.readonly"),
-    ({ path }, response, next) => {
+    ({ path, query }, response, next) => {
       const { id, hasMailbox, refusal } = response.locals.user;
-      if (!hasMailbox) return refuse(response, 400, "failedPrecondition", "Mail service not enabled");
+      if (!hasMailbox || company.stumbles(path))
+        return refuse(response, 400, "failedPrecondition", "Precondition check failed.");
       if (refusal)
         return refuse(response, refusal, "domainPolicy", "The domain administrators have disabled Gmail apps.");
       const minute = `${id} ${Math.floor(Date.now() / 60_000)}`;
-      spent.set(minute, (spent.get(minute) ?? 0) + UNITS[path.split("/")[1]]);
-      return spent.get(minute) > MAX_UNITS ? refuse(response, 403, "rateLimitExceeded", "Quota exceeded") : next();
+      spent.set(minute, (spent.get(minute) ?? 0) + (query.format === "raw" ? RAW_UNITS : UNITS[path.split("/")[1]]));
+      return spent.get(minute) > company.maxUnits
+        ? refuse(response, 403, "rateLimitExceeded", "Quota exceeded")
+        : next();
     },
     limits,
     mailbox,
@@ -126,8 +133,14 @@ export async function startGoogle() {
     }),
   );
   mailbox.get("/messages", (request, response) => {
-    const hidden = ["Junk", "Trash", ...(request.query.q?.includes("-in:drafts") ? ["Drafts"] : [])];
-    const mails = [...response.locals.user.mails.values()].filter(({ folder }) => !hidden.includes(folder));
+    const { q, labelIds, includeSpamTrash } = request.query;
+    const hidden = [
+      ...(includeSpamTrash === "true" ? [] : ["Junk", "Trash"]),
+      ...(q?.includes("-in:drafts") ? ["Drafts"] : []),
+    ];
+    const mails = [...response.locals.user.mails.values()].filter(
+      ({ folder }) => !hidden.includes(folder) && (!labelIds || labelIds === labelOf(folder)),
+    );
     sendPage(request, response, {
       field: "messages",
       entries: mails.map(({ id }) => ({ id, threadId: id })),

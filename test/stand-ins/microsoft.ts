@@ -5,7 +5,16 @@ import { decodeToken, encodeToken, newCompany } from "./company.ts";
 
 const GRAPH = "https://graph.microsoft.com";
 const MAX_AT_ONCE = 4;
-const WELL_KNOWN = { inbox: "Inbox", sentitems: "Sent", drafts: "Drafts", junkemail: "Junk", deleteditems: "Trash" };
+/** This folder is outside the tree. */
+const RECOVERABLE = "Recoverable";
+const WELL_KNOWN = {
+  inbox: "Inbox",
+  sentitems: "Sent",
+  drafts: "Drafts",
+  junkemail: "Junk",
+  deleteditems: "Trash",
+  recoverableitemsdeletions: RECOVERABLE,
+};
 /** A mailbox's own folders are named in its language. */
 const NAMES = { Sent: "Gesendete Elemente", Drafts: "Entwürfe", Junk: "Junk-E-Mail", Trash: "Gelöschte Elemente" };
 
@@ -98,7 +107,10 @@ export async function startMicrosoft() {
     ({ params }, response, next) => {
       const user = company.users.find(({ id }) => id === params.id);
       if (!user) return refuse(response, 404, "ErrorInvalidUser");
-      if (!user.hasMailbox) return refuse(response, 404, "MailboxNotEnabledForRESTAPI");
+      if (!user.hasMailbox)
+        return user.isUnlicensed
+          ? refuse(response, 401, "AuthenticationError", "Error authenticating with resource")
+          : refuse(response, 404, "MailboxNotEnabledForRESTAPI");
       if (user.refusal) return refuse(response, user.refusal, "ErrorAccessDenied", "Blocked by tenant policy.");
       if (atOnce.get(user) >= MAX_AT_ONCE) {
         company.violations.push("more than four requests at once to a mailbox");
@@ -119,7 +131,8 @@ export async function startMicrosoft() {
    */
   function sendDelta(request, response, now, changesSince) {
     const { $deltatoken, $skiptoken } = request.query;
-    const { keptFrom, log } = response.locals.user;
+    const { keptFrom, log, isFull } = response.locals.user;
+    if (isFull) return refuse(response, 403, "ErrorQuotaExceeded", "Mailbox has exceeded maximum mailbox size.");
     const token = $skiptoken ?? $deltatoken;
     const { since, next = now, after = "", issued = log.length } = token ? decodeToken(token) : {};
     if (issued < keptFrom) return refuse(response, 410, "SyncStateNotFound");
@@ -137,46 +150,90 @@ export async function startMicrosoft() {
   }
   const removed = (id) => ({ id, "@removed": { reason: "deleted" } });
 
+  /** A page of a listing has 10 entries unless `$top` asks for more. */
+  function sendList(request, response, entries) {
+    const { $top = 10, $skip = 0 } = request.query;
+    const end = Number($skip) + Math.min($top, company.pageSize);
+    const next = linkTo(request, new URLSearchParams({ ...request.query, $skip: end }));
+    response.json({ value: entries.slice($skip, end), "@odata.nextLink": end < entries.length ? next : undefined });
+  }
+  const parentOf = (path) => folderId(path.split("/").slice(0, -1).join("/"));
+  const folderEntry = ({ folders }, path) => ({
+    id: folderId(path),
+    displayName: NAMES[path] ?? path.split("/").at(-1),
+    parentFolderId: parentOf(path),
+    childFolderCount: [...folders].filter((other) => parentOf(other) === folderId(path)).length,
+  });
+  const mailOf = ({ mails, recoverable }, id) => mails.get(id) ?? recoverable.get(id);
+  const mailEntry = ({ id, folder = RECOVERABLE }) => ({
+    id,
+    isDraft: folder === "Drafts",
+    parentFolderId: folderId(folder),
+    webLink: `https://outlook.office365.com/owa/?ItemID=${id}`,
+  });
+
   mailbox.get("/mailFolders/delta", (request, response) => {
-    const now = [...response.locals.user.folders];
+    const { user } = response.locals;
+    const now = [...user.folders];
     sendDelta(request, response, now, (before = []) => [
       ...before.filter((path) => !now.includes(path)).map((path) => removed(folderId(path))),
-      ...now
-        .filter((path) => !before.includes(path))
-        .map((path) => ({
-          id: folderId(path),
-          displayName: NAMES[path] ?? path.split("/").at(-1),
-          parentFolderId: folderId(path.split("/").slice(0, -1).join("/")),
-        })),
+      ...now.filter((path) => !before.includes(path)).map((path) => folderEntry(user, path)),
     ]);
+  });
+  mailbox.get(["/mailFolders", "/mailFolders/:parent/childFolders"], (request, response) => {
+    const { user } = response.locals;
+    const children = [...user.folders].filter((path) => parentOf(path) === (request.params.parent ?? folderId("")));
+    sendList(
+      request,
+      response,
+      children.map((path) => folderEntry(user, path)),
+    );
   });
   mailbox.get("/mailFolders/:name", ({ params: { name } }, response) =>
     WELL_KNOWN[name] ? response.json({ id: folderId(WELL_KNOWN[name]) }) : refuse(response, 404, "ErrorFolderNotFound"),
   );
-  mailbox.get("/mailFolders/:folder/messages/delta", (request, response) => {
-    const { folders, mails, log } = response.locals.user;
-    const folder = [...folders].find((path) => folderId(path) === request.params.folder);
-    if (!folder) return refuse(response, 404, "ErrorItemNotFound");
+  mailbox.use("/mailFolders/:folder/messages", (request, response, next) => {
     if (!request.get("prefer")?.includes('IdType="ImmutableId"')) company.violations.push("ids that change on a move");
-    const entryOf = (id) =>
-      mails.get(id)?.folder === folder
-        ? { id, isDraft: folder === "Drafts", webLink: `https://outlook.office365.com/owa/?ItemID=${id}` }
-        : removed(id);
-    sendDelta(request, response, log.length, (since) => {
-      const touched = log.slice(since).filter(({ from, to }) => from === folder || to === folder);
-      const entries = [...new Set(touched.map(({ id }) => id))].map(entryOf);
-      return since === undefined ? entries.filter((entry) => !entry["@removed"]) : entries;
+    response.locals.folder = [...response.locals.user.folders, RECOVERABLE].find(
+      (path) => folderId(path) === request.params.folder,
+    );
+    return response.locals.folder ? next() : refuse(response, 404, "ErrorItemNotFound");
+  });
+  mailbox.get("/mailFolders/:folder/messages", (request, response) => {
+    const { user, folder } = response.locals;
+    const since = Date.parse(request.query.$filter?.replace("lastModifiedDateTime ge ", "") ?? "1970");
+    if (Number.isNaN(since)) return refuse(response, 400, "BadRequest", "Invalid filter clause");
+    const mails = [...user.mails.values(), ...user.recoverable.values()].filter(
+      (mail) => (mail.folder ?? RECOVERABLE) === folder && mail.modifiedAt >= since,
+    );
+    sendList(request, response, mails.map(mailEntry));
+  });
+  mailbox.get("/mailFolders/:folder/messages/delta", (request, response) => {
+    const { user, folder } = response.locals;
+    const isIn = (id) => id && (mailOf(user, id).folder ?? RECOVERABLE) === folder;
+    sendDelta(request, response, user.log.length, (since) => {
+      const touched = user.log
+        .slice(since)
+        .filter(({ id, from, to = RECOVERABLE }) => id && (from === folder || to === folder));
+      const ids = [...new Set(touched.map(({ id }) => id))];
+      if (since === undefined) return ids.filter(isIn).map((id) => mailEntry(mailOf(user, id)));
+      // A mail that has left the folder comes as removed, even if it is back.
+      const hasLeft = (id) => touched.some((change) => change.id === id && change.from === folder);
+      return ids.map((id) => (hasLeft(id) ? removed(id) : mailEntry(mailOf(user, id))));
     });
+  });
+  mailbox.get("/messages/:id", ({ params: { id } }, response) => {
+    const mail = mailOf(response.locals.user, id);
+    return mail ? response.json(mailEntry(mail)) : refuse(response, 404, "ErrorItemNotFound");
   });
   mailbox.get("/messages", ({ query: { $top = 10 } }, response) =>
     response.json({ value: [...response.locals.user.mails.keys()].slice(0, $top).map((id) => ({ id })) }),
   );
   mailbox.get("/messages/:id/$value", needs("ErrorAccessDenied", "Mail.Read"), ({ params: { id } }, response) => {
-    const { mails, brokenMails } = response.locals.user;
-    if (brokenMails.has(id)) return refuse(response, brokenMails.get(id), "ErrorMimeContentConversionFailed");
-    return mails.has(id)
-      ? response.type("text/plain").send(mails.get(id).mime)
-      : refuse(response, 404, "ErrorItemNotFound");
+    const { user } = response.locals;
+    if (user.brokenMails.has(id)) return refuse(response, user.brokenMails.get(id), "ErrorMimeContentConversionFailed");
+    const mail = mailOf(user, id);
+    return mail ? response.type("text/plain").send(mail.mime) : refuse(response, 404, "ErrorItemNotFound");
   });
 
   await listen();

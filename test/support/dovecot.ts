@@ -66,7 +66,7 @@ export async function startDovecot() {
   `;
   writeFileSync(
     join(folder, "users"),
-    ["ann", "bo", "cy", "di", "ed", "token", "drops", "refuses"]
+    ["ann", "bo", "cy", "di", "ed", "eva", "token", "drops", "refuses"]
       // Over a mail that it cannot read, Dovecot drops the connection. With this it answers NO once, as Gmail does.
       .map(
         (name) =>

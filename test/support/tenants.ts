@@ -5,14 +5,20 @@ import { startGoogle } from "../stand-ins/google.ts";
 import { startMicrosoft } from "../stand-ins/microsoft.ts";
 import { eml } from "./files.ts";
 
+const RETRY_MS = 2000;
+
 export const VENDORS = { microsoft: startMicrosoft, google: startGoogle };
 
-/** Does all that is due, as a worker would, and without the wait before a failed part's next try. */
+/** Does all that is due, as a worker would, and without the wait before a failed part's next try. A pause is left to run. */
 export async function workTenants({ db, importer, settings }) {
   const tenancy = tenancyOf(db, settings);
   for (let isRetrying = true; isRetrying; ) {
     while (await takeUpPart({ ...importer, tenancy }));
-    const waiting = db.updateTable("import_parts").set({ due_at: 0 }).where("attempts", ">", 0);
+    const waiting = db
+      .updateTable("import_parts")
+      .set({ due_at: 0 })
+      .where("attempts", ">", 0)
+      .where("due_at", "<=", Date.now() + RETRY_MS);
     isRetrying = (await waiting.executeTakeFirst()).numUpdatedRows > 0;
   }
 }

@@ -9,7 +9,10 @@ import { tidyText } from "../parsing/parsed-mail.ts";
 import { markChanged } from "../store.ts";
 import { withinLimits } from "./extract.ts";
 import { isPicture, type Ocr } from "./ocr.ts";
+import { ocrFault, prepareOcr } from "./ocr-faults.ts";
 import { needsOcr, SCAN } from "./unreadable.ts";
+
+const RETRY_MS = 3_600_000;
 
 export const OCR_JOBS: JobKind<null, void> = { queue: "ocr", cure: "The next job goes on.", oneAtATime: true };
 
@@ -21,6 +24,12 @@ export const nextForOcr = (db: Database) =>
     .select("ocr_queue.message_id")
     .limit(1)
     .executeTakeFirst();
+
+/** Whether there is a picture to read, and OCR has not failed to start a short while ago. */
+export async function isOcrDue(db: Database, { languages }: Ocr): Promise<boolean> {
+  const { tried_at = 0 } = (await ocrFault(db, languages)) ?? {};
+  return Date.now() - tried_at > RETRY_MS && Boolean(await nextForOcr(db));
+}
 
 interface OcrParts extends Originals {
   ocr: Ocr;
@@ -52,7 +61,7 @@ async function addOcrTexts({ ocr, signal }: OcrParts, message: Message, original
 /** Works until the queue is empty. */
 export async function runOcr(parts: OcrParts): Promise<void> {
   const { db, ocr, signal } = parts;
-  await ocr.prepare();
+  await prepareOcr(db, ocr);
   for (let next = await nextForOcr(db); next && !signal.aborted; next = await nextForOcr(db)) {
     const id = next.message_id;
     const row = await db.selectFrom("messages").selectAll().where("id", "=", id).executeTakeFirst();

@@ -20,6 +20,7 @@ const PICTURE = new RegExp(
 export const isPicture = (file: Buffer): boolean => file.length > 16 && PICTURE.test(file.toString("latin1", 0, 16));
 
 export interface Ocr {
+  languages: string;
   /** Throws if the programs or a language are missing, which is no file's fault. */
   prepare(): Promise<void>;
   /** `unreadable` says why text is missing. */
@@ -63,11 +64,16 @@ export function tesseractOcr(languages: string, pathOf: (program: Program) => Pr
   }
 
   return {
+    languages,
     async prepare() {
       await pathOf("pdftoppm");
       const installed = `${await run("tesseract", ["--list-langs"])}`.split(/\s+/);
       const missing = languages.split("+").find((language) => !installed.includes(language));
-      if (missing) throw new PostbagError("invalid", `Tesseract has no language "${missing}". Check POSTBAG_OCR.`);
+      if (missing)
+        throw new PostbagError(
+          "invalid",
+          `Tesseract has no language "${missing}". POSTBAG_OCR takes codes such as "eng" or "deu".`,
+        );
     },
     async read(file, signal) {
       if (isPicture(file)) return { text: await pictureText(file, signal) };

@@ -17,6 +17,8 @@ export interface FeedContext<Cursor> {
   cursor: Cursor;
   /** Whether anything in these folders is wanted. */
   wants(trail: string[]): boolean;
+  /** Whether trash and junk are read too. A legal hold keeps what its owner throws away, also between two syncs. */
+  withTrash: boolean;
   /** The most that the source may fetch in a day, if an admin has said so. */
   dailyMb?: number | undefined;
   secret: { read(): string; replace(secret: string): Promise<void> };

@@ -5,6 +5,7 @@ import { MAX_MAIL_BYTES, TOO_LARGE } from "../limits.ts";
 import { parseMail } from "../parsing/parse.ts";
 import { NotMail } from "../parsing/parsed-mail.ts";
 import { failed } from "../sources/source.ts";
+import { DRAFT } from "../sources/unwanted.ts";
 import type { FeedItem } from "./feed.ts";
 import { type ByteBudget, isThrottled } from "./imap-limits.ts";
 
@@ -49,7 +50,7 @@ async function fetchEach(client: ImapFlow, uids: number[], query: FetchQueryObje
 /** Why a mail's content is not fetched, if it is not. Gmail's All Mail holds the drafts too. */
 function reasonAgainst(summary: FetchMessageObject | Error): Error | undefined {
   if (summary instanceof Error) return summary;
-  if (summary.flags?.has("\\Draft") || summary.labels?.has("\\Draft")) return new NotMail("a draft");
+  if (summary.flags?.has("\\Draft") || summary.labels?.has("\\Draft")) return new NotMail(DRAFT);
   return (summary.size ?? 0) > MAX_MAIL_BYTES ? new Error(TOO_LARGE) : undefined;
 }
 

@@ -2,6 +2,7 @@
 import type { ImapFlow, ListResponse } from "imapflow";
 import { PostbagError, rootCause } from "../../../core/errors.ts";
 import { isLoopback } from "../../../core/settings/storage.ts";
+import { DRAFT, kindOfPath, TRASH, type Unwanted } from "../sources/unwanted.ts";
 import { type Feed, type FeedContext, Pause } from "./feed.ts";
 import { type FolderCursor, newInFolder, responseOf } from "./imap-folder.ts";
 import { ByteBudget, GMAIL_DAILY_MB, isThrottled, type Spending, THROTTLED_MS } from "./imap-limits.ts";
@@ -9,7 +10,7 @@ import { fetchAccessToken, type OAuth } from "./oauth.ts";
 
 const TIMEOUT_MS = 120_000;
 const MAX_BACKOFF_MS = 3_600_000;
-const UNWANTED = ["\\Junk", "\\Trash", "\\Drafts"];
+const SPECIAL_USES: Record<string, Unwanted> = { "\\Junk": TRASH, "\\Trash": TRASH, "\\Drafts": DRAFT };
 /** Exchange lists its calendar, contacts, tasks, notes and journal as folders, and marks them in no way but by name. */
 const EXCHANGE_NOT_MAIL = new Set(
   `Calendar, Contacts, Suggested Contacts, Tasks, Notes, Journal, Sync Issues, Kalender, Kontakte, Aufgaben, Notizen,
@@ -69,18 +70,26 @@ export async function connectImap({ url }: ImapWork, secret: FeedContext<unknown
 
 const isGmail = (client: ImapFlow): boolean => client.capabilities.has("X-GM-EXT-1");
 
-/** Gmail shows a mail under each of its labels, and once more in a folder with all of them, which is then enough. */
-function foldersToRead(client: ImapFlow, listed: ListResponse[]): ListResponse[] {
-  const all = listed.filter(({ specialUse }) => specialUse === "\\All");
-  if (all.length && isGmail(client)) return all;
-  const isExchange = /Microsoft.*Exchange/i.test(`${client.greeting} ${client.serverInfo?.name}`);
-  return listed.filter(
-    ({ flags, specialUse = "", parent, name }) =>
-      !flags.has("\\Noselect") &&
-      !flags.has("\\NonExistent") &&
-      !UNWANTED.includes(specialUse) &&
-      !(isExchange && EXCHANGE_NOT_MAIL.has(parent[0] ?? name)),
+/** The library marks only one folder of each kind, and not the folders inside it. */
+function kindOf({ parent, name, path }: ListResponse, listed: ListResponse[]): Unwanted | undefined {
+  const marked = listed.find(
+    (other) =>
+      SPECIAL_USES[other.specialUse ?? ""] && (path === other.path || path.startsWith(other.path + other.delimiter)),
   );
+  return SPECIAL_USES[marked?.specialUse ?? ""] ?? kindOfPath([...parent, name]);
+}
+
+function foldersToRead(client: ImapFlow, listed: ListResponse[], withTrash: boolean): ListResponse[] {
+  // Gmail shows a mail under each of its labels, and once more in a folder with all but trash and junk, which is then enough.
+  const hasAll = isGmail(client) && listed.some(({ specialUse }) => specialUse === "\\All");
+  const isExchange = /Microsoft.*Exchange/i.test(`${client.greeting} ${client.serverInfo?.name}`);
+  return listed.filter((folder) => {
+    const { flags, specialUse, parent, name } = folder;
+    if (flags.has("\\Noselect") || flags.has("\\NonExistent")) return false;
+    const kind = kindOf(folder, listed);
+    if (kind) return kind === TRASH && withTrash;
+    return hasAll ? specialUse === "\\All" : !(isExchange && EXCHANGE_NOT_MAIL.has(parent[0] ?? name));
+  });
 }
 
 /** Opens the folder, and returns its part of the cursor. */
@@ -95,7 +104,7 @@ async function openFolder(client: ImapFlow, { path }: ListResponse, cursor: Curs
 export const imapFeed: Feed<ImapWork, Cursor> = {
   start: () => ({}),
   maxBackoffMs: MAX_BACKOFF_MS,
-  async *items(work, { cursor, wants, dailyMb, secret, signal }) {
+  async *items(work, { cursor, wants, withTrash, dailyMb, secret, signal }) {
     const client = await connectImap(work, secret);
     const close = (): void => client.close();
     signal.addEventListener("abort", close);
@@ -103,7 +112,7 @@ export const imapFeed: Feed<ImapWork, Cursor> = {
       cursor.spending ??= {};
       const budget = new ByteBudget(cursor.spending, dailyMb ?? (isGmail(client) ? GMAIL_DAILY_MB : undefined));
       const refusals: string[] = [];
-      for (const folder of foldersToRead(client, await client.list())) {
+      for (const folder of foldersToRead(client, await client.list(), withTrash)) {
         if (!wants([...folder.parent, folder.name])) continue;
         try {
           yield* newInFolder({ client, folder, budget, cursor: await openFolder(client, folder, cursor) });

@@ -6,11 +6,16 @@ import { findMisread, findStored, reasonToLeaveOut } from "../store.ts";
 import { classify } from "./classify.ts";
 import type { ImportPlan } from "./plan.ts";
 import { type ImportReport, skip, sumOf } from "./tally.ts";
+import { findTarget, namesakes } from "./targets.ts";
 
 /** What an import of files would do. It stores nothing, starts nothing, and does not open attachments. */
-export async function dryRun(db: Database, { options, parts }: ImportPlan, progress: Progress): Promise<ImportReport> {
+export async function dryRun(
+  db: Database,
+  { origin, options, parts }: ImportPlan,
+  progress: Progress,
+): Promise<ImportReport> {
   const report: ImportReport = { ...sumOf([]), failed: 0, failures: [] };
-  const mailboxes = new Map((await db.selectFrom("mailboxes").selectAll().execute()).map((row) => [row.name, row]));
+  const mailboxes = new Map<string, Awaited<ReturnType<typeof findTarget>>>();
   const seen = new Set<string>();
   const bar = progress.start("Reading mail");
   let read = 0;
@@ -21,7 +26,12 @@ export async function dryRun(db: Database, { options, parts }: ImportPlan, progr
       if ("cause" in classified) report.failed = report.failures.push({ name: item.name, cause: classified.cause });
       else if ("skipped" in classified) skip(report, classified.skipped);
       else {
-        const mailbox = mailboxes.get(classified.mailbox);
+        const name = classified.mailbox;
+        if (!mailboxes.has(name)) {
+          mailboxes.set(name, await findTarget(db, { ...options, name, place: origin }));
+          report.mailboxes.push(mailboxes.get(name)?.name ?? (await namesakes(db, name)).freeName);
+        }
+        const mailbox = mailboxes.get(name);
         const ids = idsOf(mailbox?.id ?? 0, classified.parsedMail);
         const { id } = ids;
         const reason = mailbox && (await reasonToLeaveOut(db, mailbox, { ...ids, date: classified.parsedMail.date }));
@@ -30,7 +40,6 @@ export async function dryRun(db: Database, { options, parts }: ImportPlan, progr
         if (reason) skip(report, reason);
         else report[isKnown ? "duplicates" : "imported"]++;
         seen.add(id + classified.mailbox);
-        if (!report.mailboxes.includes(classified.mailbox)) report.mailboxes.push(classified.mailbox);
       }
     }
   }

@@ -27,6 +27,15 @@ export async function countFailures(db: Database, id: number): Promise<number> {
   return (await failedItems(db, id).select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
 }
 
+/** The number of different causes for which items failed. */
+export async function countCauses(db: Database, id: number): Promise<number> {
+  return (
+    await failedItems(db, id)
+      .select(({ fn }) => fn.count<number>("cause").distinct().as("count"))
+      .executeTakeFirstOrThrow()
+  ).count;
+}
+
 /** A tenant's mailboxes that cannot be read, and then the items. */
 export async function failuresOf(db: Database, id: number): Promise<Failure[]> {
   const mailboxes = await db

@@ -1,6 +1,7 @@
 // Which mailboxes have only part of their mail, so that none looks whole when it is not.
 import { z } from "zod";
 import type { Database } from "../../../core/database.ts";
+import type { ImportOptions } from "./options.ts";
 import type { Tally } from "./tally.ts";
 
 export const Incompleteness = z.object({
@@ -8,6 +9,13 @@ export const Incompleteness = z.object({
   state: z.enum(["running", "paused", "stopped", "cancelled"]),
 });
 export type Incompleteness = z.output<typeof Incompleteness>;
+
+/** The mailbox of an import that fills only one, once that is settled. */
+export async function onlyMailboxOf(db: Database, import_id: number, options: ImportOptions): Promise<string | null> {
+  if (options.mailbox === undefined || !options.isNameGuessed) return options.mailbox ?? null;
+  const linked = db.selectFrom("import_mailboxes").select("mailbox_id").where("import_id", "=", import_id);
+  return (await db.selectFrom("mailboxes").select("name").where("id", "in", linked).executeTakeFirst())?.name ?? null;
+}
 
 /** By the mailbox's name. With `importId`, only those that this import leaves incomplete. */
 export async function incompleteMailboxes(db: Database, importId?: number): Promise<Map<string, Incompleteness>> {
@@ -41,7 +49,7 @@ export async function incompleteMailboxes(db: Database, importId?: number): Prom
     return begun.get(id) ?? [];
   }
   for (const { import_id, origin, options, paused, due_at, error, name } of unfinished) {
-    const only: string | undefined = name ?? JSON.parse(options).mailbox;
+    const only = name ?? (await onlyMailboxOf(db, import_id, JSON.parse(options)));
     const state = paused ? "paused" : error || due_at === null ? "stopped" : "running";
     for (const mailbox of only ? [only] : await begunBy(import_id)) found.set(mailbox, { origin, state });
   }

@@ -12,6 +12,10 @@ export const ImportOptions = z.object({
   mailbox: z.string().optional(),
   /** With --each-folder: the depth of the folder that names a mail's mailbox. */
   mailboxLevel: z.number().optional(),
+  /** Whether names come from a path or a user name, and so may also be those of other people's mailboxes. */
+  isNameGuessed: z.boolean().optional(),
+  /** The same for the same files, wherever they lie. */
+  fingerprint: z.string().optional(),
   owner: z.string().optional(),
   /** The most that an IMAP source may fetch in a day. */
   dailyMb: z.coerce.number("must be a number of megabytes").positive("must be above 0").optional(),
@@ -20,7 +24,10 @@ export const ImportOptions = z.object({
   excludeFolder: z.array(z.string().trim().min(1)).default([]),
   excludeSender: z.array(Sender).default([]),
 });
-export type ImportOptions = z.output<typeof ImportOptions>;
+export type ImportOptions = z.output<typeof ImportOptions> & {
+  /** While a part is read: the names that lead to mailboxes under a legal hold, which take trash and junk too. */
+  held?: string[];
+};
 
 const EXTENSIONS = /(?<=.)(\.(mbox|eml|emlx|msg|pst|ost|zip|tar|tgz|gz|xz))+$/i;
 
@@ -44,17 +51,12 @@ const asPath = (names: string[]): string =>
 export const isInExcludedFolder = ({ excludeFolder }: ImportOptions, trail: string[]): boolean =>
   excludeFolder.some((folder) => asPath(trail).includes(asPath(folder.split("/").filter(Boolean))));
 
-/** Google Takeout writes Gmail's own labels in the account's language. IMAP leaves the same folders out. */
-const UNWANTED_LABEL =
-  /^(Spam|Trash|Bin|Drafts?|Papierkorb|Entw(urf|ürfe)|Corbeille|Brouillons?|Papelera|Borrador(es)?|Cestino|Bozz[ae]|Prullenbak|Lixeira|Спам|Корзина)$/;
-
 /** Why a mail is left out, if it is. */
 export function exclusionOf(
   options: ImportOptions,
   { from: { address }, labels = [] }: ParsedMail,
 ): string | undefined {
   if (labels.some((label) => isInExcludedFolder(options, [label]))) return "in an excluded folder";
-  if (labels.some((label) => UNWANTED_LABEL.test(label))) return "Gmail's spam, trash or drafts";
   const isMeant = (sender: string): boolean => (sender.startsWith("@") ? address.endsWith(sender) : address === sender);
   return options.excludeSender.some(isMeant) ? "from an excluded sender" : undefined;
 }

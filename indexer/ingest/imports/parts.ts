@@ -26,12 +26,18 @@ export async function updatePart(
   if (!updated.numUpdatedRows) throw new PartLost();
 }
 
+/** A paused tenant still follows its directory, for the leavers. */
 export const dueParts = (db: Database) =>
   db
     .selectFrom("import_parts")
     .innerJoin("imports", "imports.id", "import_id")
     .where("due_at", "<=", Date.now())
-    .where("paused", "=", 0);
+    .where(({ eb, or, and }) =>
+      or([
+        eb("paused", "=", 0),
+        and([eb("directory_read_at", "is not", null), eb("import_parts.mailbox_id", "is", null)]),
+      ]),
+    );
 
 /** Sources come first, so that neither a large import nor a tenant's first sync holds up today's mail, or a leaver. */
 export async function claimPart(db: Database): Promise<Part | undefined> {

@@ -5,6 +5,7 @@ import { type FeedWork, feedFor } from "../feeds/feeds.ts";
 import type { Originals } from "../originals/packs.ts";
 import type { Tenancy } from "../tenants/directory.ts";
 import { Batch } from "./batch.ts";
+import { heldTargets } from "./mailboxes.ts";
 import { ImportOptions, isInExcludedFolder } from "./options.ts";
 import { type Import, LEASE_MS, type Part, updatePart } from "./parts.ts";
 import { sumOf, type Tally } from "./tally.ts";
@@ -23,8 +24,10 @@ export async function readFeed(
   imported: Import,
 ): Promise<void> {
   const work: FeedWork = JSON.parse(part.work);
-  const [feed, options] = [feedFor(work), ImportOptions.parse(JSON.parse(imported.options))];
+  const feed = feedFor(work);
+  const options: ImportOptions = ImportOptions.parse(JSON.parse(imported.options));
   if (work.kind === "tenant-mailbox") options.mailbox = work.mailbox;
+  options.held = await heldTargets(db, imported.id, work.kind === "tenant-mailbox" ? work : undefined);
   const cursor = part.cursor ? JSON.parse(part.cursor) : feed.start();
   const secret = {
     read: () => vault.open(imported.secret ?? ""),
@@ -56,6 +59,7 @@ export async function readFeed(
     db,
     gateways: tenancy?.gateways ?? {},
     signal,
+    withTrash: options.held.includes(options.mailbox ?? ""),
     dailyMb: options.dailyMb,
     wants: (trail) => !isInExcludedFolder(options, trail),
   });

@@ -7,10 +7,9 @@ import { Pause, TurnOver } from "../feeds/feed.ts";
 import { feedFor, type Work } from "../feeds/feeds.ts";
 import { syncDirectory } from "../tenants/directory.ts";
 import { openTenant } from "../tenants/vendors.ts";
-import { countFailures } from "./failures.ts";
+import { alertOfItems, alertOfStop, countNews } from "./alerts.ts";
 import { claimPart, type Import, LEASE_MS, type Part, PartLost, updatePart } from "./parts.ts";
 import { type Importer, readFeed } from "./read.ts";
-import { viewImport } from "./view.ts";
 
 export type { Importer };
 
@@ -18,6 +17,9 @@ const RENEW_MS = 5000;
 /** After this many tries in a row that stored nothing, a source waits for its next turn and an import gives up. */
 const MAX_ATTEMPTS = 3;
 const RETRY_MS = 2000;
+/** A pause up to this long is part of reading, and no failure, unless the tries between pauses bring nothing. */
+const BRIEF_PAUSE_MS = 120_000;
+const GOES_ON = "It goes on by itself at";
 const FATAL = "Its worker stopped each time at the same place. A file there may be damaged, or need more memory.";
 
 export const IMPORTS: JobKind<null, void> = { queue: "imports", cure: "Run the import again to go on from there." };
@@ -34,7 +36,7 @@ function stopFor(error: unknown): Stop {
   if (error instanceof TurnOver) return { isTurnOver: true };
   if (!(error instanceof Pause)) return { failure: rootCause(error) };
   return {
-    failure: `${error.message} It goes on by itself at ${new Date(error.until).toISOString()}.`,
+    failure: `${error.message} ${GOES_ON} ${new Date(error.until).toISOString()}.`,
     pausedUntil: error.until,
   };
 }
@@ -78,38 +80,30 @@ async function markComplete(db: Database, part: Part, { id, origin, mailbox_id }
     .execute();
 }
 
-/** Admins hear of a new kind of trouble once, and not for each mailbox of a tenant. */
-async function alertOf(db: Database, part: Part, { id, origin }: Import, knownFailures: number, failure?: string) {
-  const [name, list] = [`Import ${id}, of ${origin},`, `\`postbag imports failures ${id}\``];
-  if (failure && !part.error) {
-    if (!part.mailbox_id) return `${name} has stopped. ${failure}`;
-    const isFirst = (await viewImport(db, id)).failingMailboxes === 1;
-    return isFirst && `${name} cannot read a mailbox. ${failure} ${list} lists any others.`;
-  }
-  const more = (await countFailures(db, id)) - knownFailures;
-  if (more <= 0) return false;
-  if (part.mailbox_id) return !knownFailures && `${name} could not read some mails. ${list} lists them.`;
-  return (await viewImport(db, id)).state !== "running" && `${name} could not read ${more} items. ${list} lists them.`;
-}
-
 function finishPart(db: Database, part: Part, imported: Import, knownFailures: number, stop: Stop): Promise<void> {
   const { failure, pausedUntil, isTurnOver } = stop;
   const { every_seconds } = imported;
   return transact(db, async (db) => {
     const now = Date.now();
-    if (failure && !pausedUntil && part.attempts < MAX_ATTEMPTS)
-      return updatePart(db, part, { holder: null, due_at: now + RETRY_MS });
+    const retryAt = pausedUntil ?? now + RETRY_MS;
+    if (failure && retryAt <= now + BRIEF_PAUSE_MS && part.attempts < MAX_ATTEMPTS)
+      return updatePart(db, part, { holder: null, due_at: retryAt });
     const wait = every_seconds && Math.max(1000 * every_seconds, failure ? backoffMs(part, imported) : 0);
+    // A pause must not hide the failure that follows it.
+    const isNewFailure = failure && (!part.error || (!pausedUntil && part.error.includes(GOES_ON)));
     const isComplete = !failure && !isTurnOver;
     await updatePart(db, part, {
       holder: null,
       attempts: 0,
       due_at: isTurnOver ? now : wait ? (pausedUntil ?? now + wait) : null,
       error: failure ?? null,
+      failing_since: failure ? (isNewFailure ? now : undefined) : null,
       finished_at: isComplete ? now : undefined,
     });
     if (isComplete) await markComplete(db, part, imported);
-    const alert = await alertOf(db, part, imported, knownFailures, failure);
+    const alert = await (isNewFailure
+      ? alertOfStop(db, part, imported, failure)
+      : alertOfItems(db, part, imported, knownFailures));
     if (alert) await raiseAlert(db, alert);
   });
 }
@@ -128,7 +122,7 @@ export async function takeUpPart(importer: Importer): Promise<boolean> {
       .selectAll()
       .where("id", "=", part.import_id)
       .executeTakeFirstOrThrow();
-    const knownFailures = imported.every_seconds ? await countFailures(db, imported.id) : 0;
+    const knownFailures = imported.every_seconds ? await countNews(db, part) : 0;
     const signal = AbortSignal.any([importer.signal, lost.signal]);
     const stop = await workOn({ ...importer, signal }, part, imported).catch(stopFor);
     if (importer.signal.aborted) await updatePart(db, part, { holder: null, due_at: 0, attempts: 0 });

@@ -6,13 +6,13 @@ import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { parse } from "../../../core/parse.ts";
 import type { Vault } from "../../../core/secrets.ts";
-import { ensureMailbox } from "../../mailboxes.ts";
 import { type Credentials, connectImap, type ImapWork } from "../feeds/imap.ts";
 import { checkTenant } from "../tenants/check.ts";
 import { type Gateways, originOf, type TenantApp } from "../tenants/vendors.ts";
 import { ImportOptions } from "./options.ts";
 import { type ImportRequest, optionsOf } from "./plan.ts";
 import { queueImport } from "./store.ts";
+import { findTarget, settleTarget } from "./targets.ts";
 
 export interface SourceRequest extends ImportRequest {
   everySeconds: number;
@@ -44,10 +44,7 @@ export async function addImapSource(
       "Write an IMAP account as imaps://USER@HOST, without its password. It fills one mailbox.",
     );
   const user = decodeURIComponent(address.username);
-  const options = optionsOf(
-    { ...request, owner: request.owner ?? (user.includes("@") ? user.toLowerCase() : undefined) },
-    user,
-  );
+  const given = optionsOf(request, user);
   const work: ImapWork = { kind: "imap", url: `${address.protocol}//${address.username}@${address.host}` };
   let secret = JSON.stringify(credentials);
   const replace = async (replacement: string): Promise<void> => {
@@ -55,7 +52,10 @@ export async function addImapSource(
   };
   await (await connectImap(work, { read: () => secret, replace })).logout();
 
-  const mailboxId = await ensureMailbox(db, options.mailbox ?? user, options.owner);
+  // The user name is only a guess at the owner, so it gives way to one that the mailbox has.
+  const known = await findTarget(db, { ...given, name: given.mailbox ?? user, place: work.url });
+  if (!known && user.includes("@")) given.owner ??= user.toLowerCase();
+  const { options, mailboxId } = await settleTarget(db, given, work.url);
   return queueImport(
     db,
     { origin: work.url, options, parts: [work] },
@@ -71,8 +71,7 @@ export async function addFolderSource(
   const root = resolve(path);
   if (!(await stat(root).catch(() => undefined))?.isDirectory())
     throw new PostbagError("not_found", `${path} is neither a folder nor an address such as imaps://USER@HOST.`);
-  const options = optionsOf(request, basename(root));
-  const mailboxId = options.mailbox === undefined ? undefined : await ensureMailbox(db, options.mailbox, options.owner);
+  const { options, mailboxId } = await settleTarget(db, optionsOf(request, basename(root)), root);
   return queueImport(db, { origin: root, options, parts: [{ kind: "folder", root }] }, { everySeconds, mailboxId });
 }
 

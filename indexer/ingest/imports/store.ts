@@ -59,7 +59,7 @@ export function queueImport(
         .where("import_id", "=", same.id)
         .where("import_id", "in", importsWithDeletedMailbox(db))
         .execute();
-      await linkMailboxes(db, same.id, options);
+      await linkMailboxes(db, same.id, origin, options);
       await makeDue(db, same.id);
       return same.id;
     }
@@ -68,7 +68,7 @@ export function queueImport(
       .values({ ...row, created_at: Date.now() })
       .returning("id")
       .executeTakeFirstOrThrow();
-    await linkMailboxes(db, id, options);
+    await linkMailboxes(db, id, isNew ? undefined : origin, options);
     for (const work of parts) {
       const part = { import_id: id, work: JSON.stringify(work), tally: JSON.stringify(sumOf([])), due_at: 0 };
       await db.insertInto("import_parts").values(part).execute();

@@ -8,11 +8,11 @@ import { pipeline } from "node:stream/promises";
 import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { Settings } from "../../../core/settings.ts";
-import { ensureMailbox } from "../../mailboxes.ts";
 import { holdsMail } from "../sources/files.ts";
 import { mailboxNameOf } from "./options.ts";
-import { type ImportRequest, optionsOf } from "./plan.ts";
+import { type ImportRequest, listParts, optionsOf } from "./plan.ts";
 import { queueImport } from "./store.ts";
+import { settleTarget } from "./targets.ts";
 
 const MB = 1_000_000;
 /** A file that no import names, and that has not grown for this long, is left from a broken upload or a removed import. */
@@ -32,7 +32,7 @@ export interface UploadRequest extends Pick<ImportRequest, "mailbox" | "owner"> 
 /** Streams the file to disk, and queues its import. Returns the import's id. */
 export async function importUpload(db: Database, settings: Settings, request: UploadRequest): Promise<number> {
   const { file, body, bytes = 0, mailbox, owner } = request;
-  const options = optionsOf({ mailbox, owner }, mailboxNameOf(file));
+  const given = optionsOf({ mailbox, owner }, mailboxNameOf(file));
   function requireWithinLimit(size: number): void {
     const limit = settings.POSTBAG_MAX_UPLOAD_MB;
     if (size > limit * MB)
@@ -54,7 +54,7 @@ export async function importUpload(db: Database, settings: Settings, request: Up
   try {
     await pipeline(counted, createWriteStream(root, { mode: 0o600, flush: true }));
     if (!holdsMail(root)) throw new PostbagError("invalid", `${file} is not a mail file. Send ${UPLOAD_FORMATS}.`);
-    await ensureMailbox(db, options.mailbox ?? "", owner);
+    const { options } = await settleTarget(db, { ...given, fingerprint: (await listParts(root)).fingerprint });
     const parts = [{ kind: "files" as const, root, files: [""], uploadedAs: file }];
     return await queueImport(db, { origin: file, options, parts, isNew: true });
   } catch (error) {

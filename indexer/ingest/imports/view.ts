@@ -5,6 +5,7 @@ import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { Work } from "../feeds/feeds.ts";
 import { countFailures } from "./failures.ts";
+import { onlyMailboxOf } from "./incomplete.ts";
 import type { ImportOptions } from "./options.ts";
 import { sumOf, Tally } from "./tally.ts";
 
@@ -73,7 +74,7 @@ export async function viewImport(db: Database, wanted?: number | string, since =
     id,
     kind: kindOf(parts[0]?.work),
     origin,
-    mailbox: options.mailbox ?? null,
+    mailbox: await onlyMailboxOf(db, id, options),
     group: options.group ?? null,
     everySeconds,
     failed: (await countFailures(db, id)) + failing.length,

@@ -1,5 +1,6 @@
 import { parseMail } from "../parsing/parse.ts";
 import { LEAD, type Source, wholeOf } from "./source.ts";
+import { kindOfFile } from "./unwanted.ts";
 
 export const HEADER_LINE = /^[!-9;-~]+[ \t]*:/;
 const MAIL_HEADER = /^(from|to|date|subject|message-id|received|return-path|mime-version|content-type)[ \t]*:/im;
@@ -12,6 +13,8 @@ export const eml: Source = {
   },
   async *read(entry) {
     const start = entry.head.match(LEAD)?.[0].length;
-    yield { name: entry.name, trail: entry.trail, read: async () => parseMail((await wholeOf(entry)).subarray(start)) };
+    const { name, trail } = entry;
+    const read = async () => parseMail((await wholeOf(entry)).subarray(start));
+    yield { name, trail, isFile: true, unwanted: kindOfFile(trail.at(-1) ?? ""), read };
   },
 };

@@ -91,7 +91,11 @@ export async function* itemsInFile(root: string, given: string[]): AsyncGenerato
   }
   const [reading, cleanUp] = readingOf(entry);
   try {
-    yield* itemsIn(entry, reading);
+    for await (const item of itemsIn(entry, reading)) {
+      const folders = item.isFile ? item.trail.slice(0, -1) : item.trail;
+      // What an admin names itself is wanted, whatever it is called.
+      yield { ...item, folders: given.length ? folders : ["", ...folders.slice(1)] };
+    }
   } finally {
     await cleanUp();
   }

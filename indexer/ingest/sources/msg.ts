@@ -7,6 +7,6 @@ export const msg: Source = {
   recognises: (head) => head.startsWith(COMPOUND_FILE),
   async *read(entry) {
     const { parseMsg } = await import("../parsing/msg.ts");
-    yield { name: entry.name, trail: entry.trail, read: async () => parseMsg(await wholeOf(entry)) };
+    yield { name: entry.name, trail: entry.trail, isFile: true, read: async () => parseMsg(await wholeOf(entry)) };
   },
 };

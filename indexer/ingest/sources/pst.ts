@@ -1,18 +1,23 @@
 import type { PSTAttachment, PSTFolder, PSTMessage } from "pst-extractor";
 import { MAX_MAIL_BYTES, MAX_MAIL_DEPTH, TOO_LARGE } from "../limits.ts";
-import { parsedMailOfItem, requireMail } from "../parsing/outlook.ts";
+import { type Party, parsedMailOfItem, requireMail } from "../parsing/outlook.ts";
 import type { AttachedFile, ParsedMail } from "../parsing/parsed-mail.ts";
 import { failed, type Item, type Source } from "./source.ts";
 
 const [TO, CC, BCC] = [1, 2, 3];
-const SENDER_SMTP_ADDRESS = 0x5d01;
+const [SENDER_SMTP_ADDRESS, REPRESENTED_SMTP_ADDRESS] = [0x5d01, 0x5d02];
 const MAX_FOLDER_DEPTH = 100;
 
 const counting = (length: number): number[] => Array.from({ length }, (_, at) => at);
 
 async function fileOf(attachment: PSTAttachment, depth: number): Promise<AttachedFile> {
   const name = attachment.longFilename || attachment.filename || attachment.displayName;
-  const file = { name, type: attachment.mimeTag || "application/octet-stream", content: Buffer.alloc(0) };
+  const file = {
+    name,
+    type: attachment.mimeTag || "application/octet-stream",
+    contentId: attachment.contentId,
+    content: Buffer.alloc(0),
+  };
   const inner = attachment.embeddedPSTMessage;
   if (inner && depth >= MAX_MAIL_DEPTH) return { ...file, missing: "nested too deeply" };
   if (inner) return { ...file, type: "message/rfc822", content: await parsedMailOf(inner, depth + 1) };
@@ -24,6 +29,17 @@ async function fileOf(attachment: PSTAttachment, depth: number): Promise<Attache
   return { ...file, content };
 }
 
+/** A mail that was sent on someone's behalf is that person's. */
+function authorOf(message: PSTMessage): Party {
+  const { senderName, senderEmailAddress, sentRepresentingName, sentRepresentingEmailAddress } = message;
+  // biome-ignore lint/complexity/useLiteralKeys: the library has no public getter for these properties
+  const textOf = (property: number): string => message["getStringItem"](property);
+  const represented = [textOf(REPRESENTED_SMTP_ADDRESS), sentRepresentingEmailAddress];
+  return sentRepresentingName && sentRepresentingName !== senderName
+    ? { name: sentRepresentingName, addresses: represented }
+    : { name: senderName, addresses: [textOf(SENDER_SMTP_ADDRESS), senderEmailAddress, ...represented] };
+}
+
 async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedMail> {
   const recipients = counting(message.numberOfRecipients).flatMap((at) => message.getRecipient(at) ?? []);
   const parties = (type: number) =>
@@ -33,8 +49,6 @@ async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedM
         name: displayName,
         addresses: [smtpAddress, emailAddress],
       }));
-  // biome-ignore lint/complexity/useLiteralKeys: the library has no public getter for this property
-  const smtpAddress = message["getStringItem"](SENDER_SMTP_ADDRESS);
   const files: AttachedFile[] = [];
   for (const at of counting(message.numberOfAttachments)) files.push(await fileOf(message.getAttachment(at), depth));
   return parsedMailOfItem({
@@ -42,11 +56,10 @@ async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedM
     headerId: message.internetMessageId,
     inReplyTo: message.inReplyToId,
     date: (message.clientSubmitTime ?? message.messageDeliveryTime)?.getTime(),
+    messageClass: message.messageClass,
+    receivedAt: message.messageDeliveryTime?.getTime(),
     headers: message.transportMessageHeaders,
-    from: {
-      name: message.senderName,
-      addresses: [smtpAddress, message.senderEmailAddress, message.sentRepresentingEmailAddress],
-    },
+    from: authorOf(message),
     to: parties(TO),
     cc: parties(CC),
     bcc: parties(BCC),
@@ -66,7 +79,7 @@ async function readItem(folder: PSTFolder, position: number): Promise<ParsedMail
     throw new Error("damaged; Outlook's Inbox Repair Tool may mend the file");
   requireMail(message.messageClass);
   if (message.messageSize.toNumber() > MAX_MAIL_BYTES) throw new Error(TOO_LARGE);
-  return parsedMailOf(message, 0);
+  return { ...(await parsedMailOf(message, 0)), isDraft: message.isUnsent };
 }
 
 function* itemsInFolder(folder: PSTFolder, name: string, trail: string[]): Generator<Item> {

@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { MAX_MAIL_BYTES, TOO_LARGE } from "../limits.ts";
 import type { ParsedMail } from "../parsing/parsed-mail.ts";
+import type { Unwanted } from "./unwanted.ts";
 
 /** A file on disk or in an archive. Only one of `bytes` and `localPath` may be used, and only once. */
 export interface Entry {
@@ -23,6 +24,12 @@ export interface Entry {
 export interface Item {
   name: string;
   trail: string[];
+  /** The trail ends with the mail's own file, and not with a folder or an mbox. */
+  isFile?: boolean;
+  /** For mail on disk, the start of the trail that names folders. A server says itself what its folders are. */
+  folders?: string[];
+  /** What its program has marked it as, beside the mail. */
+  unwanted?: Unwanted | undefined;
   read(): Promise<ParsedMail>;
 }
 

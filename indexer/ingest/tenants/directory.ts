@@ -5,7 +5,7 @@ import type { TenantMailboxWork } from "../feeds/tenant-mailbox.ts";
 import type { Import } from "../imports/parts.ts";
 import { sumOf } from "../imports/tally.ts";
 import { type People, Roster } from "./members.ts";
-import type { Tenant } from "./tenant.ts";
+import { narrowToGroup, type Tenant } from "./tenant.ts";
 import type { Gateways, Vendor } from "./vendors.ts";
 
 export interface DirectoryWork {
@@ -37,7 +37,7 @@ async function assignParts(db: Database, import_id: number, wanted: Map<number, 
       missing.delete(work.mailboxId);
     if (!isOwn) continue;
     const update = db.updateTable("import_parts").where("id", "=", part.id);
-    const restarted = { holder: null, attempts: 0, error: null };
+    const restarted = { holder: null, attempts: 0, error: null, failing_since: null };
     if (!work && part.due_at !== null) await update.set({ ...restarted, due_at: null }).execute();
     else if (work && (part.due_at === null || part.work !== JSON.stringify(work)))
       await update.set({ ...restarted, due_at: Date.now(), work: JSON.stringify(work) }).execute();
@@ -53,14 +53,19 @@ async function assignParts(db: Database, import_id: number, wanted: Map<number, 
 
 export async function syncDirectory(
   db: Database,
-  { id, origin, options }: Import,
+  { id, origin, options, paused }: Import,
   tenant: Tenant,
   people: People,
 ): Promise<void> {
-  const members = await tenant.members(JSON.parse(options).group);
+  const members = await tenant.members();
   if (!members.length) throw new PostbagError("unavailable", "The directory lists nobody, so nothing was changed.");
   const roster = await Roster.load(db, people, origin);
-  await roster.follow(members);
+  // Neither a pause nor a group that cannot be read lets a leaver keep access.
+  await roster.followLeavers(members);
+  await db.updateTable("imports").set({ directory_read_at: Date.now() }).where("id", "=", id).execute();
+  if (paused) return;
+  await narrowToGroup(tenant, members, JSON.parse(options).group);
+  await roster.followJoiners(members);
   await transact(db, async (db) => {
     const names = new Map((await db.selectFrom("mailboxes").selectAll().execute()).map(({ id, name }) => [id, name]));
     const wanted = new Map<number, TenantMailboxWork>();

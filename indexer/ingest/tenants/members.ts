@@ -3,7 +3,8 @@ import type { Selectable } from "kysely";
 import { raiseAlert } from "../../../core/alerts.ts";
 import type { Database } from "../../../core/database.ts";
 import type { Tables } from "../../../core/tables.ts";
-import { ensureMailbox } from "../../mailboxes.ts";
+import { ensureMailbox, setOwner } from "../../mailboxes.ts";
+import { namesakes } from "../imports/targets.ts";
 import type { Member } from "./tenant.ts";
 
 /** What the directory does to users and grants, which the layers above keep. Each step must be safe to repeat. */
@@ -12,7 +13,10 @@ export interface People {
   admit(address: string, mailboxId: number): Promise<void>;
   /** Returns whether there was an active user to deactivate. */
   offboard(address: string): Promise<boolean>;
+  /** Makes no user where there is none. */
   reactivate(address: string): Promise<void>;
+  /** Whether the address has a user with a grant of their own on the mailbox. */
+  isGranted(address: string, mailboxId: number): Promise<boolean>;
   /** Returns false, and changes nothing, unless `from` has a user and `to` has none. */
   rename(from: string, to: string): Promise<boolean>;
 }
@@ -37,8 +41,8 @@ export class Roster {
   /** Null if the member's mailbox was deleted here. */
   mailboxIdOf = ({ id }: Member): number | null => this.rows.get(id)?.mailbox_id ?? null;
 
-  /** Leavers come first, so that an address that has changed hands is closed before it is looked at again. */
-  async follow(members: Member[]): Promise<void> {
+  /** Ends the rights of leavers, and then those of addresses that have changed hands. It gives nobody a new mailbox. */
+  async followLeavers(members: Member[]): Promise<void> {
     const byId = new Map(members.map((member) => [member.id, member]));
     for (const row of this.rows.values()) {
       const member = byId.get(row.id);
@@ -49,6 +53,10 @@ export class Roster {
     const renamed = members.filter(({ id, address }) => (this.rows.get(id)?.address ?? address) !== address);
     for (const member of renamed.sort((a, b) => Number(this.isTaken(a)) - Number(this.isTaken(b))))
       await this.rename(member);
+  }
+
+  /** Call `followLeavers` first, so that an address is closed before its new holder is looked at. */
+  async followJoiners(members: Member[]): Promise<void> {
     for (const member of members) {
       const row = this.rows.get(member.id);
       if (!row && member.isWanted) await this.join(member);
@@ -88,8 +96,8 @@ export class Roster {
 
   private async comeBack(member: Member, row: MemberRow): Promise<void> {
     if (row.offboarded && !this.isTaken(member)) await this.people.reactivate(member.address);
-    await this.admit(member, row.mailbox_id);
-    await this.save({ ...row, active: 1, offboarded: 0 });
+    if (!row.admitted) await this.admit(member, row.mailbox_id);
+    await this.save({ ...row, active: 1, offboarded: 0, admitted: 1 });
   }
 
   /** The user moves to the new address, unless either was another person's. The mailbox keeps its name. */
@@ -98,30 +106,29 @@ export class Roster {
     const row = this.rows.get(member.id) as MemberRow;
     const wasShared = this.isTaken({ ...member, address: row.address });
     if (wasShared || this.isTaken(member) || !(await this.people.rename(row.address, address))) {
+      // What an admin has revoked or erased under the old address is not given anew.
+      if (wasShared || (await this.people.isGranted(row.address, row.mailbox_id ?? 0))) row.admitted = 0;
       await this.people.offboard(row.address);
-      if (row.active) await this.admit(member, row.mailbox_id);
     }
-    await this.db.updateTable("mailboxes").set({ given_owner: address }).where("id", "=", row.mailbox_id).execute();
-    await this.save({ ...row, address });
+    if (row.active && !row.admitted) await this.admit(member, row.mailbox_id);
+    if (row.mailbox_id) await setOwner(this.db, row.mailbox_id, address);
+    await this.save({ ...row, address, admitted: row.active || row.admitted });
   }
 
   /** A mailbox of the same name is filled further only if it is this address's, and no earlier holder's of that. */
   private async mailboxFor(member: Member): Promise<number> {
     const { address } = member;
     const claimed = this.othersThan(member).map(({ mailbox_id }) => mailbox_id);
-    for (let number = 1; ; number++) {
-      const name = number === 1 ? address : `${address} (${number})`;
-      const found = await this.db.selectFrom("mailboxes").selectAll().where("name", "=", name).executeTakeFirst();
-      if (!found || (found.given_owner === address && !claimed.includes(found.id)))
-        return ensureMailbox(this.db, name, address);
-    }
+    const { mailboxes, freeName } = await namesakes(this.db, address);
+    const own = mailboxes.find(({ id, given_owner }) => given_owner === address && !claimed.includes(id));
+    return own?.id ?? ensureMailbox(this.db, freeName, address);
   }
 
   private async join(member: Member): Promise<void> {
     const { id, address, isActive } = member;
     const row = { id, address, tenant: this.tenant, offboarded: 0, mailbox_id: await this.mailboxFor(member) };
-    if (!isActive) return this.leave({ ...row, active: 0 });
+    if (!isActive) return this.leave({ ...row, active: 0, admitted: 0 });
     await this.admit(member, row.mailbox_id);
-    await this.save({ ...row, active: 1 });
+    await this.save({ ...row, active: 1, admitted: 1 });
   }
 }

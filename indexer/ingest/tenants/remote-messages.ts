@@ -29,8 +29,8 @@ export async function recordRemoteChange(db: Database, mailbox_id: number, chang
     await (id === undefined ? inFolder.where("gone", "=", 0) : inFolder.where("remote_id", "=", id)).execute();
     return;
   }
-  const { id: remote_id, folder, link } = change.present;
-  const seen = { folder, gone: 0, link: link?.startsWith("https://") ? link : undefined };
+  const { id: remote_id, folder, link, isTrashed } = change.present;
+  const seen = { folder, gone: Number(Boolean(isTrashed)), link: link?.startsWith("https://") ? link : undefined };
   if (!change.messageId) await update.set(seen).where("remote_id", "=", remote_id).execute();
   else
     await db

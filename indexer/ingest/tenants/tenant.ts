@@ -20,6 +20,8 @@ export interface RemoteMail {
   link?: string | undefined;
   /** Whether only fetching the mail shows if it is wanted, also when it has been stored. */
   needsCheck?: boolean;
+  /** It lies in the trash or junk, and so counts as deleted once it is stored. */
+  isTrashed?: boolean | undefined;
 }
 
 /** Without an id, all of the folder's mail is gone, until it is listed again. */
@@ -35,24 +37,34 @@ export interface Fetched {
   mime: Buffer;
   /** The names of its folders or labels. */
   trail: string[];
+  isTrashed: boolean;
 }
 
+/** The account has no mailbox, as one without a licence, or no longer has one. */
+export class NoMailbox extends Error {}
+
 export interface RemoteMailbox {
-  /**
-   * `cursor` starts empty, and stays so for an account without a mailbox. It moves past a page when the next is asked
-   * for, so a page may come twice but is never lost.
-   */
+  /** `cursor` starts empty. It moves past a page when the next is asked for, so a page may come twice but is never lost. */
   changes(cursor: object, wants: (trail: string[]) => boolean): AsyncIterable<Changes>;
   /** Undefined for a mail that has been deleted since, or is a draft or junk. Only a `Refusal` may be about this mail alone. */
   fetch(mail: RemoteMail): Promise<Fetched | undefined>;
-  /** Throws unless whole mails may be read here. Returns false if the account has no mailbox. */
-  probe(): Promise<boolean>;
+  /** Throws unless whole mails may be read here. */
+  probe(): Promise<void>;
 }
 
 export interface Tenant {
-  /** Every account that has an address, in or out of the group. */
-  members(group?: string): Promise<Member[]>;
-  mailbox(member: Pick<Member, "id" | "address">): Promise<RemoteMailbox>;
+  /** Every account that has an address. */
+  members(): Promise<Member[]>;
+  /** Those of the groups inside it count too. */
+  idsInGroup(group: string): Promise<Set<unknown>>;
+  /** With `withTrash`, the mailbox also gives the mail in its trash and junk. */
+  mailbox(member: Pick<Member, "id" | "address">, withTrash?: boolean): Promise<RemoteMailbox>;
+}
+
+/** Marks those outside the group as not wanted. */
+export async function narrowToGroup(tenant: Tenant, members: Member[], group: string | undefined): Promise<void> {
+  const ids = group === undefined ? undefined : await tenant.idsInGroup(group);
+  for (const member of members) member.isWanted &&= ids?.has(member.id) ?? true;
 }
 
 export interface Connection {

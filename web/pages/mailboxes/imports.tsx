@@ -27,7 +27,7 @@ function State(view: ImportView): VNode {
         <span class="bad mailbox-note">{whole(failingMailboxes)} of its mailboxes cannot be read.</span>
       )}
       {state === "paused" && isTenant(view) && (
-        <span class="bad mailbox-note">Those who leave the company keep their access until it is resumed.</span>
+        <span class="mailbox-note">Those who leave the company still lose their access.</span>
       )}
     </>
   );

@@ -33,22 +33,21 @@ export function googleTenant(app: GoogleApp, connection: Connection): Tenant {
   }
 
   return {
-    async members(group) {
+    idsInGroup,
+    async members() {
       const { directory, dataOf } = await directoryFor(USERS_SCOPE);
       const pages = await allPages((pageToken) =>
         dataOf(directory.users.list({ customer: "my_customer", maxResults: 500, pageToken })),
       );
-      const inGroup = group === undefined ? undefined : await idsInGroup(group);
       return pages
         .flatMap(({ users = [] }) => users)
         .flatMap(({ id, primaryEmail, suspended, archived }) => {
           // Google gives no token for a suspended or archived user, so their mail cannot be read.
           const isActive = !suspended && !archived;
-          const isWanted = isActive && (inGroup?.has(id) ?? true);
-          return id && primaryEmail ? [{ id, address: primaryEmail.toLowerCase(), isActive, isWanted }] : [];
+          return id && primaryEmail ? [{ id, address: primaryEmail.toLowerCase(), isActive, isWanted: isActive }] : [];
         });
     },
-    async mailbox({ id, address }) {
+    async mailbox({ id, address }, withTrash = false) {
       async function confirm(): Promise<void> {
         const { directory, dataOf } = await directoryFor(USERS_SCOPE);
         const user = await dataOf(directory.users.get({ userKey: id })).catch(unlessMissing);
@@ -58,7 +57,11 @@ export function googleTenant(app: GoogleApp, connection: Connection): Tenant {
             "The account has been renamed or deleted since the directory was read.",
           );
       }
-      return gmailMailbox(await openSession(app, connection, { address, id, confirm }, "gmail.readonly"), address);
+      return gmailMailbox(
+        await openSession(app, connection, { address, id, confirm }, "gmail.readonly"),
+        address,
+        withTrash,
+      );
     },
   };
 }

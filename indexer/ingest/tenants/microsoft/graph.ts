@@ -9,13 +9,18 @@ import {
 } from "@microsoft/microsoft-graph-client";
 import { LRUCache } from "lru-cache";
 import { rootCause } from "../../../../core/errors.ts";
-import { type Connection, Refusal } from "../tenant.ts";
+import { type Connection, NoMailbox, Refusal } from "../tenant.ts";
 import { pauseFor, vendorFetch } from "../transport.ts";
 import type { MicrosoftApp } from "../vendors.ts";
 
 const SCOPES = ["https://graph.microsoft.com/.default"];
 /** With immutable ids, a mail keeps its id when it is moved, and so is not fetched again. */
 const PREFER = 'IdType="ImmutableId", odata.maxpagesize=100';
+
+/** An account without a licence may answer AuthenticationError. A bad token is InvalidAuthenticationToken. */
+const NO_MAILBOX = /^(MailboxNotEnabledForRESTAPI|ResourceNotFound|ErrorInvalidUser|AuthenticationError)$/;
+/** A mailbox over its quota refuses deltas, but can be listed. */
+const MAILBOX_FULL = "ErrorQuotaExceeded";
 
 /** An application keeps its token for an hour, so it is kept between syncs. */
 const applications = new LRUCache<string, ConfidentialClientApplication>({ max: 20 });
@@ -46,6 +51,13 @@ function signInRefusal(error: unknown): Refusal {
   return new Refusal(401, "", `Microsoft gave no access token. ${reason} Check the tenant, client id and secret.`);
 }
 
+export const isFull = (error: unknown): boolean => error instanceof Refusal && error.reason === MAILBOX_FULL;
+
+export const isExpired = (error: unknown): boolean =>
+  error instanceof Refusal && (error.status === 410 || /SyncState|resyncRequired/i.test(error.reason));
+
+export type Entry<Item> = Item & { id: string; "@removed"?: object; "@odata.type"?: string };
+
 export interface Page<Entry> {
   value: Entry[];
   "@odata.nextLink"?: string;
@@ -74,7 +86,8 @@ export function openGraph(app: MicrosoftApp, { gateway, signal }: Connection, pe
 
   function refusalOf({ statusCode: status, code, message, headers }: GraphError): Error {
     if (status === 429) return pauseFor("Microsoft", headers);
-    if (status === 401 || status === 403) return denial(status);
+    if (NO_MAILBOX.test(code ?? "") && permission === "Mail.Read") return new NoMailbox();
+    if ((status === 401 || status === 403) && code !== MAILBOX_FULL) return denial(status);
     if (status < 0) return new Refusal(0, "", `Microsoft Graph cannot be reached (${message}).`);
     return new Refusal(status, code ?? "", `Microsoft Graph answered ${status} (${code}): ${message}`);
   }

@@ -26,20 +26,19 @@ export function microsoftTenant(app: MicrosoftApp, connection: Connection): Tena
   }
 
   return {
-    async members(group) {
+    idsInGroup,
+    async members() {
       const path = "/users?$select=id,mail,proxyAddresses,accountEnabled,userType&$top=999";
       const graph = graphFor("User.Read.All");
       const users = await listAll<User>(graph, path);
       // With only User.ReadBasic.All, Graph lists the users but leaves this out, and everyone would seem to have left.
       if (users.some(({ accountEnabled }) => typeof accountEnabled !== "boolean")) throw graph.denial();
-      const inGroup = group === undefined ? undefined : await idsInGroup(group);
       return oneForEachAddress(users.filter(({ userType }) => userType !== "Guest")).flatMap(
         ({ id, mail, accountEnabled }) =>
-          id && mail
-            ? [{ id, address: mail.toLowerCase(), isActive: !!accountEnabled, isWanted: inGroup?.has(id) ?? true }]
-            : [],
+          id && mail ? [{ id, address: mail.toLowerCase(), isActive: !!accountEnabled, isWanted: true }] : [],
       );
     },
-    mailbox: async ({ id }) => graphMailbox(graphFor("Mail.Read"), `/users/${encodeURIComponent(id)}`),
+    mailbox: async ({ id }, withTrash = false) =>
+      graphMailbox(graphFor("Mail.Read"), `/users/${encodeURIComponent(id)}`, withTrash),
   };
 }
