@@ -153,7 +153,7 @@ export async function findCandidates(lookup: Lookup, query: Query, listing: List
   const [{ ids, weights }, neighbours] = await Promise.all([
     keywordCandidates(lookup, query),
     // A lone word has no meaning to compare, and whoever types one wants the mails that hold it.
-    embedder && query.terms.length > 1
+    embedder && query.terms.length > (query.when ? 0 : 1)
       ? neighboursOf(db, embedder, scope, query.explained)
       : new Map<string, Neighbour>(),
   ]);

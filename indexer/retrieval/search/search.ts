@@ -3,6 +3,7 @@ import type { Asker } from "../../../core/scope.ts";
 import type { Period } from "../../../core/time.ts";
 import type { Encoders } from "../encoders.ts";
 import { type Hit, rankCandidates, rerank, spreadCopies } from "../ranking/rank.ts";
+import { type Agenda, withAgenda } from "./agenda.ts";
 import { findCandidates } from "./candidates.ts";
 import type { SearchEngine } from "./engine.ts";
 import { filterOf } from "./filter.ts";
@@ -32,11 +33,13 @@ export interface Found {
   hits: Hit[];
   /** For a question about the mails themselves. Its mails are among the hits. */
   listing: Listing | undefined;
+  /** For a question about what is open, new or on the calendar. Its mails are among the first hits. */
+  agenda?: Agenda;
 }
 
 /** Hybrid search: candidates by keywords and by embeddings, ranked by weighted signals and then by a cross-encoder. */
 export async function search(archive: Archive, asker: Asker, request: SearchRequest): Promise<Found> {
-  const { db, reranker } = archive;
+  const { db, reranker, embedder } = archive;
   const { text, from, to, period, signal } = request;
   const typed = withFilters(typeof text === "string" ? parseQuestion(text) : text, { from, to });
   const query = await understand(db, asker, searchedText(typed));
@@ -52,5 +55,8 @@ export async function search(archive: Archive, asker: Asker, request: SearchRequ
 
   const ranked = await rankCandidates(query, { ...candidates, messages });
   const hits = reranker && query.terms.length ? await rerank(ranked, query.explained, reranker, signal) : ranked;
-  return { query, listing, hits: spreadCopies(hits) };
+  const isPlainQuestion = typeof text === "string" && !typed.conditions.length && !period;
+  if (!embedder || !isPlainQuestion) return { query, listing, hits: spreadCopies(hits) };
+  const context = { ...archive, embedder, asker, query, weights: candidates.weights, signal };
+  return { query, listing, ...(await withAgenda(context, spreadCopies(hits))) };
 }
