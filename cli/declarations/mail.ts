@@ -20,7 +20,8 @@ export function declareMail({ program, command, run, audited }: Declarer): void 
       .option("--owner <address>", "whose mailbox it is (default: inferred)")
       .option("--grant-owner", "let --owner read the mailbox (default: POSTBAG_GRANT_OWNERS)")
       .option("--no-grant-owner", "do not let them")
-      .option("--each-folder", "make each subfolder a mailbox");
+      .option("--each-folder", "make each subfolder a mailbox")
+      .option("--join-by-name", "with --each-folder: add to mailboxes of those names that came from elsewhere");
   importing(command("import <path>", "import .pst, .msg, mbox, .eml, .emlx, or a folder, .zip or .tar.gz of them"))
     .option("--dry-run", "count what would be imported, and store nothing")
     .action(run(load.import, "importCommand"));
@@ -77,6 +78,7 @@ export function declareMail({ program, command, run, audited }: Declarer): void 
 
   const mailboxes = program.command("mailboxes").description("the imported mailboxes");
   command("list", "list mailboxes, their owners and sizes", mailboxes).action(run(load.admin, "mailboxes"));
+  command("owner <name> <address>", "say whose mailbox it is", mailboxes).action(audited(load.import, "owner"));
   command("opt-in <name>", "allow a mailbox to be used for training", mailboxes).action(audited(load.golden, "optIn"));
   command("opt-out <name>", "take that back", mailboxes).action(audited(load.golden, "optOut"));
   confirmed(command("retain <name> <days>", 'delete mail once it is this old, or keep it "forever"', mailboxes)).action(

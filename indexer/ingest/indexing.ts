@@ -6,6 +6,7 @@ import { rebuildContacts } from "../directory/contacts.ts";
 import { continuationsOf, mayContinue } from "../long-texts.ts";
 import { type Message, messageFromRow } from "../message.ts";
 import type { SearchEngine } from "../retrieval/search/engine.ts";
+import { annotate } from "./annotations.ts";
 import { MAX_DISTINCT_WORDS } from "./limits.ts";
 import { isPurgeDue, purge, schedulePurge } from "./purge.ts";
 
@@ -84,6 +85,7 @@ async function catchUp(db: Database, engines: SearchEngine[]): Promise<{ hasRemo
   for (let left = await countUnindexed(db); left > 0; ) {
     const batch = await batchOf(db, waiting.limit(BATCH_MAILS));
     if (!batch.length) break;
+    await annotate(db, batch);
     for (const engine of engines) await engine.add(batch);
     await dequeue(
       "unindexed",

@@ -1,1 +1,0 @@
-export { followDeletions } from "./retention.ts";
