@@ -68,6 +68,10 @@ export function partsOf({ text, attachments, attachmentTexts }: Message): { file
   return [{ text }, ...attachmentTexts.flatMap((text, at) => (text ? [{ file: fileAt(at), text }] : []))];
 }
 
+/** The calendar part of an invitation is listed for its text, but its reader sees no file. */
+export const hasFile = ({ attachments }: Message): boolean =>
+  attachments.some(({ name, type }) => name || type !== "text/calendar");
+
 export const wholeTextOf = (message: Message): string =>
   partsOf(message)
     .map(({ text }) => text)

@@ -1,6 +1,6 @@
 // Compares a reply with the mail that it answers. That shows what is new in it, in any language and without any mark.
 import { splitQuotes } from "./quotes.ts";
-import { type Sentence, sentencesOf } from "./sentences.ts";
+import { type Sentence, sentencesOf, textOf } from "./sentences.ts";
 
 /** A shorter sentence may stand in both mails by chance. */
 const MIN_TELLING_WORDS = 4;
@@ -51,9 +51,11 @@ function answersIn(quotation: string, earlier: string): string[] {
 function unmarkedQuotationIn(reply: string, earlier: string): string | undefined {
   const sentences = sentencesOf(reply);
   const start = foundIn(earlier, sentences).lastIndexOf(false) + 1;
-  return countWords(sentences.slice(start)) >= Math.max(MIN_QUOTED_WORDS, countWords(sentencesOf(earlier)) / 2)
-    ? sentences[start]?.text
-    : undefined;
+  const repeated = sentences.slice(start);
+  // Two mails may end in the same footer, but a quotation also has the earlier one's start.
+  const opening = wordsOf(textOf(sentencesOf(earlier).slice(0, 2)));
+  const isQuotation = countWords(repeated) >= MIN_QUOTED_WORDS && wordsOf(textOf(repeated)).includes(opening);
+  return isQuotation ? repeated[0]?.text : undefined;
 }
 
 /** The answers that are typed into the quoted mail, or else where that mail starts if nothing marks it. */

@@ -37,6 +37,8 @@ function isWrapped(line: string, next: string): boolean {
   if (!line || !next || line.length > MAX_WRAP_COLUMN || ITEM.test(next) || ROW.test(line)) return false;
   // Quoting wraps lines again, which leaves a short rest between two long ones.
   if (LOWER_CASE_WORD.test(next)) return Math.max(line.length, next.length) >= MIN_WRAP_COLUMN / 2;
+  // After a full stop, a short line is more often a greeting or a signature than the rest of a paragraph.
+  if (/[.!?:]$/.test(line) && next.length < MIN_WRAP_COLUMN && !/[.!?]$/.test(next)) return false;
   return next.length <= MAX_WRAP_COLUMN && !ROW.test(next) && line.length + next.search(/\s|$/) >= MIN_WRAP_COLUMN;
 }
 

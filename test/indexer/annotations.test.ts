@@ -66,3 +66,12 @@ test("what a thread or a regular report repeats is no boilerplate", async () => 
   }));
   expect(textOf(await sentencesIn("Report 0", mails))).toContain(BANNER);
 });
+
+test("the news of a template is kept, and its footer is not", async () => {
+  const [news, footer] = ["Your order has been packed and is on its way.", "This message was sent by a program."];
+  const mails = TOPICS.map((subject) => ({
+    subject,
+    text: `Hello Owen,\n\n${news}\n\nIt has ${subject}.\n\n${footer}`,
+  }));
+  expect(textOf(await sentencesIn("Clay", mails))).toBe(`Hello Owen,\n${news}\nIt has Clay.`);
+});

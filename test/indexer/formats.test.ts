@@ -70,8 +70,11 @@ describe("Outlook", () => {
       packagePath("node_modules/pst-extractor/example/testdata/pstextractortest@outlook.com.ost"),
     );
     const messages = await messagesIn(db);
-    expect(report).toMatchObject({ failed: 0, skipped: { "an appointment": expect.any(Number) } });
-    expect(messages.every(({ date, from }) => date && from.name)).toBe(true);
+    expect(report).toMatchObject({
+      failed: 0,
+      skipped: { "an appointment": expect.any(Number), "trash or junk": expect.any(Number) },
+    });
+    expect(messages.every(({ date, from }) => date && (from.name || from.address))).toBe(true);
     expect(
       messages.flatMap(({ attachments, attachmentTexts }) =>
         attachments.filter((_, at) => attachmentTexts[at]).map(({ name }) => name),

@@ -119,7 +119,7 @@ describe("as people save it", () => {
   test("HTML becomes text", async () => {
     const html =
       "<style>p{}</style><h1>Bill</h1><script>x()</script><table><tr><td>Total</td><td>&euro;5</td></tr></table>";
-    expect((await only(eml({ "content-type": "text/html", text: html }))).text).toMatch(/^Bill\s+Total €5$/);
+    expect((await only(eml({ "content-type": "text/html", text: html }))).text).toMatch(/^Bill\s+\| Total \| €5 \|$/);
   });
 
   test.each([

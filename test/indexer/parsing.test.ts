@@ -191,5 +191,5 @@ test("Takeout's spam, trash and drafts are left out, and labels that only resemb
     '"Eggs,Spam"',
   ];
   const { report } = await imported({ box: mboxOf(labels.map((list) => eml({ "X-Gmail-Labels": list, text: list }))) });
-  expect(report).toMatchObject({ imported: 2, skipped: { "Gmail's spam, trash or drafts": 4 } });
+  expect(report).toMatchObject({ imported: 2, skipped: { "trash or junk": 3, "a draft": 1 } });
 });

@@ -73,8 +73,7 @@ export class Batch {
     mailbox: string,
   ): Promise<void> {
     const { db, originals } = this.parts;
-    if (!this.mailboxIds.has(mailbox))
-      this.mailboxIds.set(mailbox, await mailboxOfImport(db, this.importId, mailbox, this.options.owner));
+    if (!this.mailboxIds.has(mailbox)) this.mailboxIds.set(mailbox, await mailboxOfImport(db, this.importId, mailbox));
     const mailboxId = this.mailboxIds.get(mailbox);
     if (!mailboxId) return skip(this.tally, MAILBOX_DELETED);
 

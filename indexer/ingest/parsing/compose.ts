@@ -23,7 +23,9 @@ async function attachmentOf(file: AttachedFile) {
 }
 
 /** The mail's bytes as they came, or else composed. The same mail always gives the same bytes, so it is kept once. */
-export async function originalOf(parsedMail: ParsedMail): Promise<Buffer> {
+export async function originalOf(
+  parsedMail: Omit<ParsedMail, "formerReadings"> & { formerReadings?: unknown },
+): Promise<Buffer> {
   if (parsedMail.original) return parsedMail.original;
   const { from, to, cc, bcc, subject, date, text, references, headers = "" } = parsedMail;
   const hash = createHash("sha256").update(`${date} ${subject} ${text}`).digest("hex").slice(0, 20);

@@ -43,7 +43,9 @@ const isJournalReport = (mail: MimeMail): boolean =>
 
 /** Google Takeout lists them in one header, and quotes one that has a comma. */
 function labelsOf(mail: MimeMail): string[] {
-  const list = libmime.decodeWords(rawHeaders(mail, "x-gmail-labels").join().replace(/\s+/g, " "));
+  const list = libmime.decodeWords(
+    `${Buffer.from(rawHeaders(mail, "x-gmail-labels").join(), "latin1")}`.replace(/\s+/g, " "),
+  );
   return list ? (Papa.parse<string[]>(list, { delimiter: "," }).data[0] ?? []).map((label) => label.trim()) : [];
 }
 

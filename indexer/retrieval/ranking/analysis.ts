@@ -79,9 +79,13 @@ function turnsOf(text: string, { boilerplate, answers, quotation }: Annotations 
     // The subject of a forwarded mail may be all that it says.
     if (quoted?.subject && !sentences.length) turns.push({ quoted, sentences });
     const start = quotation && !quoted ? sentences.findLast(({ text }) => text === quotation.start) : undefined;
-    for (const sentence of sentences) {
+    for (const [at, sentence] of sentences.entries()) {
       if (quotation && sentence === start) unmarked = { author: quotation.author, date: quotation.date, subject: "" };
-      if (noise.has(sentence.text)) continue;
+      if (noise.has(sentence.text)) {
+        const next = sentences[at + 1];
+        if (next) next.startsLine ||= sentence.startsLine;
+        continue;
+      }
       const speaker = quoted === answered && typedIn.has(sentence.text) ? undefined : (quoted ?? unmarked);
       if (!turns.length || turns.at(-1)?.quoted !== speaker) turns.push({ quoted: speaker, sentences: [] });
       turns.at(-1)?.sentences.push(sentence);
