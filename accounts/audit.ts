@@ -46,9 +46,6 @@ export async function record(
   await db.insertInto("audit").values({ actor, via, action, details, outcome, created_at: Date.now() }).execute();
 }
 
-export const audit = (db: Database, entry: Actor & { action: string; outcome: string }): Promise<void> =>
-  record(db, entry, entry.action as Action, {}, entry.outcome as "done");
-
 interface RecordedCall {
   /** A route, as "METHOD /path", or a command, as "users grant". */
   call: string;

@@ -2,6 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 import { parse as parseCookies } from "cookie";
 import type { Request } from "express";
 import { type ChatAccount, userByChatAccount } from "../accounts/chat-accounts.ts";
+import { requireConfirmed } from "../accounts/leavers.ts";
 import { isAdmin } from "../accounts/rights.ts";
 import { sessionOf } from "../accounts/sessions.ts";
 import { hashToken, type User, userByEmail, userByToken } from "../accounts/users.ts";
@@ -71,7 +72,7 @@ const vouched = new WeakMap<Request, Vouching>();
 /** Notes how to find the address of a request whose token from the OpenID provider has been verified. */
 export const vouchFor = (request: Request, addressOf: Vouching): void => void vouched.set(request, addressOf);
 
-export async function identify(db: Database, serviceToken: string | undefined, request: Request): Promise<Caller> {
+async function callerOf(db: Database, serviceToken: string | undefined, request: Request): Promise<Caller> {
   const address = await vouched.get(request)?.(db);
   if (address) return { via: "api", fromChat: false, user: await userByEmail(db, address), name: address };
   const token = bearerOf(request);
@@ -86,6 +87,12 @@ export async function identify(db: Database, serviceToken: string | undefined, r
   const session = token ? undefined : await identifySession(db, request);
   if (session) return session;
   throw new PostbagError("unauthorized", "Send `Authorization: Bearer TOKEN` with a token from `postbag users token`.");
+}
+
+export async function identify(db: Database, serviceToken: string | undefined, request: Request): Promise<Caller> {
+  const caller = await callerOf(db, serviceToken, request);
+  if (caller.user) await requireConfirmed(db, caller.user);
+  return caller;
 }
 
 function refusalReason({ via, fromChat, user, name }: Caller, access: Access): string | undefined {

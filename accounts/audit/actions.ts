@@ -14,7 +14,10 @@ const KINDS = {
   ...SOURCE_ACTIONS,
   ...TRAINING_ACTIONS,
   /** A route that has no action of its own, such as one that only shows something. */
-  request: { says: ({ summary, text }) => (summary ? `use “${summary}”` : `send the request ${text}`) },
+  request: {
+    says: ({ route, summary, text }) =>
+      summary ? `${`${route}`.startsWith("GET") ? "open" : "use"} “${summary}”` : `send the request ${text}`,
+  },
   /** A command that has no action of its own. */
   command: { says: "run “postbag {text}”" },
   /** An entry that an earlier release stored in words. */

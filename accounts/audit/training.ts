@@ -39,10 +39,16 @@ export const TRAINING_ACTIONS = {
   },
   "start checkup": { says: "start a checkup", calls: [`POST ${ADMIN}/checkup`] },
   "label episode": { says: "give a verdict on episode {id}", calls: [`PUT ${ADMIN}/episodes/{id}/label`] },
-  "add preference": { says: "prefer answer {better} to answer {worse}", calls: [`POST ${ADMIN}/preferences`] },
+  "add preference": {
+    says: "prefer answer {better} to answer {worse}",
+    calls: [`POST ${ADMIN}/preferences`, "preferences choose"],
+  },
   "remove preference": { says: "take back a choice between two answers", calls: [`DELETE ${ADMIN}/preferences`] },
-  "generate golden": { says: "have the teacher write golden questions", calls: [`POST ${ADMIN}/generation`] },
-  "import golden": { says: upload("golden questions"), calls: [`POST ${ADMIN}/uploads/golden`] },
+  "generate golden": {
+    says: "have the teacher write golden questions",
+    calls: [`POST ${ADMIN}/generation`, "golden generate"],
+  },
+  "import golden": { says: upload("golden questions"), calls: [`POST ${ADMIN}/uploads/golden`, "golden import"] },
   "add golden": { says: "add a golden question", calls: [`POST ${ADMIN}/golden`] },
   "check golden": {
     says: "check a golden answer against its mail",

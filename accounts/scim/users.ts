@@ -4,6 +4,7 @@ import { z } from "zod";
 import { raiseAlert } from "../../core/alerts.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { wasErased } from "../../indexer/ingest/left-out.ts";
 import { record } from "../audit.ts";
 import { endAllRights } from "../end-rights.ts";
 import { addMember, removeMember } from "../groups.ts";
@@ -137,6 +138,12 @@ export const SCIM_USERS: Stored<ScimUser> = {
   /** A user who is there already is taken over with their grants, and stays deactivated if an admin did that. */
   async create(db, attributes) {
     const [id, email] = [randomUUID(), addressOf(attributes)];
+    // A directory adds again whomever it no longer finds.
+    if (!(await userByEmail(db, email)) && (await wasErased(db, email)))
+      throw new PostbagError(
+        "invalid",
+        `${email} was erased from Postbag. Only an admin there can add that address again.`,
+      );
     if ((await release(db, email)) && attributes.active) await activate(db, email);
     await addUser(db, { email }, SCIM);
     await save(db, id, await userOf(db, email), attributes);

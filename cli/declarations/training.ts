@@ -14,11 +14,11 @@ export function declareTraining({ program, command, run, audited }: Declarer): v
   command("generate", "have the teacher write questions from opted-in mailboxes, going on where it stopped", golden)
     .option("--questions <n>", "stop after this many (default: 100)")
     .option("--tokens <n>", "stop after this many of the teacher's tokens (default: 500000)")
-    .action(run(load.golden, "generate"));
+    .action(audited(load.golden, "generate"));
   command("import <file>", "add the questions in a file of JSON lines, CSV or .xlsx", golden)
     .option("--dry-run", "check every row, and change nothing")
     .option("--overwrite", "also replace the wording of questions that a reviewer has edited")
-    .action(run(load.golden, "importCommand"));
+    .action(audited(load.golden, "importCommand"));
   command("export [file]", "write the questions out", golden)
     .addOption(split())
     .action(run(load.golden, "exportCommand"));
@@ -41,9 +41,9 @@ export function declareTraining({ program, command, run, audited }: Declarer): v
   const preferences = program.command("preferences").description("the model of what people prefer");
   command("fit", "learn it from votes, choices and imported pairs", preferences).action(run(load.rewards, "fit"));
   command("choose <better> <worse>", "prefer one answer to another, by their ids", preferences).action(
-    run(load.rewards, "choose"),
+    audited(load.rewards, "choose"),
   );
-  command("import <file>", "add the pairs in a file", preferences).action(run(load.rewards, "importPreferences"));
+  command("import <file>", "add the pairs in a file", preferences).action(audited(load.rewards, "importPreferences"));
 
   command("train", "train an adapter, and make it live if it passes the gate")
     .option("--preset <name>", "smoke, cpu or qwen-14b (default: TRAIN_PRESET)")

@@ -212,6 +212,13 @@ describe.each(
   }),
 );
 
+test("a person who was erased is not added again", async () => {
+  await add("erased");
+  await api.call("admin", "DELETE", "/v1/admin/people/erased@corp.example");
+  expect((await scim("POST", "/Users", person("erased"))).body.detail).toMatch(/was erased/);
+  expect(await user("erased")).toBeUndefined();
+});
+
 test("the last admin is not deactivated, deleted or replaced, until there is another", async () => {
   const path = `/Users/${await add("admin")}`;
   const leave = () => patch(path, { op: "replace", value: { active: false } });

@@ -1,8 +1,7 @@
 // Every route, with every kind of caller. The routes come from the router's own list, so a new one is covered at once.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { linkAccount } from "../../accounts/chat-accounts.ts";
-import { revokeCredentials } from "../../accounts/revocation.ts";
-import { addUser, issueToken } from "../../accounts/users.ts";
+import { addUser, issueToken, revokeCredentials } from "../../accounts/users.ts";
 import { ROUTES } from "../../api/app.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { importGolden } from "../../trainer/evaluation/golden/store.ts";

@@ -56,9 +56,9 @@ test("a reviewer reads what training uses, while the mailbox is opted in, and th
     { correction: "$9,999" },
     null,
   ]);
-  expect((await listAudit(api.db, { limit: 2, offset: 0 })).map(({ action }) => action)).toEqual([
-    "read votes, from owen",
-    "read golden questions, from owen",
+  expect((await listAudit(api.db, { limit: 2, offset: 0 })).map(({ sentence }) => sentence)).toEqual([
+    "admin@corp.example read votes, from owen.",
+    "admin@corp.example read golden questions, from owen.",
   ]);
 });
 

@@ -1,6 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { revokeCredentials } from "../../accounts/revocation.ts";
-import { addUser } from "../../accounts/users.ts";
+import { addUser, revokeCredentials } from "../../accounts/users.ts";
 import { ROUTES } from "../../api/app.ts";
 import { SERVICE_TOKEN, startApi } from "../support/api.ts";
 

@@ -22,5 +22,5 @@ test("while another process holds SQLite's write lock, writes wait and searches 
   expect((await Promise.all(writes)).map(({ status }) => status)).toEqual([204, 200]);
   await expect
     .poll(() => listAudit(api.db, { limit: 10, offset: 0 }))
-    .toContainEqual(expect.objectContaining({ actor: "zoe@corp.example", action: "ask a question, from owen" }));
+    .toContainEqual(expect.objectContaining({ sentence: "zoe@corp.example asked a question of owen." }));
 });

@@ -14,7 +14,7 @@ test("users import tries a file, fails on a bad row, and imports a good file", a
     stderr: expect.stringContaining('row 2: "ann"'),
   });
   expect((await cli.run(["users", "import", `${folder}/good`])).stdout).toBe(
-    "New users: 1. Already there: 0. New grants: 0. New members of groups: 1.\n",
+    "New users: 1. Already there: 0. New grants: 0. New members of groups: 1. New groups: sales.\n",
   );
 });
 

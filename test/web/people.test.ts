@@ -82,6 +82,13 @@ test("a grant is confirmed beside its form, and shows in the user's row", async 
   await rowOf("ida").getByRole("button", { name: "Take zoe from ida@corp.example" }).waitFor();
 });
 
+test("an admin is asked before granting herself a mailbox", async () => {
+  await page.getByLabel("Who").selectOption("admin@corp.example");
+  const [dialog] = await Promise.all([page.waitForEvent("dialog"), admin.press("Grant")]);
+  expect(dialog.message()).toMatch(/lets you read mail in zoe. The owner is told/);
+  await admin.shown("Granted admin@corp.example the right to read zoe.");
+});
+
 test("a new token appears where its button was, is selected, and works", async () => {
   await pressFor("owen", "New token");
   const box = rowOf("owen").getByRole("textbox", { name: /new token of owen@corp.example/ });
