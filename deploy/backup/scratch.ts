@@ -24,6 +24,7 @@ const PREFIX = "postbag-unfinished-";
 /** What earlier releases left among the adapters. */
 const RELEASED_PREFIX = ".postbag-";
 const OWNER_FILE = "owner.json";
+const PID_NAMESPACE = "/proc/self/ns/pid";
 const HEARTBEAT_MS = 5000;
 /** A process on another machine, or in another container, counts as dead once it has been silent for this long. */
 const SILENCE_MS = 30 * 60_000;
@@ -34,11 +35,14 @@ type Place = Originals & { home: string };
 const linksFolder = (home: string): string => join(home, "unfinished");
 const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
+/** Where a process id means something. Containers may share a host name, but not their ids. */
+const thisHost = (): string => hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : "");
+
 function isAbandoned(folder: string): boolean {
   const silentMs = Date.now() - (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0);
   try {
     const owner: Process & { host: string } = JSON.parse(readFileSync(join(folder, OWNER_FILE), "utf8"));
-    if (owner.host === hostname()) return !isAlive(owner);
+    if (owner.host === thisHost()) return !isAlive(owner);
   } catch {
     // It is being made or removed, or an earlier release made it.
   }
@@ -76,7 +80,7 @@ export async function inScratch<Result>(
   const heartbeat = setInterval(() => utimes(folder, new Date(), new Date()).catch(() => undefined), HEARTBEAT_MS);
   try {
     for (const each of [folder, dirname(link)]) mkdirSync(each, { recursive: true, mode: 0o700 });
-    writeFileSync(join(folder, OWNER_FILE), JSON.stringify({ ...thisProcess(), host: hostname() }));
+    writeFileSync(join(folder, OWNER_FILE), JSON.stringify({ ...thisProcess(), host: thisHost() }));
     symlinkSync(folder, link);
     return await work(folder);
   } finally {

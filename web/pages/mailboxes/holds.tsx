@@ -7,9 +7,9 @@ import { Load } from "../../parts/data.tsx";
 
 /** Sends a change after which mail may expire. If some would, the API says how much, and the user is asked. */
 const sendUnlessMailExpires = (request: string, body: object = {}): Promise<unknown> =>
-  send(request, body).catch((error) => {
+  send(request, body).catch(async (error) => {
     if (!(error instanceof Refusal && error.problem.code === "conflict")) throw error;
-    return confirm(error.message.replace(/[^.]*\.$/, " Go on?")) && send(request, { ...body, confirm: true });
+    if (confirm(error.message.replace(/[^.]*\.$/, " Go on?"))) await send(request, { ...body, confirm: true });
   });
 
 export function Holds({ name, holds }: MailboxSummary): VNode {
