@@ -36,7 +36,6 @@ async function rebuild(db: Database, stored: Message): Promise<Buffer> {
     ...message,
     references: references.map(({ header_id }) => header_id),
     files,
-    formerReadings: [],
     headers: REBUILT_HEADER,
   });
 }

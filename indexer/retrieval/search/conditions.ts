@@ -4,7 +4,7 @@ import { PostbagError } from "../../../core/errors.ts";
 import type { Asker } from "../../../core/scope.ts";
 import type { Period } from "../../../core/time.ts";
 import { isMe, peopleNamed } from "../../directory/people.ts";
-import { type Correspondent, formatCorrespondent, type Message, partsOf } from "../../message.ts";
+import { type Correspondent, formatCorrespondent, hasFile, type Message, partsOf } from "../../message.ts";
 import { numberRunsIn } from "../../text/numbers.ts";
 import { type FoldedText, foldText, phraseOf, typedWordsOf } from "../../text/phrases.ts";
 import { fold, spellingsOf, termsOf } from "../../text/terms.ts";
@@ -154,7 +154,7 @@ async function positiveTest(
       return fieldTest(value, ({ attachments }) => attachments.map(({ name }) => name));
     case "has":
       if (value === "unreadable") return among(await idsWithUnreadFiles(db, asker.scope.mailboxIds, context.period));
-      return { terms: [[HAS_ATTACHMENT]], passes: ({ message }) => message.attachments.length > 0 };
+      return { terms: [[HAS_ATTACHMENT]], passes: ({ message }) => hasFile(message) };
     case "is":
       if (value === "bulk") return { terms: [[IS_BULK]], passes: ({ message }) => message.bulk };
       return among(await idsInState(db, asker, value as State, context.period));

@@ -10,7 +10,7 @@ import {
 import { PostbagError, rootCause } from "../../../core/errors.ts";
 import type { Scope } from "../../../core/scope.ts";
 import type { Period } from "../../../core/time.ts";
-import { formatCorrespondent, type Message, wholeTextOf } from "../../message.ts";
+import { formatCorrespondent, hasFile, type Message, wholeTextOf } from "../../message.ts";
 import { termsOf } from "../../text/terms.ts";
 import { numberTermsOf, variantTermsOf } from "../../text/variants.ts";
 import { indexedTermsOf } from "../ranking/analysis.ts";
@@ -93,7 +93,7 @@ function termsToIndex(message: Message): string[] {
   return [
     ...terms,
     ...[...recipients].filter((term) => !terms.has(term)).map(asRecipient),
-    ...(message.attachments.length ? [HAS_ATTACHMENT] : []),
+    ...(hasFile(message) ? [HAS_ATTACHMENT] : []),
     ...(message.bulk ? [IS_BULK] : []),
   ];
 }
