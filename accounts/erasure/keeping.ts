@@ -5,7 +5,8 @@ import { PostbagError } from "../../core/errors.ts";
 import type { Settings } from "../../core/settings.ts";
 import { holdsByMailbox, unconfirmedRestore } from "../../indexer/keeping.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
-import { groupIn, mailboxIdsOfGroup } from "../groups.ts";
+import { groupIn } from "../group-names.ts";
+import { mailboxIdsOfGroup } from "../groups.ts";
 import { addToLedger } from "./ledger.ts";
 import { dueMail } from "./retention.ts";
 

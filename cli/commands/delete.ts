@@ -2,7 +2,7 @@ import { z } from "zod";
 import * as deletions from "../../accounts/erasure/deletions.ts";
 import * as keeping from "../../accounts/erasure/keeping.ts";
 import { expireMail } from "../../accounts/erasure/retention.ts";
-import { groupIn } from "../../accounts/groups.ts";
+import { groupIn } from "../../accounts/group-names.ts";
 import { Email } from "../../accounts/users.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";

@@ -28,7 +28,7 @@ export function declareMail({ program, command, run, audited }: Declarer): void 
   const imports = program.command("imports").description("imports that are done or under way");
   command("list", "list the sources and the latest imports", imports).action(run(load.import, "list"));
   command("failures [id]", "list what could not be read, and why", imports).action(run(load.import, "failures"));
-  command("retry [id]", "read what failed again", imports).action(run(load.import, "retry"));
+  command("retry [id]", "read what failed again", imports).action(audited(load.import, "retry"));
   command("cancel <id>", "stop an import, and keep what it has stored", imports).action(audited(load.import, "remove"));
   const sources = program
     .command("sources")
@@ -51,7 +51,7 @@ export function declareMail({ program, command, run, audited }: Declarer): void 
     .requiredOption("--key-file <file>", "the service account's JSON key")
     .action(audited(load.sources, "addGoogle"));
   command("list", "list the sources", sources).action(run(load.import, "listSources"));
-  command("sync <id>", "look for new mail now", sources).action(run(load.sources, "sync"));
+  command("sync <id>", "look for new mail now", sources).action(audited(load.sources, "sync"));
   for (const parent of [imports, sources]) {
     command("pause <id>", "stop reading, and keep the place and the credentials", parent).action(
       audited(load.import, "pause"),

@@ -13,6 +13,8 @@ export interface Engine {
   beginReading: string[];
   /** Removes what is left of deleted rows, as far as that can be done at once. */
   scrub: string[];
+  /** Writes the database anew, where that can be done in a moment, to be rid of what `scrub` misses. */
+  compact(db: AnyDatabase): Promise<void>;
   /** The last id that each numbered table has given out. No id may be given twice, even after a deletion. */
   readCounters(db: AnyDatabase): Promise<{ name: string; last: number }[]>;
   setCounter(db: AnyDatabase, table: string, last: number): Promise<unknown>;

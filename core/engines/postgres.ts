@@ -68,6 +68,7 @@ export const POSTGRES: Engine = {
   beginAppending: ["begin", `select pg_advisory_xact_lock_shared(${WRITE_LOCK})`],
   beginReading: ["begin isolation level repeatable read read only"],
   scrub: [],
+  compact: async () => undefined,
   async readCounters(db) {
     const counters = sql<{ name: string; last: number }>`
       select regexp_replace(sequencename, '_id_seq$', '') as name, last_value as last

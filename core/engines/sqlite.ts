@@ -15,6 +15,8 @@ import type { Engine } from "./engine.ts";
 
 const BUSY_TIMEOUT_MS = 30_000;
 const BUSY_RETRY_MS = 5;
+/** Other writers wait while the file is written anew, and for a larger one they would wait past their timeout. */
+const MAX_COMPACTED_BYTES = 1e9;
 const SCRUB = "pragma wal_checkpoint(truncate)";
 
 const isBusy = (error: unknown): boolean =>
@@ -77,6 +79,13 @@ export const SQLITE: Engine = {
   beginAppending: ["begin immediate"],
   beginReading: ["begin"],
   scrub: [SCRUB],
+  // `secure_delete` misses the old copy of a row that SQLite has moved to another page.
+  async compact(db) {
+    const size = sql<{
+      bytes: number;
+    }>`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`;
+    if ((await size.execute(db)).rows.every(({ bytes }) => bytes <= MAX_COMPACTED_BYTES)) await sql`vacuum`.execute(db);
+  },
   readCounters: async (db) =>
     (await sql<{ name: string; last: number }>`select name, seq as last from sqlite_sequence`.execute(db)).rows,
   async setCounter(db, name, seq) {

@@ -1,11 +1,14 @@
-// Meilisearch leaves the words of a removed mail in its file. A purge builds the index anew, and drops the old file.
-import { type Database, scrub } from "../../core/database.ts";
+// Meilisearch and SQLite leave words of a deleted mail in their files. A purge writes both anew.
+import { type Database, engineOf, scrub } from "../../core/database.ts";
+import type { AnyDatabase } from "../../core/engines/engine.ts";
 import { DAY_MS } from "../../core/time.ts";
 
 /** An archive up to this size is purged at once. */
 const SMALL_ARCHIVE_MAILS = 10_000;
 /** A larger one waits this long for each further mail, so that steady expiry does not keep it rebuilding. */
 const WAIT_MS_PER_MAIL = 50;
+/** A purge that fails, as on a full disk, must not fail every indexing job after it. */
+const RETRY_MS = 10 * 60_000;
 
 async function nextTurn(db: Database): Promise<number> {
   const { mails } = await db
@@ -30,10 +33,14 @@ export const isPurgeDue = async (db: Database): Promise<boolean> =>
 
 /** `rebuildIndex` returns false if mail was deleted meanwhile, which needs another purge. A killed purge stays due. */
 export async function purge(db: Database, rebuildIndex: () => Promise<boolean>): Promise<void> {
-  const isClean = await rebuildIndex();
-  await db
-    .updateTable("archive")
-    .set({ purge_at: isClean ? null : await nextTurn(db) })
-    .execute();
+  const setNext = (purge_at: number | null) => db.updateTable("archive").set({ purge_at }).execute();
+  try {
+    const isClean = await rebuildIndex();
+    await engineOf(db).compact(db as unknown as AnyDatabase);
+    await setNext(isClean ? null : await nextTurn(db));
+  } catch (error) {
+    await setNext(Date.now() + RETRY_MS);
+    throw error;
+  }
   await scrub(db);
 }

@@ -120,6 +120,7 @@ test("a backup in an earlier format is migrated", async () => {
 
 test("move-database takes every row, the install's index and its counters to PostgreSQL", async () => {
   const server = await onPostgres();
+  const found = await original.json(SEARCH);
   const before = await rowsOf(world.db, TABLES);
   before.audit = expect.arrayContaining([...before.audit, expect.stringContaining("move database")]);
   await original.json(["move-database"], server);
@@ -128,6 +129,6 @@ test("move-database takes every row, the install's index and its counters to Pos
   expect(await archiveIdOf(moved)).toBe(await archiveIdOf(world.db));
   expect(await installName(moved)).toBe(await installName(world.db));
   expect(await ensureMailbox(moved, "new")).toBeGreaterThan(deletedId);
-  expect(await original.json(SEARCH, server)).toEqual(await original.json(SEARCH));
+  expect(await original.json(SEARCH, server)).toEqual(found);
   await moved.destroy();
 });
