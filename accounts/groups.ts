@@ -9,8 +9,6 @@ import { GroupName, groupNameOf, titleKeyOf } from "./group-names.ts";
 import { tellingOwners } from "./owner-notices.ts";
 import { userOf } from "./users.ts";
 
-export { groupIn } from "./group-names.ts";
-
 type Group = Selectable<Tables["groups"]>;
 
 export const GroupSummary = z.object({

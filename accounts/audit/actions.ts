@@ -16,7 +16,7 @@ const KINDS = {
   /** A route that has no action of its own, such as one that only shows something. */
   request: {
     says: ({ route, summary, text }) =>
-      summary ? `${`${route}`.startsWith("GET") ? "open" : "use"} “${summary}”` : `send the request ${text}`,
+      summary ? `${String(route).startsWith("GET") ? "open" : "use"} “${summary}”` : `send the request ${text}`,
   },
   /** A command that has no action of its own. */
   command: { says: "run “postbag {text}”" },
