@@ -21,6 +21,9 @@ export const SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
 /** Four-bit weights ruin the smallest models, and are what makes the larger ones quick enough. */
 const FOUR_BIT_FROM_PARAMETERS = 1e9;
 
+/** Raised when the conversion changes, so that earlier conversions are made again. */
+const GGUF_FORMAT = 2;
+
 export interface ModelStore {
   folder: string;
   hub: Hub;
@@ -101,7 +104,7 @@ export async function obtainModel(store: ModelStore, name: string, findQuantizer
   if (shard) throw new PostbagError("invalid", `${source} lacks ${shard}. Copy the whole model there.`);
   const [gguf] = ggufShards(names);
   if (gguf) return { name, path: join(source, gguf) };
-  const path = await makeOnce(conversionPath(store, source, "gguf"), async (partial) => {
+  const path = await makeOnce(conversionPath(store, source, `${GGUF_FORMAT}.gguf`), async (partial) => {
     store.hub.progress.note(`Converting ${name} for llama.cpp. This happens once.`);
     await convert(source, partial, findQuantizer);
   });

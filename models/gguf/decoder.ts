@@ -2,10 +2,14 @@
 import { PostbagError } from "../../core/errors.ts";
 import type { Checkpoint } from "../checkpoint/checkpoint.ts";
 import type { Tensor } from "../checkpoint/safetensors.ts";
+import { withToolCalls } from "./tool-template.ts";
 import { bool, type Field, float, type GgufModel, ints, storageOf, TOKEN_TYPE, text, texts, uint } from "./write.ts";
 
 /** The architectures that are converted, with llama.cpp's name for the way that each splits text before BPE. */
-const PRE_TOKENIZERS: Record<string, string> = { llama: "smollm", qwen2: "qwen2", qwen3: "qwen2" };
+const PRE_TOKENIZERS: Record<string, string> = { llama: "smollm", smollm3: "llama-bpe", qwen2: "qwen2", qwen3: "qwen2" };
+
+/** The architectures whose Q and K rows llama.cpp wants in another order. */
+const INTERLEAVED = ["llama", "smollm3"];
 
 /** `#` stands for a layer's number. */
 const TENSOR_NAMES: Record<string, string> = {
@@ -53,7 +57,7 @@ function tokenizerMetadata({ config, tokenizer }: Checkpoint): Record<string, Fi
   if (!preTokenizer || config.attention_bias || !tokenizer.chat_template?.includes("<|im_start|>")) {
     throw new PostbagError(
       "invalid",
-      "Only Qwen2, Qwen3 and SmolLM2 instruct models are converted. Use a GGUF file instead.",
+      "Only Qwen2, Qwen3, SmolLM2 and SmolLM3 instruct models are converted. Use a GGUF file instead.",
     );
   }
   const tokens = Array.from({ length: config.vocab_size }, (_, id) => `[PAD${id}]`);
@@ -71,18 +75,18 @@ function tokenizerMetadata({ config, tokenizer }: Checkpoint): Record<string, Fi
     "tokenizer.ggml.bos_token_id": uint(tokens.indexOf("<|im_start|>")),
     "tokenizer.ggml.eos_token_id": uint(tokens.indexOf(tokenizer.eos_token ?? "<|im_end|>")),
     "tokenizer.ggml.add_bos_token": bool(false),
-    "tokenizer.chat_template": text(tokenizer.chat_template),
+    "tokenizer.chat_template": text(withToolCalls(tokenizer.chat_template)),
   };
 }
 
-/** A chat model of the Llama (SmolLM2), Qwen2 or Qwen3 architecture. */
+/** A chat model of the Llama (SmolLM2), SmolLM3, Qwen2 or Qwen3 architecture. */
 export function decoderToGguf(checkpoint: Checkpoint): GgufModel {
   const { config } = checkpoint;
   const architecture = config.model_type;
   const headRows = config.head_dim ?? config.hidden_size / config.num_attention_heads;
   const tensors = renameTensors(checkpoint.tensors);
   for (const [name, tensor] of tensors) {
-    if (architecture === "llama" && /\.attn_[qk]\./.test(name)) tensors.set(name, interleaveHalves(tensor, headRows));
+    if (INTERLEAVED.includes(architecture) && /\.attn_[qk]\./.test(name)) tensors.set(name, interleaveHalves(tensor, headRows));
   }
   const metadata = {
     "general.architecture": text(architecture),

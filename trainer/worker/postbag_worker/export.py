@@ -40,7 +40,7 @@ def write_gguf(folder: Path, weights: dict[str, Tensor], config: Any, alpha: flo
     writer.add_float32(gguf.Keys.Adapter.LORA_ALPHA, alpha)
     for name, weight in weights.items():
         [(layer, module, factor)] = PEFT_NAME.findall(name)
-        if config.model_type == "llama" and factor == "B" and module in heads:
+        if config.model_type in ("llama", "smollm3") and factor == "B" and module in heads:
             weight = interleave_halves(weight, heads[module])
         writer.add_tensor(f"blk.{layer}.{GGUF_NAMES[module]}.weight.lora_{factor.lower()}", weight.numpy())
     writer.write_header_to_file()
