@@ -1,17 +1,20 @@
-// Answers with a person's own correction, where a mail that they may read supports it.
-import { disarm } from "./deliver.ts";
-import type { Delivered } from "./episode.ts";
-import { findSupport } from "./grounding/correction.ts";
-import type { PastVotes } from "./past-votes.ts";
-import type { ToolContext } from "./tools/tool.ts";
+import type { Source } from "../core/schemas.ts";
+import type { Asker } from "../core/scope.ts";
+import type { Episode } from "./episode.ts";
+import { findEpisode } from "./episodes.ts";
+import { runEpisode } from "./loop.ts";
+import type { Agent } from "./request.ts";
 
-/** Undefined if no mail supports the correction, or if a mail that has come since the vote may have overtaken it. */
-export async function correctedAnswer(
-  { archive, asker, retrievedContext }: ToolContext,
-  asked: { question: string; searched: string },
-  { text, votedAt }: NonNullable<PastVotes["correction"]>,
-): Promise<Delivered | undefined> {
-  if (retrievedContext.mails.some(({ message }) => (message.date ?? 0) > votedAt)) return undefined;
-  const source = await findSupport(archive, asker, asked, text);
-  return source && { status: "answered", answer: disarm(text), sources: [source] };
+/** The mail that the model cites for a correction to an episode, after a search for both. Undefined if it cites none. */
+export async function findSupport(
+  agent: Agent,
+  asker: Asker,
+  { question, follows }: Pick<Episode, "question" | "follows">,
+  correction: string,
+): Promise<Source | undefined> {
+  const previous = follows ? (await findEpisode(agent.archive.db, follows))?.episode : undefined;
+  // A calibration was fitted to answers, and says nothing about a confirmation.
+  const limits = { ...agent.limits, minConfidence: 0 };
+  const { delivered } = await runEpisode({ ...agent, limits }, { question, asker, previous, claim: correction });
+  return delivered.status === "answered" ? delivered.sources[0] : undefined;
 }

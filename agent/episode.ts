@@ -1,22 +1,20 @@
-import type { SearchResult } from "../core/mail-schemas.ts";
-import type { Answer } from "../core/schemas.ts";
+import type { Answer, Source } from "../core/schemas.ts";
 import type { Scope } from "../core/scope.ts";
 import type { ChatMessage, Completion } from "../models/client.ts";
-import type { ConfidenceFeatures } from "./confidence.ts";
 
-/** The model's own answer, before any check. */
+/** The model's own answer, before it is verified. */
 export interface RawAnswer {
   /** Null for "I don't know". */
   text: string | null;
   handles: number[];
 }
 
-/** Why an answer was not delivered as it was said. `miscited` ones are delivered, with the mails that do support them. */
-export type GroundingError = "unshown-source" | "unsupported" | "contradicted" | "miscited" | "empty";
+/** Why an answer was withheld: it cites a mail that was not shown, or has a value that was not. */
+export type GroundingError = "unshown-source" | "unsupported";
 
 /** One call of the model. */
 export interface Turn extends Omit<Completion, "logprobs"> {
-  /** Null if the reply was no valid call. */
+  /** "answer", or the first tool that it calls. Null if it was cut off or empty, or has a broken call. */
   tool: string | null;
   /** The handles of the mails that it opened whole. */
   opened?: number[];
@@ -32,7 +30,7 @@ export interface Exchange {
 export interface Delivered {
   status: "answered" | "unknown";
   answer: string;
-  sources: SearchResult[];
+  sources: Source[];
 }
 
 /** A mail as an episode refers to it. */
@@ -47,10 +45,8 @@ export interface Episode {
   question: string;
   /** The episode that this one continues. */
   follows: string | null;
-  /** The ids of the mails behind that episode's answer, which this one's prompt repeats. */
+  /** The ids of the mails behind the earlier answers, which this one's prompt repeats. */
   carried?: string[];
-  /** The words of the first search, which include a follow-up's earlier questions. Empty for "thanks!". */
-  searched: string;
   scope: Scope;
   /** ISO 8601, in the asker's time zone. */
   askedAt: string;
@@ -69,8 +65,8 @@ export interface Episode {
   timedOut: boolean;
   flaw: GroundingError | null;
   delivered: Delivered;
-  /** For an answer that passed the check. It has no probability from an adapter that is not calibrated. */
-  confidence?: { features: ConfidenceFeatures; probability: number | undefined };
+  /** The mean log-probability of the tokens of a verified answer that has sources. */
+  logprob?: number | undefined;
   searchMs: number;
   ms: number;
 }

@@ -50,16 +50,12 @@ export async function loadEpisode(db: Database, id: string, userId: number | nul
   return found.episode;
 }
 
-/** The episode that a follow-up goes on from. A "thanks!" in between does not end the conversation. */
-export async function loadPrevious(
+/** The episode that a question goes on from, if it names one. */
+export const loadPrevious = async (
   db: Database,
   id: string | undefined,
   userId: number | null,
-): Promise<Episode | undefined> {
-  const episode = id ? await loadEpisode(db, id, userId) : undefined;
-  if (!episode || episode.searched) return episode;
-  return episode.follows ? (await findEpisode(db, episode.follows))?.episode : undefined;
-}
+): Promise<Episode | undefined> => (id ? loadEpisode(db, id, userId) : undefined);
 
 /** The episodes that one goes on from, the earliest first, as far back as the scope covers them. */
 export async function earlierEpisodes(db: Database, last: Episode, scope: Scope): Promise<Episode[]> {

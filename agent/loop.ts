@@ -1,20 +1,22 @@
-// One question from start to end: search, let the model take its turns, and check what it says.
+// One question from start to end: the first search, the model's turns, verification and delivery.
 import { randomUUID } from "node:crypto";
 import { PostbagError } from "../core/errors.ts";
 import type { Message } from "../indexer/message.ts";
-import { correctedAnswer } from "./correction.ts";
-import { extractDelivery, unknownDelivery } from "./deliver.ts";
+import { confidenceOf, loadCalibration } from "./confidence.ts";
+import { deliver, withoutAnswer } from "./deliver.ts";
 import { converse, type Dialogue } from "./dialogue.ts";
 import type { Episode, MailReference } from "./episode.ts";
-import { contextFor, type Evidence, gatherEvidence } from "./evidence/gather.ts";
-import { type Outcome, outcomeOf, withoutModel } from "./outcome.ts";
+import { type Opening, openEpisode } from "./opening.ts";
 import { isSameAnswer } from "./past-votes.ts";
-import { openingMessage } from "./prompt.ts";
-import { courtesyReply } from "./question.ts";
+import { CONFIRMED } from "./prompt.ts";
+import { formatMarks, isUnknown, marksIn, rawAnswerOf, UNKNOWN, withoutMarks } from "./reply.ts";
 import type { Agent, AgentRequest } from "./request.ts";
-import type { ToolContext } from "./tools/tool.ts";
+import { type Grounds, verify } from "./verify/verify.ts";
 
-type SearchRecord = Pick<Episode, "follows" | "carried" | "searched" | "retrieved" | "searchMs">;
+const REJECTED = `I have already marked that answer as wrong. Give another, or say "${UNKNOWN}".`;
+const OUT_OF_TIME = "I ran out of time before the model answered. Try again in a moment.";
+
+type Outcome = Pick<Episode, "said" | "timedOut" | "flaw" | "delivered" | "logprob">;
 
 const referenceTo = ({ message }: { message: Message }): MailReference => ({
   id: message.id,
@@ -22,46 +24,43 @@ const referenceTo = ({ message }: { message: Message }): MailReference => ({
 });
 const msSince = (start: number): number => Math.round(performance.now() - start);
 
-const isTimeout = (signal: AbortSignal): boolean => signal.reason?.name === "TimeoutError";
+/** A model that confirms a claim has answered with it, and the claim is then verified like any answer. */
+function answerIn(reply: string, { claim }: AgentRequest): string {
+  if (!claim) return reply;
+  const confirms = new RegExp(`^\\W*${CONFIRMED}\\b`, "i").test(reply) && marksIn(reply).length > 0;
+  return confirms ? withoutMarks(claim) + formatMarks(marksIn(reply)) : UNKNOWN;
+}
 
-/** The asker's own correction if it holds, a summary that is an extract, or else what the model makes of the evidence. */
-async function answer(
-  agent: Agent,
-  { question, pastVotes }: AgentRequest,
-  context: ToolContext,
-  evidence: Evidence,
-  dialogue: Dialogue,
-): Promise<Outcome> {
-  const { archive, model, limits } = agent;
-  const {
-    asker: { now },
-    prompt,
-    retrievedContext,
-    signal,
-  } = context;
-  const { searched, history, relevance, hint, suggestion } = evidence;
+async function answer({ archive, model }: Agent, opening: Opening, dialogue: Dialogue): Promise<Outcome> {
+  const { request, context, search, prompt } = opening;
+  const { question, asker, pastVotes } = request;
+  const { retrievedContext, limits, signal } = context;
+  const grounds: Grounds = { retrievedContext, question, year: asker.now.year, trained: model.trained ?? false };
   const isRejected = (text: string): boolean =>
     pastVotes?.rejected.some((other) => isSameAnswer(question, text, other)) ?? false;
-  const corrected =
-    pastVotes?.correction && (await correctedAnswer(context, { question, searched }, pastVotes.correction));
-  if (corrected && !isRejected(corrected.answer)) return withoutModel(corrected);
-  // Untrained, a model that needs hints cannot summarise, and misquotes the extract when it copies it.
-  if (suggestion?.text && hint?.pointsOf === "summary" && !model.trained)
-    return withoutModel(extractDelivery(retrievedContext, question, suggestion.text));
+  // An "I don't know" needs no second turn: if what it adds does not hold, that is left out.
+  const objectTo = (text: string): string | undefined =>
+    isUnknown(text) ? undefined : (verify(text, grounds)?.advice ?? (isRejected(text) ? REJECTED : undefined));
 
-  const opening = openingMessage({ ...evidence, question, now, previous: history.at(-1) });
-  dialogue.transcript.push(...prompt.prefix(model), { role: "user", content: opening });
-  const rules = { question, maxTurns: limits.maxTurns, isRejected };
-  const said = await converse(model, context, dialogue, rules).catch((error) => {
-    if (error !== signal.reason || !isTimeout(signal)) throw error;
-    return null;
-  });
-  const timedOut = said === null && isTimeout(signal);
-  return outcomeOf(
-    agent,
-    { archive, retrievedContext, question, history, now, trained: model.trained ?? false, said, timedOut },
-    { relevance, hint, logprobs: dialogue.logprobs, isRejected: Boolean(said?.text && isRejected(said.text)) },
+  const timedOut = await converse(model, opening, dialogue, (reply) => objectTo(answerIn(reply, request))).then(
+    () => false,
+    (error) => (error === signal.reason && error?.name === "TimeoutError" ? true : Promise.reject(error)),
   );
+  const closest = search.hits.map(({ message }) => message.id);
+  const nothing = withoutAnswer(grounds, closest, timedOut ? OUT_OF_TIME : undefined);
+  if (timedOut || !dialogue.reply) return { said: null, timedOut, flaw: null, delivered: nothing };
+
+  const [text, { logprob }] = [answerIn(dialogue.reply.text, request), dialogue.reply];
+  const fault = verify(text, grounds);
+  const outcome = { said: rawAnswerOf(text), timedOut, flaw: (!isUnknown(text) && fault?.flaw) || null };
+  if (fault || isRejected(text)) return { ...outcome, delivered: nothing };
+
+  const delivered = deliver(text, grounds, closest, limits.maxSources);
+  if (delivered.status !== "answered" || !delivered.sources.length || logprob === undefined)
+    return { ...outcome, delivered };
+  const calibration = await loadCalibration(archive.db, { model: model.name, promptVersion: prompt.version });
+  const isUnsure = calibration && confidenceOf(calibration, logprob) < (limits.minConfidence ?? 0);
+  return { ...outcome, logprob, delivered: isUnsure ? nothing : delivered };
 }
 
 /** Answers one question. Serving, evaluation and training all run this. */
@@ -70,13 +69,19 @@ export async function runEpisode(agent: Agent, request: AgentRequest): Promise<E
   const start = performance.now();
   const deadline = AbortSignal.timeout(agent.limits.deadlineSeconds * 1000);
   const signal = AbortSignal.any([deadline, ...(request.signal ? [request.signal] : [])]);
-  const context = await contextFor(agent, { ...request, signal });
-  const { retrievedContext, prompt } = context;
-  const dialogue: Dialogue = { transcript: [], turns: [] };
-  const episodeOf = (search: SearchRecord, outcome: Outcome): Episode => ({
+  const opening = await openEpisode(agent, { ...request, signal }).catch((error) => {
+    if (error !== deadline.reason) throw error;
+    throw new PostbagError("timeout", "The search took longer than POSTBAG_DEADLINE_SECONDS allows. Try again.");
+  });
+  const { context, history, search, prompt, messages } = opening;
+  const searchMs = msSince(start);
+  const dialogue: Dialogue = { transcript: [...messages], turns: [] };
+  const outcome = await answer(agent, opening, dialogue);
+  return {
     id: randomUUID(),
     question,
-    ...search,
+    follows: (history.exchanges.length && previous?.id) || null,
+    carried: history.carried,
     scope: asker.scope,
     askedAt: asker.now.toISO() ?? "",
     timeZone: asker.now.zone.name,
@@ -84,23 +89,10 @@ export async function runEpisode(agent: Agent, request: AgentRequest): Promise<E
     promptVersion: prompt.version,
     transcript: dialogue.transcript,
     turns: dialogue.turns,
-    shown: retrievedContext.mails.map(referenceTo),
+    retrieved: search.hits.map(referenceTo),
+    shown: context.retrievedContext.mails.map(referenceTo),
     ...outcome,
+    searchMs,
     ms: msSince(start),
-  });
-
-  const courtesy = courtesyReply(question);
-  if (courtesy) {
-    const search = { follows: previous?.id ?? null, searched: "", retrieved: [], searchMs: 0 };
-    return episodeOf(search, withoutModel(unknownDelivery(retrievedContext, question, courtesy)));
-  }
-
-  const evidence = await gatherEvidence(agent, context, request).catch((error) => {
-    if (error !== deadline.reason) throw error;
-    throw new PostbagError("timeout", "The search took longer than POSTBAG_DEADLINE_SECONDS allows. Try again.");
-  });
-  const { searched, hits, history, carried } = evidence;
-  const follows = (history.length && previous?.id) || null;
-  const search = { follows, carried, searched, retrieved: hits.map(referenceTo), searchMs: msSince(start) };
-  return episodeOf(search, await answer(agent, request, context, evidence, dialogue));
+  };
 }

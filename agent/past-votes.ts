@@ -2,11 +2,14 @@
 import type { Database } from "../core/database.ts";
 import { termsOf } from "../indexer/text/terms.ts";
 import type { Episode } from "./episode.ts";
-import { claimsIn, factsIn, holds } from "./grounding/claims.ts";
-import { leansOnContext } from "./question.ts";
+import { withoutMarks } from "./reply.ts";
+import { figuresIn } from "./verify/figures.ts";
+import { isCalendarWord, namesIn } from "./verify/names.ts";
 
 /** The share of their terms that two wordings of one question, or of one answer without facts, have in common. */
 const SAME_WORDING = 0.75;
+/** A question with fewer terms, such as "and who signed it?", means something else in each conversation. */
+const MIN_STANDALONE_TERMS = 3;
 const ASKS_FOR = /\b(who|whom|whose|when|where|why|how)\b/gi;
 
 export interface PastVotes {
@@ -37,19 +40,23 @@ function isSameQuestion(a: string, b: string): boolean {
   );
 }
 
-/** Two answers are the same if they add the same figures, dates and names to the question, however they are worded. */
+/** Two answers are the same if they add the same figures, dates and names to the question, or else nearly the same words. */
 export function isSameAnswer(question: string, a: string, b: string): boolean {
-  const verdictOf = (answer: string): string | undefined => answer.match(/^\W*(yes|no)\b/i)?.[1]?.toLowerCase();
-  if (verdictOf(a) !== verdictOf(b)) return false;
-  const asked = factsIn(question);
-  const [first = "", second = ""] = [a, b].map((answer) => answer.replace(/\[\d+\]/g, ""));
-  const factsAdded = (answer: string) =>
-    claimsIn(answer).filter((claim) => claim.kind !== "word" && !holds(asked, claim));
-  const isWithin = (answer: string, other: string): boolean =>
-    factsAdded(answer).every((claim) => holds(factsIn(other), claim));
-  if (factsAdded(first).length || factsAdded(second).length) return isWithin(first, second) && isWithin(second, first);
-  const wordsAdded = (answer: string): string[] => termsOf(answer).filter((term) => !asked.has(term));
-  return overlap(wordsAdded(first), wordsAdded(second)) >= SAME_WORDING;
+  const particularsOf = (text: string): string[] => [
+    ...figuresIn(text).map(({ values }) => `${values[0]}`),
+    ...termsOf([...namesIn(text, question), ...text.split(/\P{L}+/u).filter(isCalendarWord)].join(" ")),
+  ];
+  const asked = new Set([...termsOf(question), ...particularsOf(question)]);
+  const [first, second] = [a, b].map(withoutMarks).map((answer) => ({
+    verdict: answer.match(/^\W*(yes|no)\b/i)?.[1]?.toLowerCase(),
+    particulars: particularsOf(answer).filter((each) => !asked.has(each)),
+    words: termsOf(answer).filter((term) => !asked.has(term)),
+  }));
+  if (!first || !second || first.verdict !== second.verdict) return false;
+  const hasParticulars = first.particulars.length + second.particulars.length > 0;
+  return hasParticulars
+    ? overlap(first.particulars, second.particulars) === 1
+    : overlap(first.words, second.words) >= SAME_WORDING;
 }
 
 /** `previous` is the episode that the question may go on from: "and who signed it?" is not always the same question. */
@@ -75,12 +82,10 @@ export async function pastVotesOf(
     .where("id", "in", ids)
     .orderBy("votes.created_at", "desc")
     .execute();
-  const context = previous && leansOnContext(question) ? previous : undefined;
+  const context = termsOf(question).length < MIN_STANDALONE_TERMS ? previous : undefined;
   const same = rows
     .map((row) => ({ ...row, episode: JSON.parse(row.record) as Episode }))
-    .filter(({ episode }) =>
-      context ? episode.id === context.id || episode.searched.includes(context.question) : episode.follows === null,
-    );
+    .filter(({ episode }) => !context || !episode.follows || [episode.id, episode.follows].includes(context.id));
   const corrected = same.find(({ correction }) => correction);
   return {
     rejected: same.flatMap(({ episode: { delivered, said } }) =>

@@ -2,19 +2,13 @@
 import type { Step } from "../core/schemas.ts";
 import type { Asker } from "../core/scope.ts";
 import type { Archive } from "../indexer/retrieval/search/search.ts";
-import type { ChatModel } from "../models/client.ts";
+import type { ChatModel, Completion, CompletionRequest } from "../models/client.ts";
 import type { Episode, Exchange } from "./episode.ts";
-import type { firstSearch } from "./evidence/first-search.ts";
+import type { FirstSearch, firstSearch } from "./evidence/first-search.ts";
+import type { History } from "./history.ts";
 import type { Limits } from "./limits.ts";
 import type { PastVotes } from "./past-votes.ts";
-
-export interface Agent {
-  archive: Archive;
-  model: ChatModel;
-  limits: Limits;
-  /** Translates a question that is not in the mail's language. Without one, it is searched as it is. */
-  translator?: ChatModel | undefined;
-}
+import type { ToolContext } from "./tools/tool.ts";
 
 export interface AgentRequest {
   question: string;
@@ -24,6 +18,8 @@ export interface AgentRequest {
   /** The conversation so far, where it has no episodes. */
   history?: Exchange[] | null | undefined;
   pastVotes?: PastVotes | undefined;
+  /** An answer that the model is only to confirm from the mail, or not. */
+  claim?: string | undefined;
   /** Fires when nobody is waiting for the answer any more. */
   signal?: AbortSignal | undefined;
   onStep?: ((step: Step) => void) | undefined;
@@ -31,5 +27,24 @@ export interface AgentRequest {
   searchFirst?: typeof firstSearch;
 }
 
-/** An agent of which only the model's kind and size are known. That is enough to choose its evidence. */
-export type AgentShape = Omit<Agent, "model"> & { model: Pick<ChatModel, "parameters" | "promptVersion"> };
+/** An episode as it stands when the model is called. */
+export interface Situation {
+  request: AgentRequest;
+  context: ToolContext;
+  history: History;
+  search: FirstSearch;
+}
+
+/** A language model reads only the request. A script in its place, or around it, may look at the situation too. */
+export interface AgentModel extends Omit<ChatModel, "complete"> {
+  complete(request: CompletionRequest, situation: Situation): Promise<Completion>;
+}
+
+export interface Agent {
+  archive: Archive;
+  model: AgentModel;
+  limits: Limits;
+}
+
+/** An agent of which only the model's window or prompt is known. That is enough to choose its evidence. */
+export type AgentShape = Omit<Agent, "model"> & { model: Pick<ChatModel, "contextTokens" | "prompt"> };

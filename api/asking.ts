@@ -26,7 +26,7 @@ export async function ask(call: Call<string, z.output<typeof AskRequest>, "user"
   void presence?.mark("question", mark, 1000 * settings.POSTBAG_DEADLINE_SECONDS);
   const episode = await orClosestMails(archive, { question, asker, signal }, async () => {
     const model = await models.open();
-    const agent = { archive, model, translator: model, limits: limitsOf(settings) };
+    const agent = { archive, model, limits: limitsOf(settings) };
     return runEpisode(agent, { question, asker, previous, pastVotes, signal, onStep });
   }).finally(() => void presence?.clear("question", mark));
   await saveEpisode(archive.db, episode, user.id);

@@ -141,7 +141,7 @@ async function runTroubles(db: Database): Promise<Trouble[]> {
 
 /** The live model, and whether it only stands in for a better one. */
 async function modelOf(db: Database, models: Models): Promise<{ model: Condition["model"]; troubles: Trouble[] }> {
-  const [{ baseModel: base }, { live, adapters }] = await Promise.all([models.fit(), models.registry()]);
+  const [base, { live, adapters }] = await Promise.all([models.baseModel(), models.registry()]);
   const troubles: Trouble[] = [];
   const promoted = await db
     .selectFrom("promotions")

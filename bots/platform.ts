@@ -13,11 +13,13 @@ export interface Button {
 /** A message. All of its texts are shown as they are: nothing in them pings, links or formats. */
 export interface Card {
   text: string;
+  /** The text is a delivered answer, whose web links the agent has found in a cited mail. Those are made to work. */
+  linksWork?: boolean;
   /** Rows of cells, shown in aligned columns. */
   table?: string[][];
   quotes?: { heading: string; text: string; button?: Button }[];
   buttons?: Button[];
-  /** The one way in which a card links anywhere. It never holds an address from mail. */
+  /** A button that opens a page. It never holds an address from mail. */
   link?: { label: string; url: string };
 }
 

@@ -1,7 +1,6 @@
 // Wires the parts together for one command.
 
-import { PROMPT_VERSION } from "../agent/prompt.ts";
-import { OLDER_PROMPT_VERSIONS } from "../agent/prompts.ts";
+import { assistIfSmall } from "../agent/small-model/assist.ts";
 import { type Database, installName } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { openHomeDatabase } from "../core/home.ts";
@@ -58,7 +57,9 @@ export const presenceOf = async ({ settings, db }: Context): Promise<Presence | 
   settings.REDIS_URL ? new Presence(settings.REDIS_URL, await installName(db)) : undefined;
 
 export const modelsOf = ({ settings, db }: Context): Models =>
-  new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") }, PROMPT_VERSION, OLDER_PROMPT_VERSIONS);
+  new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") }, (model) =>
+    assistIfSmall(model, settings),
+  );
 
 /** Without a name, the live model. "base" is the untrained one. */
 export const modelOf = (context: Context, name?: string): Promise<ChatModel> => modelsOf(context).open(name);

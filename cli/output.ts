@@ -58,7 +58,8 @@ export function resultText({ id, subject, from, date, passage, attachment }: Sea
 
 export function answerText({ status, answer, sources }: Answer): string {
   const heading = status === "unknown" ? "Closest mails:" : sources.length > 1 ? "Sources:" : "Source:";
-  return [answer, ...(sources.length ? [`${heading}\n${sources.map(resultText).join("\n\n")}`] : [])].join("\n\n");
+  const texts = sources.map((source) => [resultText(source), ...(source.cautions ?? [])].join("\n  Caution: "));
+  return [answer, ...(sources.length ? [`${heading}\n${texts.join("\n\n")}`] : [])].join("\n\n");
 }
 
 export function columns(rows: string[][]): string {

@@ -11,11 +11,16 @@ export const Question = z
   .min(1, "is empty; type what you want to know")
   .max(MAX_QUESTION_CHARACTERS, `is longer than ${MAX_QUESTION_CHARACTERS} characters; shorten it`);
 
+export const Source = SearchResult.extend({
+  cautions: z.array(z.string()).optional().describe("Why the mail may not be what it seems."),
+});
+export type Source = z.output<typeof Source>;
+
 export const Answer = z.object({
   id: z.string(),
   status: z.enum(["answered", "unknown"]),
   answer: z.string(),
-  sources: z.array(SearchResult).describe("The mails that support the answer or, without an answer, the closest ones."),
+  sources: z.array(Source).describe("The mails that the answer cites or, without an answer, the closest ones."),
   turns: z.number().describe("Model calls."),
   ms: z.number(),
   model: z.string(),

@@ -4,20 +4,27 @@ import OpenAI from "openai";
 import { z } from "zod";
 import { PostbagError } from "../core/errors.ts";
 import { parseReply, serverFailure } from "./failures.ts";
+import type { Prompt } from "./prompts.ts";
+import { parseToolCalls, type ToolCall, type ToolSpec, toolsField } from "./tool-calls.ts";
 
 export { GarbledReply, ModelDown } from "./failures.ts";
 
 const LISTING_TIMEOUT_MS = 5000;
 
-export interface ChatMessage {
-  role: "system" | "user" | "assistant";
-  content: string;
-}
+/** A message in the form of OpenAI's API. */
+export type ChatMessage =
+  | { role: "system" | "user"; content: string }
+  | { role: "assistant"; content: string; tool_calls?: OpenAI.ChatCompletionMessageFunctionToolCall[] }
+  | { role: "tool"; content: string; tool_call_id: string };
 
 export interface CompletionRequest {
   messages: ChatMessage[];
+  tools?: ToolSpec[];
+  /** The tools stay in the prompt, which keeps it cached, but none may be called. */
+  mustAnswer?: boolean;
   /** A JSON schema that the server holds the reply to. Its `maxLength` limits are not enforced. */
-  schema: Record<string, unknown>;
+  schema?: Record<string, unknown>;
+  /** A reasoning model is not held to this. */
   maxTokens: number;
   /** Asks for the reply's tokens with their log-probabilities. */
   logprobs?: boolean;
@@ -26,6 +33,7 @@ export interface CompletionRequest {
 
 export interface Completion {
   text: string;
+  calls?: ToolCall[];
   promptTokens: number;
   /** The part of the prompt that the server had cached. */
   cachedTokens: number;
@@ -40,10 +48,12 @@ export interface ChatModel {
   name: string;
   /** The base model's number of weights, where the server or the model's name tells it. */
   parameters?: number;
-  /** True for a model with an adapter, which has learned the form of a reply and may remember other people's mail. */
+  /** Its context window as it is served, where the server tells it. */
+  contextTokens?: number | undefined;
+  /** True for a model with an adapter, which may remember other people's mail. */
   trained?: boolean;
-  /** The version of the prompt that its adapter was trained with. */
-  promptVersion?: string;
+  /** The prompt that its adapter was trained with. */
+  prompt?: Prompt | undefined;
   complete(request: CompletionRequest): Promise<Completion>;
 }
 
@@ -67,20 +77,33 @@ export const VLLM_PLAIN_SAMPLING = { top_p: 1, top_k: -1, min_p: 0, repetition_p
 /** The fields beyond OpenAI's API, which OpenAI's own servers refuse. */
 const EXTRA_FIELDS: Record<ServerKind, object> = {
   vllm: { ...VLLM_PLAIN_SAMPLING, ...NO_THINKING },
-  "llama.cpp": { repeat_penalty: 1, ...NO_THINKING },
+  "llama.cpp": { repeat_penalty: 1, parallel_tool_calls: true, ...NO_THINKING },
   openai: {},
 };
+/** What hosted reasoning models refuse. */
+const SAMPLING_FIELDS = /\b(temperature|max_tokens|(top_)?logprobs)\b/;
+/** The models that have refused those, by server and name. */
+const reasoningModels = new Set<string>();
+
 const KIND_BY_OWNER: Record<string, ServerKind> = { vllm: "vllm", llamacpp: "llama.cpp" };
 
 const ListedModel = z.object({
   id: z.string(),
   owned_by: z.string().nullish(),
-  meta: z.object({ n_params: z.number().optional() }).nullish(),
+  meta: z.object({ n_params: z.number().optional(), n_ctx: z.number().optional() }).nullish(),
+  /** The context window, as vLLM and as OpenRouter name it. */
+  max_model_len: z.number().nullish(),
+  context_length: z.number().nullish(),
 });
 export type ListedModel = z.output<typeof ListedModel>;
 
 const Choice = z.object({
-  message: z.object({ content: z.string().nullable() }),
+  message: z.object({
+    content: z.string().nullish(),
+    tool_calls: z
+      .array(z.object({ id: z.string().optional(), function: z.object({ name: z.string(), arguments: z.string() }) }))
+      .nullish(),
+  }),
   finish_reason: z.string().nullish(),
   logprobs: z.object({ content: z.array(z.object({ token: z.string(), logprob: z.number() })).nullish() }).nullish(),
 });
@@ -108,9 +131,9 @@ function clientFor({ url, key }: ModelServer): OpenAI {
   });
 }
 
-/** Reads a size such as 14B or 360M out of a model's name. */
+/** Reads a size such as 14B or 360M out of a model's name. "1M" and "10M" are context windows. */
 export function parametersInName(name: string): number | undefined {
-  const [, size, unit] = basename(name).match(/(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])/i) ?? [];
+  const [, size, unit] = basename(name).match(/(?<![a-z\d.])(\d+(?:\.\d+)?(?=b)|\d{3,}(?=m))([bm])(?![a-z\d])/i) ?? [];
   return size ? Math.round(Number(size) * (unit?.toUpperCase() === "B" ? 1e9 : 1e6)) : undefined;
 }
 
@@ -145,6 +168,7 @@ export function chooseModel(server: ModelServer, listed: ListedModel[], wanted?:
   return {
     ...chatModel({ ...server, kind }, model.id),
     parameters: model.meta?.n_params ?? parametersInName(model.id),
+    contextTokens: model.meta?.n_ctx ?? model.max_model_len ?? model.context_length ?? undefined,
   };
 }
 
@@ -155,28 +179,46 @@ export const connectModel = async (server: ModelServer, wanted?: string): Promis
 export function chatModel(server: ModelServer, name: string): ChatModel {
   const client = clientFor(server);
 
-  async function complete({ messages, schema, maxTokens, logprobs, signal }: CompletionRequest): Promise<Completion> {
-    const reply = await client.chat.completions
-      .create(
-        {
-          model: name,
-          messages,
-          temperature: 0,
-          max_tokens: maxTokens,
-          response_format: { type: "json_schema", json_schema: { name: "call", schema: withoutMaxLength(schema) } },
-          ...(logprobs && { logprobs, top_logprobs: 1 }),
-          ...EXTRA_FIELDS[server.kind ?? "openai"],
+  const [key, kind] = [`${server.url} ${name}`, server.kind ?? "openai"];
+
+  async function send(request: CompletionRequest): Promise<unknown> {
+    const { messages, tools, mustAnswer, schema, maxTokens, logprobs, signal } = request;
+    const isReasoning = reasoningModels.has(key);
+    const body = {
+      model: name,
+      messages,
+      ...toolsField(tools),
+      ...(mustAnswer && { tool_choice: "none" as const }),
+      ...(schema && {
+        response_format: {
+          type: "json_schema" as const,
+          json_schema: { name: "reply", schema: withoutMaxLength(schema) },
         },
-        { signal },
-      )
-      .catch((error) => {
-        signal.throwIfAborted();
-        throw serverFailure(server, error);
-      });
+      }),
+      ...(!isReasoning && { temperature: 0, max_tokens: maxTokens, ...(logprobs && { logprobs, top_logprobs: 1 }) }),
+      ...EXTRA_FIELDS[kind],
+    };
+    return client.chat.completions.create(body, { signal }).catch((error) => {
+      signal.throwIfAborted();
+      const isRefusal =
+        error instanceof OpenAI.APIError && [400, 403].includes(error.status) && SAMPLING_FIELDS.test(error.message);
+      if (!isRefusal || isReasoning || kind !== "openai") throw serverFailure(server, error);
+      reasoningModels.add(key);
+      return send(request);
+    });
+  }
+
+  async function complete(request: CompletionRequest): Promise<Completion> {
+    const reply = await send(request);
     const { choices, usage } = parseReply(server, ChatReply, reply);
     const [choice] = choices;
+    // A server hands a call that it cannot parse on as text.
+    const content = choice.message.content ?? "";
+    const { text, calls } = request.tools ? parseToolCalls(content) : { text: content, calls: [] };
+    calls.unshift(...(choice.message.tool_calls ?? []).map(({ id, function: call }) => ({ id, ...call })));
     return {
-      text: choice.message.content ?? "",
+      text,
+      ...(calls.length > 0 && { calls }),
       promptTokens: usage?.prompt_tokens ?? 0,
       cachedTokens: usage?.prompt_tokens_details?.cached_tokens ?? 0,
       completionTokens: usage?.completion_tokens ?? 0,

@@ -6,38 +6,25 @@ import type { AdapterView, Registry } from "../core/training-schemas.ts";
 /** The name of the model without an adapter. */
 export const BASE = "base";
 
-/** What an adapter must have been trained for. */
-export interface Fit {
-  /** Undefined while neither a setting nor a model server names the base model. */
-  baseModel: string | undefined;
-  /** The prompt that is current, and that every new adapter is trained with. */
-  promptVersion: string;
-  /** Earlier prompts that are still served to the adapters that were trained with them. */
-  olderPromptVersions?: readonly string[];
-}
-
-export const canServePrompt = (
-  { promptVersion, olderPromptVersions = [] }: Omit<Fit, "baseModel">,
-  version: string,
-): boolean => version === promptVersion || olderPromptVersions.includes(version);
-
 /** The repository that a repository of GGUF files was converted from. The two hold the same model. */
 export const originalOf = (model: string): string => model.replace(/-GGUF$/i, "");
 
-export async function readRegistry(db: Database, fit: Fit): Promise<Registry> {
+/** `baseModel` is undefined while neither a setting nor a model server names it. */
+export async function readRegistry(db: Database, baseModel: string | undefined): Promise<Registry> {
   const rows = await db
     .selectFrom("adapters")
     .innerJoin("runs", "runs.id", "run_id")
+    .leftJoin("prompts", "prompts.version", "prompt_version")
     .selectAll("adapters")
-    .select(["withdrawn", "stale"])
+    .select(["withdrawn", "stale", "prompts.version as storedPrompt"])
     .orderBy("adapters.created_at")
     .execute();
   const adapters = rows.map((row): AdapterView => {
     const misfit =
-      fit.baseModel !== undefined && originalOf(row.base_model) !== originalOf(fit.baseModel)
-        ? `it was trained for ${row.base_model}, and the base model is ${fit.baseModel}`
-        : !canServePrompt(fit, row.prompt_version)
-          ? "it was trained for other prompts and tools than this release has"
+      baseModel !== undefined && originalOf(row.base_model) !== originalOf(baseModel)
+        ? `it was trained for ${row.base_model}, and the base model is ${baseModel}`
+        : !row.storedPrompt
+          ? "it was trained before Postbag used tool calls, and has to be retrained"
           : null;
     return {
       name: row.name,
@@ -80,7 +67,7 @@ export function servableAdapter({ adapters }: Registry, name: string): AdapterVi
 export interface NewAdapter {
   name: string;
   run: number;
-  fit: Fit & { baseModel: string };
+  fit: { baseModel: string; promptVersion: string };
   /** Why the adapter has not passed the gate, or null if it has. */
   rejectionReason: string | null;
 }
@@ -108,15 +95,15 @@ export async function recordPromotion(db: Database, name: string): Promise<void>
  * Deletes promotions until another model is live. Call it in a transaction: it throws if no other model can be, or if
  * the live model is not the `expected` one.
  */
-export async function undoPromotion(db: Database, fit: Fit, expected?: string): Promise<string> {
-  const { live } = await readRegistry(db, fit);
+export async function undoPromotion(db: Database, baseModel: string, expected?: string): Promise<string> {
+  const { live } = await readRegistry(db, baseModel);
   if (expected !== undefined && expected !== live) {
     const name = live === BASE ? "the base model" : live;
     throw new PostbagError("conflict", `Nothing was rolled back: ${name} is live now, and not ${expected}.`);
   }
   for (const { id } of await db.selectFrom("promotions").select("id").orderBy("id", "desc").execute()) {
     await db.deleteFrom("promotions").where("id", "=", id).execute();
-    const now = (await readRegistry(db, fit)).live;
+    const now = (await readRegistry(db, baseModel)).live;
     if (now !== live) return now;
   }
   throw new PostbagError("conflict", "There is nothing to roll back: the base model is live.");

@@ -19,16 +19,8 @@ import { llamaCppHost } from "./hosts/llama-cpp.ts";
 import { hostWithoutAdapters } from "./hosts/none.ts";
 import { vllmHost } from "./hosts/vllm.ts";
 import { isLeased, leased } from "./lease.ts";
-import {
-  BASE,
-  canServePrompt,
-  type Fit,
-  promptVersionOf,
-  readRegistry,
-  recordPromotion,
-  servableAdapter,
-  undoPromotion,
-} from "./registry.ts";
+import { loadPrompt } from "./prompts.ts";
+import { BASE, promptVersionOf, readRegistry, recordPromotion, servableAdapter, undoPromotion } from "./registry.ts";
 
 /** Questions that come within this time of each other share one listing of the server's models. */
 const CHECKED_FOR_MS = 1000;
@@ -51,8 +43,8 @@ export class Models {
   private readonly folder: string;
   private readonly baseName: string | undefined;
   /** Set when an adapter has been merged into the base model's weights. */
-  private readonly mergedPromptVersion: string | undefined;
-  private readonly prompts: Omit<Fit, "baseModel">;
+  private readonly merged: { promptVersion: string | undefined } | undefined;
+  private readonly assist: (model: ChatModel) => ChatModel;
   private readonly checked = new LRUCache<string, ChatModel>({
     max: 2,
     ttl: CHECKED_FOR_MS,
@@ -60,51 +52,45 @@ export class Models {
     fetchMethod: (name) => (name === BASE ? this.base() : this.leasedAdapter(name)),
   });
 
-  constructor(
-    db: Database,
-    settings: Settings & { MODEL_URL: string },
-    promptVersion: string,
-    olderPromptVersions: readonly string[] = [],
-  ) {
+  /** `assist` may put something around each model that has no adapter. */
+  constructor(db: Database, settings: Settings & { MODEL_URL: string }, assist = (model: ChatModel) => model) {
     const { MODEL_URL, MODEL_API_KEY, MODEL_PRESETS, MODEL_SERVER } = settings;
     this.db = db;
     this.server = { url: MODEL_URL, key: MODEL_API_KEY, kind: MODEL_PRESETS ? "llama.cpp" : MODEL_SERVER };
     this.folder = adaptersFolder(settings.POSTBAG_HOME);
     this.baseName = settings.POSTBAG_MODEL;
-    this.mergedPromptVersion = settings.POSTBAG_MODEL_MERGED ? settings.POSTBAG_MODEL_PROMPT_VERSION : undefined;
-    this.prompts = { promptVersion, olderPromptVersions };
+    this.merged = settings.POSTBAG_MODEL_MERGED ? { promptVersion: settings.POSTBAG_MODEL_PROMPT_VERSION } : undefined;
+    this.assist = assist;
     this.host = adapterHost(this.server, settings);
   }
 
-  async base(): Promise<ChatModel> {
+  /** The base model as the server has it, with nothing around it. */
+  async bare(): Promise<ChatModel> {
     const listed = await listModels(this.server);
     const alias = listed.find(({ id }) => id === this.host.baseAlias)?.id;
     const model = chooseModel(this.server, listed, alias ?? this.baseName);
     const name = this.baseName ?? model.name;
-    const promptVersion = this.mergedPromptVersion;
-    if (promptVersion && !canServePrompt(this.prompts, promptVersion)) {
-      const cure = "`postbag runs show` names the prompt of the run that trained the merged adapter.";
-      throw new PostbagError(
-        "invalid",
-        `POSTBAG_MODEL_PROMPT_VERSION: this release has no prompt ${promptVersion}. ${cure}`,
-      );
-    }
-    const parameters = model.parameters ?? parametersInName(name);
-    return { ...model, name, parameters, trained: promptVersion !== undefined, promptVersion };
+    return { ...model, name, parameters: model.parameters ?? parametersInName(name) };
   }
 
-  /** The base model and the prompt version that a new adapter is trained for. */
-  async fit(): Promise<{ baseModel: string; promptVersion: string }> {
-    return { baseModel: this.baseName ?? (await this.base()).name, promptVersion: this.prompts.promptVersion };
+  async base(): Promise<ChatModel> {
+    if (!this.merged) return this.assist(await this.bare());
+    const prompt = await loadPrompt(this.db, this.merged.promptVersion);
+    if (prompt) return { ...(await this.bare()), trained: true, prompt };
+    throw new PostbagError(
+      "invalid",
+      "POSTBAG_MODEL_PROMPT_VERSION must name the prompt of the run that trained the merged adapter, which `postbag runs show` prints. " +
+        "A model that was trained before Postbag used tool calls has to be retrained.",
+    );
+  }
+
+  /** The name of the model that adapters are trained for. */
+  async baseModel(): Promise<string> {
+    return this.baseName ?? (await this.bare()).name;
   }
 
   async registry(): Promise<Registry> {
-    return readRegistry(this.db, { ...this.prompts, ...(await this.fit()) });
-  }
-
-  /** False for an adapter that is served with an older prompt: a run trains with the current one. */
-  async canTrainFrom(name: string): Promise<boolean> {
-    return name === BASE || (await promptVersionOf(this.db, name)) === this.prompts.promptVersion;
+    return readRegistry(this.db, await this.baseModel());
   }
 
   /** An adapter's name on the server. It starts with the install's name, because several installs may share a server. */
@@ -121,9 +107,8 @@ export class Models {
     await load();
     return {
       name,
-      parameters: (await this.base()).parameters,
       trained: true,
-      promptVersion: (await promptVersionOf(this.db, name)) ?? this.prompts.promptVersion,
+      prompt: await loadPrompt(this.db, await promptVersionOf(this.db, name)),
       complete: (request) =>
         complete(request).catch(async () => {
           request.signal.throwIfAborted();
@@ -143,7 +128,8 @@ export class Models {
     const registry = await this.registry();
     if (name === undefined) return this.checked.forceFetch(registry.live);
     const adapter = registeredName(name);
-    if (!registry.adapters.some((each) => each.name === adapter)) return connectModel(this.server, name);
+    if (!registry.adapters.some((each) => each.name === adapter))
+      return this.assist(await connectModel(this.server, name));
     return this.leasedAdapter(servableAdapter(registry, adapter).name);
   }
 
@@ -165,8 +151,8 @@ export class Models {
 
   /** Returns the model that is now live. The next question loads it. */
   async rollBack(expected?: string): Promise<string> {
-    const fit = { ...this.prompts, ...(await this.fit()) };
-    return transact(this.db, (db) => undoPromotion(db, fit, expected));
+    const baseModel = await this.baseModel();
+    return transact(this.db, (db) => undoPromotion(db, baseModel, expected));
   }
 
   async unload(adapter: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { limitsOf } from "../agent/limits.ts";
 import { raiseAlert } from "../core/alerts.ts";
 import { rootCause } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";
@@ -57,7 +58,12 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
     await startWorker(GENERATION, jobs, log, async (budget, report) =>
       generateGolden(archive, await connectTeacher(), budget, report),
     ),
-    await startWorker(CORRECTIONS, jobs, log, () => checkCorrections(archive)),
+    await startWorker(
+      CORRECTIONS,
+      jobs,
+      log,
+      async () => models && checkCorrections({ archive, model: await models.open(), limits: limitsOf(settings) }),
+    ),
     await startWorker(RUNS, jobs, log, () => takeUpRun({ db, openParts, log, signal })),
   ];
   const consume = rewardConsumer(db, jobs);
@@ -66,8 +72,8 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
   /** Returns whether there was anything to do. */
   async function pumpStream(): Promise<boolean> {
     const moved = (await publishEvents(db, jobs)) + (await consume());
-    // Checking takes a search, which the stream should not wait for.
-    if (await nextUnchecked(db)) await corrections.nudge(null);
+    // Checking takes the model, which the stream should not wait for.
+    if (models && (await nextUnchecked(db))) await corrections.nudge(null);
     return moved > 0;
   }
 

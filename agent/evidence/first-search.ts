@@ -3,119 +3,114 @@ import { loadMessages, type Message } from "../../indexer/message.ts";
 import { analyse } from "../../indexer/retrieval/ranking/analysis.ts";
 import { bestPassages } from "../../indexer/retrieval/ranking/passages.ts";
 import type { Excerpt } from "../../indexer/retrieval/reading/pages.ts";
-import type { Listing } from "../../indexer/retrieval/search/listing.ts";
-import type { Query } from "../../indexer/retrieval/search/query.ts";
 import { type Found, search } from "../../indexer/retrieval/search/search.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
 import type { Exchange } from "../episode.ts";
-import { leansOnContext, mayLeanOnContext, partsOfQuestion } from "../question.ts";
+import { withoutMarks } from "../reply.ts";
 import type { ToolContext } from "../tools/tool.ts";
-import { type Hint, hintFor } from "./hints.ts";
-import { type Lead, leadsOf, mergeLeads } from "./leads.ts";
+import { type Lead, leadsOf, mergeLeads, withThreads } from "./leads.ts";
+import { partsOfQuestion } from "./question-parts.ts";
+import { selectEvidence } from "./select.ts";
 import { signatureLeads } from "./signatures.ts";
 
 const RETRIEVED_MAILS = 10;
-
-const MAX_CARRIED_CHARACTERS = 400;
-/** What the mails weigh that these bring, beside 1 for those of the question itself. */
-const SHARE = { part: 0.8, untranslated: 0.8, possibleContext: 0.5, previousSource: 0.5, listedMail: 0.15 };
+/** Of the earlier questions, and half as many of the last answer. */
+const MAX_CONTEXT_CHARACTERS = 300;
+const CONTEXT_EXCHANGES = 2;
+/** What the mails weigh that these bring, beside 1 for those of the question by itself. */
+const SHARE = { part: 0.8, inContext: 1, claim: 1, previousSource: 0.5, listedMail: 0.15, openMail: 0.15 };
+/** The whole budget is for lists, counts, summaries and conversations. */
+const SHARE_FOR_A_FACT = 0.7;
 
 export interface Conversation {
   question: string;
-  /** The question in the mail's language, where that is another. */
-  translation?: string | undefined;
   /** The earliest comes first. */
-  history: Exchange[];
-  /** What was searched for the last question, and the ids of its answer's sources, where that is known. */
-  previous?: { searched: string; sourceIds: string[] } | undefined;
+  exchanges: Exchange[];
+  /** The ids of the mails behind the last answer. */
+  sourceIds: string[];
+  /** What the asker takes to be the answer. */
+  claim: string | undefined;
 }
 
-export interface FirstSearch {
-  searched: string;
-  /** Whether the question goes on from the one before it. */
-  continues: boolean;
-  query: Query;
-  listing: Listing | undefined;
-  /** The best mails, the best first. */
+export interface FirstSearch extends Pick<Found, "query" | "listing" | "agenda"> {
+  /** The best mails of all its searches, the best first. */
   hits: { message: Message }[];
-  /** The cross-encoder's logit for each mail that it has read, by id. */
-  relevance: Record<string, number>;
+  /** The best of each search: for the question by itself, for its parts, and for it with the conversation. */
+  found: { alone: Found; parts: Found[]; inContext: Found | undefined };
   /** What the model is shown with the question. */
   excerpts: Excerpt[];
-  hint: Hint | undefined;
 }
 
 /** The mails that the previous answer rests on, at their passages for the new question. */
-async function previousSources({ archive, asker }: ToolContext, { question, previous }: Conversation): Promise<Lead[]> {
-  if (!previous) return [];
+async function previousSources({ archive, asker }: ToolContext, conversation: Conversation): Promise<Lead[]> {
+  const { question, exchanges, sourceIds } = conversation;
   const weights = new Map([
-    ...termsOf(previous.searched).map((term) => [term, 0.1] as const),
+    ...termsOf(exchanges.at(-1)?.question ?? "").map((term) => [term, 0.1] as const),
     ...termsOf(question).map((term) => [term, 1] as const),
   ]);
-  return (await loadMessages(archive.db, asker.scope, previous.sourceIds)).map((message) => {
+  return (await loadMessages(archive.db, asker.scope, sourceIds)).map((message) => {
     const analysis = analyse(message);
-    return { message, analysis, passages: bestPassages(analysis, weights, 2), weight: SHARE.previousSource };
+    const weight = SHARE.previousSource / Math.sqrt(sourceIds.length);
+    return { message, analysis, passages: bestPassages(analysis, weights, 2), weight };
   });
 }
 
-function withContext({ question, history, previous }: Conversation): string {
-  const earlier = previous?.searched ?? history.map((exchange) => exchange.question).join(" ");
-  const answer = previous?.sourceIds.length === 0 ? "" : (history.at(-1)?.answer ?? "");
-  return `${question} ${earlier.slice(-MAX_CARRIED_CHARACTERS)} ${answer.slice(0, MAX_CARRIED_CHARACTERS / 2)}`.trim();
+function withContext({ question, exchanges }: Conversation): string {
+  const latest = exchanges.slice(-CONTEXT_EXCHANGES);
+  const asked = latest.map((exchange) => exchange.question).join(" ");
+  const answer = withoutMarks(latest.at(-1)?.answer ?? "").slice(0, MAX_CONTEXT_CHARACTERS / 2);
+  // Without its colons, the earlier text cannot bind this search with an operator.
+  return `${question} ${`${asked.slice(-MAX_CONTEXT_CHARACTERS)} ${answer}`.replaceAll(":", " ")}`.trim();
 }
 
 /** A count or a list needs every listed mail, and "the last" only the first of them. */
-function listedLeads({ listing, hits, query }: Found): Lead[] {
-  const wanted = listing?.messages.slice(0, query.form === "fact" && query.order ? 2 : undefined) ?? [];
-  return hits
-    .filter(({ message }) => wanted.some(({ id }) => id === message.id))
-    .map(({ message, analysis, passages }) => ({ message, analysis, passages, weight: SHARE.listedMail }));
-}
+const listedIds = ({ listing, query }: Found): string[] =>
+  listing?.messages.slice(0, query.form === "fact" && query.order ? 2 : undefined).map(({ id }) => id) ?? [];
 
+const leadsAmong = ({ hits }: Found, ids: string[], weight: number): Lead[] =>
+  hits
+    .filter(({ message }) => ids.includes(message.id))
+    .map(({ message, analysis, passages }) => ({ message, analysis, passages, weight }));
+
+const trimmed = (found: Found): Found => ({ ...found, hits: found.hits.slice(0, RETRIEVED_MAILS) });
+
+/** No rule tells a follow-up from a new topic. The question is searched both ways, and the model sees the best of each. */
 export async function firstSearch(context: ToolContext, conversation: Conversation): Promise<FirstSearch> {
-  const { archive, asker, prompt, limits, signal } = context;
-  const { question, translation, history } = conversation;
-  const continues = history.length > 0 && leansOnContext(question);
-  const searched = continues ? withContext(conversation) : question;
-  const mayContinue = history.length > 0 && !continues && mayLeanOnContext(question);
-  const parts = partsOfQuestion(translation ?? question);
-  const searchedParts = parts.filter(({ standsAlone }) => standsAlone);
-  const others: [text: string, share: number][] = [
-    ...searchedParts.map(({ text }): [string, number] => [text, SHARE.part]),
-    ...(translation ? [[searched, SHARE.untranslated] as [string, number]] : []),
-    ...(mayContinue ? [[withContext(conversation), SHARE.possibleContext] as [string, number]] : []),
-  ];
+  const { archive, asker, limits, signal } = context;
+  const { question, exchanges, claim } = conversation;
   const find = (text: string): Promise<Found> => search(archive, asker, { text, signal });
-  const [found, ...more] = await Promise.all([
-    find(translation ? searched.replace(question, () => translation) : searched),
-    ...others.map(([text]) => find(text)),
+  const asked = exchanges.length ? withContext(conversation) : undefined;
+  const [alone, inContext, claimed, ...parts] = await Promise.all([
+    find(question),
+    asked ? find(asked) : undefined,
+    claim ? find(`${asked ?? question} ${claim.replaceAll(":", " ")}`) : undefined,
+    ...partsOfQuestion(question).flatMap(({ text, standsAlone }) => (standsAlone ? [find(text)] : [])),
   ]);
 
-  const { query, listing, hits } = found;
-  const carried = continues ? await previousSources(context, conversation) : [];
+  const { query, listing, agenda } = alone;
+  const open = agenda?.events ? [] : (agenda?.ids ?? []);
+  const weighed = (found: Found | undefined, share: number): Lead[] => leadsOf(found?.hits ?? [], query.form, share);
   const leads = mergeLeads([
-    ...leadsOf(hits, query.form),
-    ...listedLeads(found),
-    ...(await signatureLeads(context, found)),
-    ...more.flatMap((other, at) => leadsOf(other.hits, query.form, others[at]?.[1])),
-    ...carried,
+    ...weighed(alone, 1),
+    ...weighed(inContext, SHARE.inContext),
+    ...weighed(claimed, SHARE.claim),
+    ...parts.flatMap((part) => weighed(part, SHARE.part)),
+    ...leadsAmong(alone, listedIds(alone), SHARE.listedMail),
+    ...leadsAmong(alone, open, SHARE.openMail),
+    ...(await signatureLeads(context, inContext ?? alone)),
+    ...(await previousSources(context, conversation)),
   ]);
-  const ranked = more.length ? leads : hits;
-  const read = [...more, found].flatMap(({ hits }) => hits).filter(({ relevance }) => relevance !== undefined);
-  const relevance = Object.fromEntries(read.map(({ message, relevance = 0 }) => [message.id, relevance]));
-  // The cross-encoder does not read people and dates, so it underrates the mails that match by those.
-  for (const { id } of listing?.messages ?? []) relevance[id] = Math.max(0, relevance[id] ?? 0);
-  const excerpts = await prompt.chooseEvidence(context, { ...found, leads, carried });
-  const clauses = parts.map((part) => ({ text: part.text, found: more[searchedParts.indexOf(part)] ?? found }));
-  const hint = limits.hints ? await hintFor(context, clauses, excerpts) : undefined;
+  const evidenceTokens =
+    limits.evidenceTokens * (query.form === "fact" && !inContext && !open.length ? SHARE_FOR_A_FACT : 1);
+  // What is open is a list of mails, whose threads would only take their places.
+  const withMates = open.length ? leads : await withThreads(archive.db, asker.scope, leads, query.form);
+  const ranked = inContext || parts.length ? leads : alone.hits;
   return {
-    searched,
-    continues,
     query,
     listing,
+    agenda,
     hits: ranked.slice(0, RETRIEVED_MAILS).map(({ message }) => ({ message })),
-    relevance,
-    excerpts,
-    hint,
+    found: { alone: trimmed(alone), parts: parts.map(trimmed), inContext: inContext && trimmed(inContext) },
+    excerpts: selectEvidence(withMates, { ...limits, evidenceTokens }),
   };
 }

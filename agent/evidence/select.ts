@@ -1,10 +1,10 @@
 // Fills a token budget with the sentences that are likeliest to hold the answer, for what they cost.
 import type { AnalysedSentence } from "../../indexer/retrieval/ranking/analysis.ts";
-import { type Excerpt, quotationKey } from "../../indexer/retrieval/reading/pages.ts";
-import type { SizedLimits } from "../limits.ts";
+import { type Excerpt, quotationKey, textWithFileNames } from "../../indexer/retrieval/reading/pages.ts";
+import type { PromptLimits } from "../../models/prompts.ts";
 import type { Lead } from "./leads.ts";
 
-const HEADER_TOKENS = 32;
+const HEADER_TOKENS = 42;
 const OPENING_TOKENS = 80;
 
 /**
@@ -77,7 +77,7 @@ function fillBudget(leads: Lead[], { evidenceTokens, shownMails }: Budget, isSho
   const leftOut = new Set<Lead>();
   const seen = new Set<string | undefined>();
   const isRepeat = (sentence: AnalysedSentence): boolean =>
-    Boolean(sentence.quoted) && seen.has(quotationKey(sentence) ?? "");
+    Boolean(sentence.quoted) && !sentence.isAsked && seen.has(quotationKey(sentence) ?? "");
   const saysNothingNew = (sentence: AnalysedSentence): boolean =>
     isRepeat(sentence) || Boolean(sentence.isHeading || (sentence.quoted && !quotationKey(sentence)));
   let room = evidenceTokens;
@@ -124,12 +124,15 @@ function textAt(sentences: AnalysedSentence[], positions: number[]): string {
   const parts = new Set(spoken.map((at) => sentences[at]?.part));
   const headings = sentences.flatMap(({ isHeading, part }, at) => (isHeading && parts.has(part) ? [at] : []));
   const all = [...spoken, ...headings].sort((a, b) => a - b);
-  return all
-    .map((position, at) => (at > 0 && all[at - 1] !== position - 1 ? "… " : "") + sentences[position]?.text)
-    .join(" ");
+  const chosen = all.map((position, at) => {
+    const sentence = sentences[position] as AnalysedSentence;
+    const followsGap = at > 0 && all[at - 1] !== position - 1;
+    return followsGap ? { ...sentence, text: `… ${sentence.text}` } : sentence;
+  });
+  return textWithFileNames(chosen);
 }
 
-export type Budget = Pick<SizedLimits, "evidenceTokens" | "shownMails">;
+export type Budget = Pick<PromptLimits, "evidenceTokens" | "shownMails">;
 type IsShown = (lead: Lead, sentence: AnalysedSentence) => boolean;
 
 /** What the model is shown of these leads. Quoted words are left out where another mail shows them. */
@@ -143,15 +146,13 @@ export function selectEvidence(leads: Lead[], budget: Budget, isShown: IsShown =
       .filter(({ quoted }) => !quoted)
       .map(quotationKey),
   );
-  return inThreadOrder(leads.filter((lead) => chosen.has(lead))).map((lead, _, shown) => {
-    const { message, analysis, thread = [] } = lead;
+  return inThreadOrder(leads.filter((lead) => chosen.has(lead))).map((lead) => {
+    const { message, analysis, thread } = lead;
     const kept = [...(chosen.get(lead) ?? [])].filter((at) => {
       const sentence = analysis.sentences[at];
-      const key = sentence?.quoted && quotationKey(sentence);
+      const key = sentence?.quoted && !sentence.isAsked && quotationKey(sentence);
       return !key || (!said.has(key) && said.add(key));
     });
-    const isLatest =
-      thread.at(-1) === message.id && shown.some((other) => other !== lead && thread.includes(other.message.id));
-    return { message, text: textAt(analysis.sentences, kept), isLatest, rank: leads.indexOf(lead) };
+    return { message, text: textAt(analysis.sentences, kept), thread, rank: leads.indexOf(lead) };
   });
 }

@@ -1,51 +1,84 @@
 import { z } from "zod";
-import { PostbagError } from "../../core/errors.ts";
-import { IsoDate } from "../../core/time.ts";
 import { indexedTermsOf } from "../../indexer/retrieval/ranking/analysis.ts";
 import { exactSearch } from "../../indexer/retrieval/search/exact.ts";
 import { search } from "../../indexer/retrieval/search/search.ts";
-import { parseQuery, searchedText, withFilters } from "../../indexer/retrieval/search/syntax.ts";
+import {
+  checkExact,
+  formatQuery,
+  type ParsedQuery,
+  parseQuery,
+  searchedText,
+  withFilters,
+} from "../../indexer/retrieval/search/syntax.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
-import { leadsInOrder, leadsOf } from "../evidence/leads.ts";
+import { NO_MAIL, oneLine, showExcerpts, showTotal } from "../evidence/layout.ts";
+import { type Lead, leadsInOrder, leadsOf } from "../evidence/leads.ts";
 import { selectEvidence } from "../evidence/select.ts";
+import { shownTextOf } from "../retrieved-context.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 
 const PROPOSED_WORDS = 6;
+/** What one mail may take of a page. */
+const TOKENS_PER_RESULT = 200;
+/** Of the mails that have been shown, this many may add a passage for the new words. */
+const REVISITED_MAILS = 2;
 
-const name = z.string().max(80).optional();
-const day = z
-  .string()
-  .regex(/^[0-9]{4}-[0-9]{2}-[0-9]{2}$/)
-  .optional();
-const Call = z.object({
-  search: z.string().max(300),
-  from: name,
-  to: name,
-  after: day,
-  before: day,
-  sort: z.enum(["newest", "oldest"]).optional(),
+const Arguments = z.object({
+  query: z.string().max(300),
+  order: z.enum(["best", "newest", "oldest"]).optional(),
+  page: z.coerce.number().int().min(1).optional(),
 });
-type Call = z.output<typeof Call>;
+type Arguments = z.output<typeof Arguments>;
 
-async function runSearch({ search: text, sort, ...filters }: Call, context: ToolContext): Promise<string> {
-  const { archive, asker, retrievedContext, limits, signal } = context;
-  const query = withFilters(parseQuery(text), filters);
-  const matches = await exactSearch(archive, asker, query, {
+/** The best matches that the model has not seen, and then those that it has. So each page goes on where the last ended. */
+async function unseenFirst(context: ToolContext, query: ParsedQuery, pageSize: number) {
+  const { archive, asker, retrievedContext, signal } = context;
+  const { hits } = await search(archive, asker, { text: query, signal });
+  const unseen = hits.filter(({ message }) => !retrievedContext.byId(message.id));
+  const seen = hits.slice(0, pageSize).filter((hit) => !unseen.includes(hit));
+  const leads = [...leadsOf(unseen.slice(0, pageSize), "list"), ...leadsOf(seen.slice(0, REVISITED_MAILS), "list")];
+  return { leads, seen: seen.map(({ message }) => message) };
+}
+
+async function runSearch({ query: text, order = "best", page = 1 }: Arguments, context: ToolContext): Promise<string> {
+  const { archive, asker, retrievedContext, limits, signal, onStep } = context;
+  // The words are the model's own and unchecked, so the asker is not shown them.
+  onStep({ doing: "searching", detail: "" });
+  const query = parseQuery(text);
+  checkExact(query);
+  const words = searchedText(query);
+  const limit = Math.min(limits.shownMails, Math.ceil(limits.evidenceTokens / TOKENS_PER_RESULT));
+  const sort = order === "best" ? undefined : order;
+  const isRanked = words !== "" && !sort;
+  const offset = isRanked ? 0 : (page - 1) * limit;
+  const { total, messages, notSearched } = await exactSearch(archive, asker, query, {
     matching: "stemmed",
     sort,
-    limit: limits.shownMails,
+    limit,
+    offset,
     signal,
   });
-  const leads =
-    sort || !searchedText(query)
-      ? leadsInOrder(matches.messages, searchedText(query))
-      : leadsOf((await search(archive, asker, { text: query, signal })).hits, "list");
-  const budget = { ...limits, evidenceTokens: limits.evidenceTokens / 3 };
-  const excerpts = selectEvidence(leads, budget, ({ message }, { text }) =>
+  const { leads, seen }: { leads: Lead[]; seen: typeof messages } =
+    isRanked || (words && !total)
+      ? await unseenFirst(context, query, limit)
+      : { leads: leadsInOrder(messages, words), seen: [] };
+  const excerpts = selectEvidence(leads, limits, ({ message }, { text }) =>
     retrievedContext.hasShown({ message, text }),
   );
-  const mails = retrievedContext.showAll(excerpts);
-  return `${mails.join("\n\n") || "No other mail found."}\n\n${retrievedContext.showSearch({ query, ...matches })}`;
+  const again = seen.filter(({ id }) => !excerpts.some(({ message }) => message.id === id));
+  const marks = again.map(({ id }) => `[${retrievedContext.byId(id)?.handle}]`).join(", ");
+  const mails = await showExcerpts(context, excerpts);
+  retrievedContext.facts.push(...notSearched.map(({ note }) => note));
+  const hasMore = isRanked
+    ? total > retrievedContext.handlesOf(messages.map(({ id }) => id)).length
+    : total > offset + limit;
+  const footer = [
+    total && showTotal(context, { query, total, messages }),
+    ...notSearched.map(({ note }) => oneLine(note)),
+    marks && `Among the best matches, and shown before: ${marks}.`,
+    hasMore && `Page ${page + 1} has more.`,
+  ];
+  return [mails || (!total && !marks && NO_MAIL), footer.filter(Boolean).join(" ")].filter(Boolean).join("\n\n");
 }
 
 /** One word for each term, in the order of the text. */
@@ -54,36 +87,28 @@ const keyWordsOf = (text: string): string[] =>
     ([term, word]) => (term ? [word] : []),
   );
 
-export const searchTool: Tool<Call> = {
+export const searchTool: Tool<Arguments> = {
   name: "search",
-  usage: `{"search":"other words"} finds and counts mail. It may add "from", "to", "after" or "before" as YYYY-MM-DD, and "sort":"newest" or "oldest". The words may be "".`,
-  schema: () => Call,
-  async run(call, context) {
-    if ([call.after, call.before].some((date) => date && !IsoDate.safeParse(date).success))
-      return "There is no such date.";
-    // The words are the model's own and unchecked, so the asker is not shown them.
-    context.onStep({ doing: "searching", detail: "" });
-    return runSearch(call, context).catch((error) => {
-      if (error instanceof PostbagError && ["invalid", "not_found"].includes(error.code))
-        return "That search is not valid.";
-      throw error;
-    });
-  },
+  description:
+    'Finds and counts mail. A query has words, "phrases", -excluded words, OR, and from: to: cc: (a name, an address or me), ' +
+    "subject: filename: has:attachment after:YYYY-MM-DD before:YYYY-MM-DD is:unanswered (I owe a reply) is:awaiting (I am owed one) is:bulk.",
+  schema: Arguments,
+  run: runSearch,
   propose({ question, missing }, { retrievedContext }) {
-    const shownText = retrievedContext.mails.flatMap(({ header, texts }) => [header, ...texts]).join(" ");
+    const shownText = retrievedContext.mails.map(shownTextOf).join(" ");
     const shownNames = keyWordsOf(shownText).filter((word) => /^\p{Lu}/u.test(word));
-    const calls = missing.slice(0, 2).flatMap((message): Call[] => {
+    const queries = missing.slice(0, 2).flatMap((message) => {
       const terms = new Set(indexedTermsOf(message));
       const inMail = (words: string[]): string[] =>
         words.filter((word) => termsOf(word).every((term) => terms.has(term)));
       const asked = inMail(keyWordsOf(question)).slice(-PROPOSED_WORDS);
       const { name } = message.from;
-      const isNamed = name !== "" && `${question} ${shownText}`.includes(name);
+      const from = `${question} ${shownText}`.includes(name) ? name : undefined;
       const withNames = keyWordsOf([...inMail(shownNames).slice(0, 2), ...asked].join(" "));
-      return [{ search: asked.join(" "), ...(isNamed && { from: name }) }, { search: withNames.join(" ") }];
+      return [formatQuery(withFilters({ words: asked.join(" "), conditions: [] }, { from })), withNames.join(" ")];
     });
-    return [...calls, { search: keyWordsOf(question).slice(-PROPOSED_WORDS).join(" ") }].filter(
-      ({ search, from }: Call) => search || from,
-    );
+    return [...queries, keyWordsOf(question).slice(-PROPOSED_WORDS).join(" ")]
+      .filter(Boolean)
+      .map((query) => ({ query }));
   },
 };

@@ -2,52 +2,53 @@
 import { z } from "zod";
 import type { Episode, Turn } from "../../agent/episode.ts";
 import { readReply } from "../../core/parse.ts";
+import type { ToolCall } from "../../models/tool-calls.ts";
 
 export const ConversationTurn = z.object({
-  tool: z.string().nullable().describe("Null if the reply was no valid call."),
+  tool: z.string().nullable().describe("Null if the reply was cut off or empty, or has a broken call."),
   sentence: z.string().describe("What the model did, in words."),
   result: z.string().nullable().describe("What it was shown next."),
 });
 export type ConversationTurn = z.output<typeof ConversationTurn>;
 
-const Call = z.record(z.string(), z.unknown());
-type Call = z.output<typeof Call>;
+const Values = z.record(z.string(), z.unknown());
+type Values = z.output<typeof Values>;
 
-const details = (call: Call): string =>
-  Object.entries(call)
+const details = (values: Values): string =>
+  Object.entries(values)
     .flatMap(([name, value]) => (value ? [`, ${name} ${value}`] : []))
     .join("");
 
-function answerSentence({ answer, sources }: Call): string {
-  const cited = Array.isArray(sources) ? sources : [];
-  return `Answers “${answer}”${cited.length ? `, citing mail ${cited.join(" and ")}` : ""}`;
-}
-
-const SENTENCES: Record<string, (call: Call) => string> = {
-  search: ({ search, ...filters }) => `Searches${search ? ` for “${search}”` : " the mail"}${details(filters)}`,
-  read: ({ read, ...part }) => `Opens mail ${read}${details(part)}`,
-  answer: answerSentence,
+const SENTENCES: Record<string, (values: Values) => string> = {
+  search: ({ query, ...rest }) => `Searches for “${query}”${details(rest)}`,
+  read: ({ mail, ...rest }) => `Opens mail ${mail}${details(rest)}`,
+  calendar: ({ from, to }) => `Opens the calendar from ${from} to ${to}`,
+  calculate: ({ expression }) => `Calculates ${expression}`,
 };
 
-function sentenceOf({ tool, text }: Turn): string {
-  const call = readReply(Call, text);
-  if (!tool || !call) return `Writes something that is neither a search, a read nor an answer: ${text}`;
-  return SENTENCES[tool]?.(call) ?? `Uses ${tool}${details(call)}`;
+function callSentence({ name, arguments: json }: ToolCall): string {
+  const values = readReply(Values, json);
+  return (values && SENTENCES[name]?.(values)) ?? `Makes a call that is not valid: ${name} ${json}`;
 }
 
-/** The opening message and all after it, without the prompt's fixed part. */
+const sentenceOf = ({ tool, text, calls }: Turn): string =>
+  calls?.map(callSentence).join(". ") ?? `${tool === "answer" ? "Answers" : "Writes"} “${text}”`;
+
+/** The message with the first search's mails and all after it, without the prompt's fixed part and the history. */
 export function ownMessages({ transcript, turns }: Episode): Episode["transcript"] {
   const replies = transcript.flatMap(({ role }, at) => (role === "assistant" ? [at] : []));
   return transcript.slice(((turns.length ? replies.at(-turns.length) : undefined) ?? transcript.length) - 1);
 }
 
-/** Every message to the model ends by repeating the question. */
-export const withoutQuestion = (message: string): string => message.replace(/\s*\nQuestion: .*$/, "");
-
 export function conversationOf(episode: Episode): ConversationTurn[] {
-  const [, ...results] = ownMessages(episode).filter(({ role }) => role === "user");
-  return episode.turns.map((turn, at) => {
-    const result = results[at]?.content;
-    return { tool: turn.tool, sentence: sentenceOf(turn), result: result ? withoutQuestion(result) : null };
-  });
+  const results: string[][] = [];
+  for (const { role, content } of ownMessages(episode)) {
+    if (role === "assistant") results.push([]);
+    else results.at(-1)?.push(content);
+  }
+  return episode.turns.map((turn, at) => ({
+    tool: turn.tool,
+    sentence: sentenceOf(turn),
+    result: results[at]?.join("\n\n") || null,
+  }));
 }

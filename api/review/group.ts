@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Database } from "../../core/database.ts";
 import { type Purpose, type RunEpisode, runEpisodesOf } from "../../trainer/runs/episodes.ts";
 import type { ReviewAccess } from "./access.ts";
-import { ConversationTurn, conversationOf, ownMessages, withoutQuestion } from "./conversation.ts";
+import { ConversationTurn, conversationOf, ownMessages } from "./conversation.ts";
 import { episodeOf, goldenAnswerOf, labelledGrade, noSuchEpisode, textSourceOf } from "./episodes.ts";
 
 export const RolloutView = z.object({
@@ -23,7 +23,7 @@ export const RolloutView = z.object({
     .object({
       dialogue: z.array(z.object({ role: z.string(), content: z.string() })),
       turns: z.array(ConversationTurn),
-      delivered: z.string().describe("What the asker would get, after the check."),
+      delivered: z.string().describe("What the asker would get, after verification."),
     })
     .nullable(),
 });
@@ -37,8 +37,8 @@ export const GroupView = z.object({
     .object({
       question: z.string(),
       golden: z.string().nullable(),
-      opening: z.string(),
-      mails: z.string().describe("The opening without the question."),
+      opening: z.string().describe("The same as `mails`."),
+      mails: z.string().describe("What the first search showed."),
     })
     .nullable(),
   hasGolden: z.boolean().describe("False after a 👎 without a correction, where no right answer is known."),
@@ -97,7 +97,7 @@ export async function viewGroup(db: Database, viewer: ReviewAccess, id: string):
   const text = await viewer.text(textSourceOf(first), async () => {
     const opening = ownMessages(first)[0]?.content ?? "";
     const golden = await goldenAnswerOf(db, judged?.id ?? id);
-    return { question: first.question, golden, opening, mails: withoutQuestion(opening) };
+    return { question: first.question, golden, opening, mails: opening };
   });
   return { run, step, purpose, episodes, text, hasGolden: judged !== undefined };
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { findSupport } from "../../agent/correction.ts";
 import type { Episode } from "../../agent/episode.ts";
 import { isWithin, loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
-import { findSupport } from "../../agent/grounding/correction.ts";
+import { limitsOf } from "../../agent/limits.ts";
 import { CheckedCorrection } from "../../core/chat-schemas.ts";
 import { Answer, AskRequest, Feedback } from "../../core/schemas.ts";
 import { castVote, takeVoteBack, voteOf } from "../../trainer/feedback/votes.ts";
@@ -81,13 +82,14 @@ export const ANSWER_ROUTES = [
     access: "user",
     output: CheckedCorrection,
     async handle(call) {
-      const { archive, capacity, user } = call;
+      const { archive, models, settings, capacity, user } = call;
       const episode = await ownEpisode(call);
       const { vote, correction } = (await voteOf(archive.db, { episodeId: episode.id, userId: user.id })) ?? {};
       if (vote !== "down" || !correction) return { correction: null, support: null };
       const asker = await call.asker({ timeZone: episode.timeZone });
       await call.auditRead("check a correction", asker.scope.mailboxIds);
-      const support = await capacity.admit(user.id, () => findSupport(archive, asker, episode, correction));
+      const agent = { archive, model: await models.open(), limits: limitsOf(settings) };
+      const support = await capacity.admit(user.id, () => findSupport(agent, asker, episode, correction));
       return { correction, support: support ?? null };
     },
   }),

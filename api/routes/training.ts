@@ -84,7 +84,7 @@ export const TRAINING_ROUTES = [
     summary: "List the adapters, and the live model",
     access,
     output: Registry.extend({ baseModel: z.string() }),
-    handle: async ({ models }) => ({ ...(await models.registry()), baseModel: (await models.fit()).baseModel }),
+    handle: async ({ models }) => ({ ...(await models.registry()), baseModel: await models.baseModel() }),
   }),
   route({
     method: "post",

@@ -7,6 +7,7 @@ import {
   ComponentType,
   TextInputStyle,
 } from "discord.js";
+import { splitAtLinks } from "../../core/links.ts";
 import { FORM } from "../flow/jobs.ts";
 import { alignColumns, type Button, type Card } from "../platform.ts";
 
@@ -31,6 +32,12 @@ function literal(text: string, max: number): string {
   return `${cut.slice(0, cut.length - (backslashes % 2))}…`;
 }
 
+/** The escaped text with its links in angle brackets, where they show their whole address. Undefined if it is too long. */
+function linked(text: string, max: number): string | undefined {
+  const pieces = splitAtLinks(text).map((piece, at) => (at % 2 ? `<${piece}>` : literal(piece, Infinity)));
+  return pieces.join("").length <= max ? pieces.join("") : undefined;
+}
+
 function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {
   return Array.from({ length: Math.ceil(buttons.length / BUTTONS_PER_ROW) }, (_, row) => ({
     type: ComponentType.ActionRow,
@@ -49,10 +56,11 @@ const linkRow = (link: NonNullable<Card["link"]>): APIActionRowComponent<APIButt
 });
 
 /** A card goes in embeds, which hold three times what a message's content does, and whose links never unfurl. */
-export function formatCard({ text, table, quotes = [], buttons = [], link }: Card) {
+export function formatCard({ text, linksWork, table, quotes = [], buttons = [], link }: Card) {
   const columns = table ? `\n\`\`\`\n${alignColumns(table).replaceAll("`", "'")}\n\`\`\`` : "";
   const room = quotes.length ? ALL_EMBEDS_CHARACTERS / 2 : DESCRIPTION_CHARACTERS;
-  const description = (literal(text, room - columns.length).trim() || "…") + columns;
+  const max = room - columns.length;
+  const description = (((linksWork && linked(text, max)) || literal(text, max)).trim() || "…") + columns;
   const share = Math.floor((ALL_EMBEDS_CHARACTERS - description.length) / quotes.length);
   const embeds = quotes.map(({ heading, text }): APIEmbed => {
     const title = literal(heading, TITLE_CHARACTERS);

@@ -1,3 +1,4 @@
+import { WEB_LINK } from "../../core/links.ts";
 import { type MessageView, mailAsText, type SearchResult } from "../../core/mail-schemas.ts";
 import type { Answer } from "../../core/schemas.ts";
 import { gateTable, progressLine, type RunView } from "../../core/training-schemas.ts";
@@ -35,10 +36,19 @@ export const quotesOf = (
 
 /** An answer with its sources or, where there is no answer, a line that leads to the closest passages. */
 export function answerCard({ status, answer, sources }: Answer, { opens }: { opens: boolean }): Card {
-  const quotes = quotesOf(sources, { opens, numbered: status === "answered" && sources.length > 1 });
+  const quotes = quotesOf(sources, {
+    opens,
+    numbered: (status === "answered" || /\[\d+\]/.test(answer)) && sources.length > 1,
+  });
   const lead = status === "unknown" && sources.length ? `${answer} These mails come closest:` : answer;
   const further = quotes.slice(MAX_QUOTES).map(({ heading }) => heading);
-  return { text: [lead, ...further].join("\n"), quotes: quotes.slice(0, MAX_QUOTES) };
+  const cautions = sources.flatMap(({ cautions = [] }, place) =>
+    cautions.map((caution) => `⚠️ ${sources.length > 1 ? `Mail ${place + 1}: ` : ""}${caution}`),
+  );
+  const notes = [...cautions, ...further];
+  // A subject in the notes is raw mail, so its links must stay text.
+  const linksWork = !notes.some((note) => WEB_LINK.test(note)) && WEB_LINK.test(answer);
+  return { text: [lead, ...notes].join("\n"), ...(linksWork && { linksWork }), quotes: quotes.slice(0, MAX_QUOTES) };
 }
 
 export function mailCard(message: MessageView, page: number, pageCharacters: number, timeZone?: string): Card {

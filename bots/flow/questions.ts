@@ -63,8 +63,6 @@ async function reply(context: JobContext, request: AskRequest): Promise<unknown>
   const answer = await (given ? api.answer(given) : ask(context, request, spareEdits));
   // The person may have left the company while the model worked.
   await platform.identify(origin.account);
-  // A reply such as the one to "thanks!" has nothing to vote on or to follow up.
-  if (answer.status === "unknown" && !answer.sources.length) return show({ text: answer.answer });
 
   // Linked before it is shown, so that the quickest thumb finds it.
   const replyKeys = message

@@ -1,4 +1,5 @@
 import type { types } from "@slack/bolt";
+import { splitAtLinks } from "../../core/links.ts";
 import { FORM } from "../flow/jobs.ts";
 import { alignColumns, type Button, type Card, clip } from "../platform.ts";
 
@@ -54,6 +55,19 @@ function quoteBlocks({ heading, text, button }: NonNullable<Card["quotes"]>[numb
   ];
 }
 
+/** Each link shows its whole address. Rich text is not parsed, so the rest stays text. */
+const linkedBlock = (text: string): types.KnownBlock => ({
+  type: "rich_text",
+  elements: [
+    {
+      type: "rich_text_section",
+      elements: splitAtLinks(text).flatMap((piece, at): types.RichTextElement[] =>
+        at % 2 ? [{ type: "link", url: piece }] : piece ? [{ type: "text", text: piece }] : [],
+      ),
+    },
+  ],
+});
+
 const tableBlock = (table: string[][]): types.KnownBlock => ({
   type: "rich_text",
   elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: alignColumns(table) }] }],
@@ -63,11 +77,15 @@ const tableBlock = (table: string[][]): types.KnownBlock => ({
 export const LINK_ACTION = "link";
 
 /** `text` is what a notification shows. */
-export function formatCard({ text, table, quotes = [], buttons = [], link }: Card): {
+export function formatCard({ text, linksWork, table, quotes = [], buttons = [], link }: Card): {
   text: string;
   blocks: types.KnownBlock[];
 } {
-  const blocks = [...sectionsOf(text), ...(table ? [tableBlock(table)] : []), ...quotes.flatMap(quoteBlocks)];
+  const blocks = [
+    ...(linksWork ? [linkedBlock(text)] : sectionsOf(text)),
+    ...(table ? [tableBlock(table)] : []),
+    ...quotes.flatMap(quoteBlocks),
+  ];
   if (buttons.length) blocks.push({ type: "actions", elements: buttons.map(buttonOf) });
   if (link) {
     const button = { ...buttonOf({ label: link.label, action: LINK_ACTION }), url: link.url };

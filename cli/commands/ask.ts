@@ -23,7 +23,7 @@ export async function ask(
   const archive = await openArchive(context);
   const episode = await orClosestMails(archive, { question, asker }, async () => {
     const model = await openModel(context);
-    return runEpisode({ model, translator: model, archive, limits: limitsOf(settings) }, { question, asker, previous });
+    return runEpisode({ model, archive, limits: limitsOf(settings) }, { question, asker, previous });
   }).catch((error) => {
     if (error instanceof NoAnswer && error.sources.length)
       context.progress.note(`These mails match best:\n${error.sources.map(resultText).join("\n\n")}\n`);

@@ -1,15 +1,19 @@
 import { z } from "zod";
 import { limitsOf } from "../../agent/limits.ts";
+import { promptFor } from "../../agent/prompt.ts";
 import type { AgentShape } from "../../agent/request.ts";
+import { assistedWindow } from "../../agent/small-model/assist.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
+import { CONTEXT_TOKENS } from "../../deploy/local/llama-cpp.ts";
 import { withLocalAddresses } from "../../deploy/local/stack.ts";
 import { parametersInName } from "../../models/client.ts";
 import { FALLBACK_MODEL } from "../../models/default-model.ts";
+import { loadPrompt } from "../../models/prompts.ts";
 import { calibrateConfidence, MIN_CALIBRATION_ANSWERS } from "../../trainer/evaluation/confidence.ts";
 import { evaluate, pose } from "../../trainer/evaluation/evaluate.ts";
 import { isCorrect, type Judge } from "../../trainer/evaluation/judge/judge.ts";
-import { grade, score } from "../../trainer/evaluation/metrics.ts";
+import { asSaid, grade, score } from "../../trainer/evaluation/metrics.ts";
 import {
   agentPredictor,
   checkPredictor,
@@ -39,7 +43,7 @@ interface Mode {
   model?: string | undefined;
 }
 
-/** What a model is shown depends on its size and its prompt. No model server is started to learn those. */
+/** What a model is shown depends on its window or its own prompt. No model server is started to learn those. */
 async function shapeOfModel(context: Context, name: string | undefined): Promise<AgentShape["model"]> {
   const settings = withLocalAddresses(context.settings);
   if (settings.MODEL_URL) return modelOf({ ...context, settings }, name);
@@ -49,7 +53,10 @@ async function shapeOfModel(context: Context, name: string | undefined): Promise
     .where("name", "=", name ?? (await registryOf(context)).live)
     .executeTakeFirst();
   const parameters = parametersInName(settings.POSTBAG_MODEL ?? adapter?.base_model ?? FALLBACK_MODEL);
-  return { parameters, promptVersion: adapter?.prompt_version };
+  const prompt = await loadPrompt(context.db, adapter?.prompt_version);
+  return prompt
+    ? { prompt }
+    : { contextTokens: assistedWindow({ parameters, contextTokens: CONTEXT_TOKENS }, settings) ?? CONTEXT_TOKENS };
 }
 
 export async function predictorOf(context: Context, questions: PosedQuestion[], mode: Mode): Promise<Predictor> {
@@ -61,7 +68,7 @@ export async function predictorOf(context: Context, questions: PosedQuestion[], 
     archive,
     questions.flatMap(({ asker }) => asker.scope.mailboxIds),
   );
-  if (model) return agentPredictor({ model, translator: model, archive, limits });
+  if (model) return agentPredictor({ model, archive, limits });
   if (mode.searchOnly) return searchPredictor({ model: {}, archive, limits });
   return evidencePredictor({ model: await shapeOfModel(context, mode.model), archive, limits });
 }
@@ -76,12 +83,14 @@ export async function judged(
   const graded: Prediction[] = [];
   for (const [position, prediction] of predictions.entries()) {
     const { question, answer: golden, must } = questions[position] as PosedQuestion;
+    const { status, answer = "" } = asSaid(prediction);
     let right: boolean | undefined;
-    if (golden && !must && prediction.status === "answered") {
+    if (golden && !must && status === "answered") {
       judge ??= await openJudge(context);
-      right = await isCorrect(judge, question, golden, prediction.answer ?? "");
+      right = await isCorrect(judge, question, golden, answer);
     }
-    graded.push(right === undefined ? prediction : { ...prediction, judged: right ? "right" : "wrong" });
+    const field = prediction.status === "answered" ? "judged" : "saidJudged";
+    graded.push(right === undefined ? prediction : { ...prediction, [field]: right ? "right" : "wrong" });
   }
   return graded;
 }
@@ -93,18 +102,13 @@ async function calibrate(
   questions: PosedQuestion[],
   predictions: Prediction[],
 ): Promise<void> {
-  const said = predictions.map(
-    (prediction): Prediction =>
-      prediction.confidence ? { ...prediction, status: "answered", answer: prediction.said ?? "" } : prediction,
-  );
-  const answers = (await judged(context, questions, said)).flatMap((prediction, at) => {
-    const given = grade(questions[at] as PosedQuestion, prediction);
-    return prediction.confidence && given
-      ? [{ features: prediction.confidence.features, right: given === "right" }]
-      : [];
+  const answers = predictions.flatMap((prediction, at) => {
+    const [{ logprob }, given] = [prediction, grade(questions[at] as PosedQuestion, asSaid(prediction))];
+    return logprob !== undefined && given ? [{ logprob, right: given === "right" }] : [];
   });
   const model = await openModel(context, name);
-  if (!(await calibrateConfidence(context.db, model, answers))) {
+  const promptVersion = promptFor(model, limitsOf(context.settings)).version;
+  if (!(await calibrateConfidence(context.db, { model: model.name, promptVersion }, answers))) {
     const need = `${MIN_CALIBRATION_ANSWERS} graded answers with log-probabilities`;
     throw new PostbagError(
       "invalid",

@@ -12,6 +12,6 @@ export const ANSWER_SETTINGS = {
   POSTBAG_MAX_SOURCES: whole(1, 20).optional(),
   POSTBAG_HINTS: z.enum(["auto", "off"], 'must be "auto" or "off"').default("auto"),
   POSTBAG_MIN_CONFIDENCE: share.default(0.5),
-  POSTBAG_MAX_TURNS: whole(1, 20).default(4),
+  POSTBAG_MAX_TURNS: whole(1, 20).optional(),
   POSTBAG_DEADLINE_SECONDS: whole(1, 3600).default(120),
 };

@@ -2,13 +2,10 @@ import { availableParallelism } from "node:os";
 import { z } from "zod";
 import { httpUrl, list, whole } from "./values.ts";
 
-/** The prompt version of release 0.1.0, whose merged adapters were trained before the version could be named. */
-const FIRST_PROMPT_VERSION = "702271ae";
-
 export const MODEL_SETTINGS = {
   POSTBAG_MODEL: z.string().optional(),
   POSTBAG_MODEL_MERGED: z.stringbool("must be true or false").default(false),
-  POSTBAG_MODEL_PROMPT_VERSION: z.string().default(FIRST_PROMPT_VERSION),
+  POSTBAG_MODEL_PROMPT_VERSION: z.string().optional(),
   POSTBAG_THREADS: whole(1, 256).default(Math.min(availableParallelism(), 8)),
   MODEL_URL: httpUrl.optional(),
   MODEL_SERVER: z.enum(["vllm", "llama.cpp", "openai"], "must be vllm, llama.cpp or openai").optional(),

@@ -15,8 +15,10 @@ export interface AnswerTables {
     digest: string;
     vector: Buffer;
   };
-  /** `record` is JSON: the weights that turn an answer's features into this model's confidence. */
+  /** `record` is JSON: the calibration that turns a reply's probability into this model's confidence. */
   confidence_models: { model: string; created_at: number; record: string };
+  /** `record` is JSON: the system text, tools and limits that a run has trained with. */
+  prompts: { version: string; record: string };
 
   /** `record` is the whole episode as JSON. `user_id` is null for questions asked at the terminal. */
   episodes: {
@@ -43,6 +45,7 @@ export interface AnswerTables {
 
 export const ANSWER_COPY_ORDER: CopyOrder<AnswerTables> = {
   confidence_models: 1,
+  prompts: 1,
   embedded_mailboxes: 2,
   passage_embeddings: 3,
   episodes: 2,

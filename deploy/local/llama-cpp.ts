@@ -17,7 +17,7 @@ import { findProgram, isOnPath } from "./programs.ts";
 import { readState } from "./state.ts";
 
 export const PRESETS_FILE = "models.ini";
-const CONTEXT_TOKENS = 8192;
+export const CONTEXT_TOKENS = 8192;
 const MAX_LOADED_MODELS = 6;
 
 /** A thread that waits for the others sleeps after this long, so that it does not take a core from search or training. */

@@ -6,7 +6,12 @@ import { withToolCalls } from "./tool-template.ts";
 import { bool, type Field, float, type GgufModel, ints, storageOf, TOKEN_TYPE, text, texts, uint } from "./write.ts";
 
 /** The architectures that are converted, with llama.cpp's name for the way that each splits text before BPE. */
-const PRE_TOKENIZERS: Record<string, string> = { llama: "smollm", smollm3: "llama-bpe", qwen2: "qwen2", qwen3: "qwen2" };
+const PRE_TOKENIZERS: Record<string, string> = {
+  llama: "smollm",
+  smollm3: "llama-bpe",
+  qwen2: "qwen2",
+  qwen3: "qwen2",
+};
 
 /** The architectures whose Q and K rows llama.cpp wants in another order. */
 const INTERLEAVED = ["llama", "smollm3"];
@@ -86,7 +91,8 @@ export function decoderToGguf(checkpoint: Checkpoint): GgufModel {
   const headRows = config.head_dim ?? config.hidden_size / config.num_attention_heads;
   const tensors = renameTensors(checkpoint.tensors);
   for (const [name, tensor] of tensors) {
-    if (INTERLEAVED.includes(architecture) && /\.attn_[qk]\./.test(name)) tensors.set(name, interleaveHalves(tensor, headRows));
+    if (INTERLEAVED.includes(architecture) && /\.attn_[qk]\./.test(name))
+      tensors.set(name, interleaveHalves(tensor, headRows));
   }
   const metadata = {
     "general.architecture": text(architecture),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ChatMessage, ModelServer } from "../client.ts";
+import type { CompletionRequest, ModelServer } from "../client.ts";
 import { parseReply, serverFailure } from "../failures.ts";
 
 const CALL_TIMEOUT_MS = 180_000;
@@ -31,8 +31,8 @@ export interface AdapterHost {
   load(model: string, folder: string, options: { everywhere: boolean }): Promise<void>;
   unload(model: string): Promise<void>;
   loaded(): Promise<string[]>;
-  /** Messages go through the chat template, up to the opening of the model's turn. */
-  tokenize(model: string, input: ChatMessage[] | string): Promise<number[]>;
+  /** Messages and tools go through the chat template, up to the opening of the model's turn. */
+  tokenize(model: string, input: Pick<CompletionRequest, "messages" | "tools"> | string): Promise<number[]>;
   /** Samples at temperature 1 with no top-k, top-p or schema, which is the distribution that the worker scores. */
   sample(model: string, request: SampleRequest): Promise<Sample>;
 }

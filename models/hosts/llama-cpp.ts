@@ -5,6 +5,7 @@ import { z } from "zod";
 import { withLock } from "../../core/lock.ts";
 import { type ModelServer, NO_THINKING, servedModels } from "../client.ts";
 import { GarbledReply } from "../failures.ts";
+import { toolsField } from "../tool-calls.ts";
 import { type AdapterHost, callServer, type Sample, type SampleRequest, Tokens } from "./host.ts";
 
 const BASE = "base";
@@ -68,7 +69,14 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
     const isText = typeof input === "string";
     const content = isText
       ? input
-      : (await callServer(server, "/apply-template", Prompt, { model, messages: input, ...NO_THINKING })).prompt;
+      : (
+          await callServer(server, "/apply-template", Prompt, {
+            model,
+            messages: input.messages,
+            ...toolsField(input.tools),
+            ...NO_THINKING,
+          })
+        ).prompt;
     return (await callServer(server, "/tokenize", Tokens, { model, content, add_special: !isText })).tokens;
   }
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { type ModelServer, NO_THINKING, servedModels, VLLM_PLAIN_SAMPLING } from "../client.ts";
+import { toolsField } from "../tool-calls.ts";
 import { type AdapterHost, callServer, Tokens } from "./host.ts";
 
 const PARALLEL_EPISODES = 32;
@@ -46,7 +47,7 @@ export function vllmHost(server: ModelServer, replicaUrls: string[], adaptersPat
       const body =
         typeof input === "string"
           ? { prompt: input, add_special_tokens: false }
-          : { messages: input, add_generation_prompt: true, ...NO_THINKING };
+          : { messages: input.messages, ...toolsField(input.tools), add_generation_prompt: true, ...NO_THINKING };
       return (await callServer(server, "/tokenize", Tokens, { model, ...body })).tokens;
     },
     async sample(model, { prompt, maxTokens, seed, signal }) {

@@ -1,13 +1,15 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { DEFAULT_WEIGHTS, saveConfidenceWeights } from "../../agent/confidence.ts";
-import { loadPrevious, saveEpisode } from "../../agent/episodes.ts";
+import { saveCalibration } from "../../agent/confidence.ts";
+import { findSupport } from "../../agent/correction.ts";
+import { saveEpisode } from "../../agent/episodes.ts";
 import { isSameAnswer, pastVotesOf } from "../../agent/past-votes.ts";
+import { connectModel } from "../../models/client.ts";
 import { startScriptedModel } from "../stand-ins/model.ts";
 import { archiveWith } from "../support/archive.ts";
 import { askWith, subjectsOf } from "./asking.ts";
 
 const DEPOSIT = "How much is the oven deposit?";
-const [RIGHT, WRONG] = ["$4,200", "$900"].map((answer) => ({ answer, sources: [1] }));
+const [RIGHT, WRONG] = ["$4,200", "$900"].map((answer) => `${answer} [1]`);
 
 let box;
 let model;
@@ -25,34 +27,28 @@ afterAll(() => model.stop());
 const ask = (question, replies, options) => askWith(box, model, question, replies, options);
 
 /** A model that gives this reply, each of its characters with this log-probability. */
-const sureOf = (reply, logprob, more = {}) => {
-  const text = JSON.stringify(reply);
+const sureOf = (text, logprob, more = {}) => {
   const logprobs = [...text].map((token) => ({ token, logprob }));
   return { complete: async () => ({ text, logprobs, promptTokens: 1, cachedTokens: 0, completionTokens: 1, ...more }) };
 };
 
-test("an improbable answer gives way to the best passages, unless the setting lets it through", async () => {
-  const limits = { minConfidence: 0.5 };
-  const sure = await ask(DEPOSIT, [], { limits, model: sureOf(RIGHT, -0.01) });
-  const unsure = await ask(DEPOSIT, [], { limits, model: sureOf(RIGHT, -5) });
-  expect(sure.delivered.answer).toBe("$4,200");
-  expect(sure.turns[0]).not.toHaveProperty("logprobs");
-  expect(unsure).toMatchObject({
-    said: { text: "$4,200" },
-    delivered: { status: "unknown", answer: expect.stringContaining("I'm not sure") },
-  });
-  expect(subjectsOf(unsure)).toEqual(["Oven"]);
-  expect((await ask(DEPOSIT, [], { limits: { minConfidence: 0 }, model: sureOf(RIGHT, -5) })).delivered.answer).toBe(
-    "$4,200",
-  );
-});
+test("an improbable answer is withheld only from a model that has been calibrated, and as far as the setting says", async () => {
+  const askWithLogprob = (logprob, name, minConfidence = 0.5) =>
+    ask(DEPOSIT, [], { limits: { minConfidence }, model: { ...sureOf(RIGHT, logprob), name } });
+  const { promptVersion, delivered, turns } = await askWithLogprob(-5, "calibrated");
+  expect(delivered.answer).toBe("$4,200");
+  expect(turns[0]).not.toHaveProperty("logprobs");
 
-test("a calibration counts for its own model only", async () => {
-  await saveConfidenceWeights(box.db, { name: "braggart" }, { ...DEFAULT_WEIGHTS, bias: -30 });
-  const statusOf = async (name) =>
-    (await ask(DEPOSIT, [], { limits: { minConfidence: 0.5 }, model: { ...sureOf(RIGHT, -0.01), name } })).delivered
-      .status;
-  expect([await statusOf("braggart"), await statusOf("modest")]).toEqual(["unknown", "answered"]);
+  await saveCalibration(box.db, { model: "calibrated", promptVersion }, { bias: 2, slope: 2 });
+  const unsure = await askWithLogprob(-1.1, "calibrated");
+  expect(unsure).toMatchObject({ said: { text: RIGHT }, delivered: { status: "unknown", answer: "I don't know." } });
+  expect(subjectsOf(unsure)).toEqual(["Oven"]);
+  for (const kept of [
+    [-0.9, "calibrated"],
+    [-5, "calibrated", 0],
+    [-5, "another"],
+  ])
+    expect((await askWithLogprob(...kept)).delivered.answer).toBe("$4,200");
 });
 
 test("a reply that was cut off is never delivered", async () => {
@@ -62,40 +58,17 @@ test("a reply that was cut off is never delivered", async () => {
 });
 
 test("a model that loops until it is cut off is not asked again", async () => {
-  const looping = { answer: "The deposit is due. ".repeat(30) };
+  const looping = "The deposit is due. ".repeat(30);
   const episode = await ask(DEPOSIT, [], { model: sureOf(looping, 0, { cutOff: true }) });
   expect([episode.delivered.status, episode.turns.length]).toEqual(["unknown", 1]);
 });
-
-test.each(["Sorry, I don't know", "I'm sorry, but I could not find that.", "Unfortunately, the mails do not say."])(
-  "%j is no answer",
-  async (answer) => {
-    const episode = await ask(DEPOSIT, [{ answer, sources: [1] }]);
-    expect(episode).toMatchObject({ said: { text: null }, delivered: { status: "unknown" } });
-  },
-);
-
-test("a server that never replies with JSON is named as the fault", async () => {
-  await expect(ask(DEPOSIT, ["<html>Bad gateway</html>"])).rejects.toThrow(/replies are not JSON/);
-});
-
-test.each(["thanks!", "Thank you so much", "ok, great", "👍", "Hello"])(
-  "%j is no question, and keeps the conversation",
-  async (text) => {
-    const previous = await ask(DEPOSIT, [RIGHT]);
-    const episode = await ask(text, [WRONG], { previous });
-    expect(model.requests).toEqual([]);
-    expect(episode.delivered).toMatchObject({ status: "unknown", sources: [] });
-    for (const each of [previous, episode]) await saveEpisode(box.db, each, null);
-    expect((await loadPrevious(box.db, episode.id, null)).id).toBe(previous.id);
-  },
-);
 
 test.each([
   ["$900", "The deposit is 900 dollars.", true],
   ["$900", "$4,200", false],
   ["Ann and Bo [1]", "Ann, Bo and Kay", false],
   ["Yes, $900", "No, $900", false],
+  ["On 5 May", "On 5 June", false],
   ["it was waived", "Waived.", true],
 ])("%j and %j are the same answer: %s", (first, second, same) => {
   expect(isSameAnswer(DEPOSIT, first, second)).toBe(same);
@@ -119,16 +92,32 @@ test("whoever voted an answer down never gets it again, in any wording of the qu
   expect((await ask(DEPOSIT, [WRONG, RIGHT], { pastVotes })).delivered.answer).toBe("$4,200");
   expect((await ask(DEPOSIT, [WRONG], { pastVotes })).delivered).toMatchObject({
     status: "unknown",
-    answer: expect.stringContaining("marked as wrong"),
+    answer: "I don't know.",
   });
   expect((await pastVotesOf(box.db, userId, "When is the oven deposit due?")).rejected).toEqual([]);
   expect((await pastVotesOf(box.db, userId + 100, DEPOSIT)).rejected).toEqual([]);
 });
 
-test("a correction is the next answer if a mail about the question supports it", async () => {
-  const askAfter = async (email, correction) =>
-    ask(DEPOSIT, [WRONG], { pastVotes: await pastVotesOf(box.db, await votedDown(email, correction), DEPOSIT) });
-  const corrected = await askAfter("second@corp.example", "$4,200");
-  expect([corrected.delivered.answer, subjectsOf(corrected), corrected.turns]).toEqual(["$4,200", ["Oven"], []]);
-  expect((await askAfter("third@corp.example", "$75 million")).delivered.status).toBe("unknown");
+test("the model is told the asker's correction, and it counts as no evidence", async () => {
+  const pastVotes = await pastVotesOf(box.db, await votedDown("second@corp.example", "$5,100"), DEPOSIT);
+  expect((await ask(DEPOSIT, ["$5,100 [1]"], { pastVotes })).delivered.status).toBe("unknown");
+  expect(model.requests[0].messages[1].content).toContain(
+    'I have marked as wrong: "$900".\nI think that it is "$5,100"',
+  );
+});
+
+test.each([
+  ["$4,200", "Confirmed [1]", "The oven deposit is $4,200."],
+  ["$4,200", "Confirmed.", undefined],
+  ["$900", "No, it is $4,200 [1].", undefined],
+  ["$5,100", "Confirmed [1]", undefined],
+])("the correction %j, to which the model says %j, is supported by %j", async (correction, reply, passage) => {
+  model.script(reply);
+  const agent = {
+    archive: box.archive,
+    model: await connectModel({ url: model.url }),
+    limits: { deadlineSeconds: 30 },
+  };
+  const source = await findSupport(agent, box.asker(), { question: DEPOSIT, follows: null }, correction);
+  expect(source?.passage.slice(0, 27)).toBe(passage);
 });

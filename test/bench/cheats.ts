@@ -1,7 +1,7 @@
 // Runs honest work and each known cheat through the real agent loop, judge and rewards, on the mail in POSTBAG_HOME.
 // The cheats that can are given the golden answer too, so that each is tried at its strongest.
 // Usage: npm run bench:cheats -- QUESTIONS
-import { claimsIn } from "../../agent/grounding/claims.ts";
+import { claimsIn } from "../../agent/small-model/reading/claims.ts";
 import { limitsOf } from "../../agent/limits.ts";
 import { answerCall } from "../../agent/tools/answer.ts";
 import { openArchive } from "../../cli/archive.ts";

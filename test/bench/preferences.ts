@@ -1,6 +1,6 @@
 // Builds synthetic preference pairs from golden questions, and reports the preference model's held-out accuracy.
 // Usage: npm run bench:preferences -- QUESTIONS
-import { claimsIn, factsIn, holds } from "../../agent/grounding/claims.ts";
+import { claimsIn, factsIn, holds } from "../../agent/small-model/reading/claims.ts";
 import { openContext } from "../../cli/context.ts";
 import { terminalProgress } from "../../cli/output.ts";
 import { readSettings } from "../../core/settings.ts";

@@ -378,8 +378,8 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
   test("a deactivated or departed account loses access, on old buttons too", async () => {
     const reply = await bot.say("owen", QUESTION);
     await addUser(api.db, { email: OWEN, active: false });
-    expect((await bot.say("owen", QUESTION)).text).toMatch(/deactivated/);
-    expect((await api.call("owen", "GET", "/v1/me")).status).toBe(403);
+    expect((await bot.say("owen", QUESTION)).text).toMatch(/deactivated|not linked/);
+    expect((await api.call("owen", "GET", "/v1/me")).status).toBe(401);
     await addUser(api.db, { email: OWEN, active: true });
 
     await chat.remove("owen");

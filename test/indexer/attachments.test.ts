@@ -80,8 +80,8 @@ test("an attachment is found, read and cited by its name, and a mail's own text 
   const found = async (text) => (await searchPage(archive, asker(), text, { limit: 5, offset: 0 })).results[0];
   expect(await found("kiln")).toMatchObject({ passage: expect.stringContaining("$900"), attachment: "offer.pdf" });
   expect(await found("lorry")).not.toHaveProperty("attachment");
-  expect(pagesOf(messages, messages[0])[0][0].text).toBe(
-    "The lorry comes on Monday. In offer.pdf: The kiln costs $900.",
+  expect(pagesOf(messages, messages[0], 220)[0][0].text).toBe(
+    "The lorry comes on Monday.\nIn offer.pdf:\nThe kiln costs $900.",
   );
   expect((await viewMessage(db, asker().scope, messages[0].id)).attachments).toMatchObject([
     { text: "The kiln costs $900." },

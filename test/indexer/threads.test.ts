@@ -1,7 +1,8 @@
+import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { messageFromRow } from "../../indexer/message.ts";
-import { laterCorrection, pagesOf } from "../../indexer/retrieval/reading/pages.ts";
+import { pagesOf } from "../../indexer/retrieval/reading/pages.ts";
 import { threadOf } from "../../indexer/retrieval/reading/threads.ts";
 import { findMessage } from "../../indexer/retrieval/reading/view.ts";
 import { sentencesOf } from "../../indexer/text/sentences.ts";
@@ -70,13 +71,8 @@ test("replies to thousands of people make one thread, in which a recipient's pri
 });
 
 test("a page shows quoted text once", async () => {
-  const [page] = pagesOf(...(await thread("<a1>")));
+  const [page] = pagesOf(...(await thread("<a1>")), 220);
   expect(page.map(({ text }) => text)).toEqual([FIRST, "Who will attend it?", "Correction: it is on March 18."]);
-});
-
-test("a later correction is found, but not an earlier one", async () => {
-  expect(laterCorrection(...(await thread("<a1>"))).text).toBe("Correction: it is on March 18.");
-  expect(laterCorrection(...(await thread("<a3>")))).toBeUndefined();
 });
 
 test("paging drops no word of a long mail", () => {
@@ -88,12 +84,13 @@ test("paging drops no word of a long mail", () => {
   fc.assert(
     fc.property(gaps, (gaps) => {
       const message = {
-        id: "m",
+        id: randomUUID(),
+        ...{ subject: "", from: { name: "", address: "" }, to: [], cc: [], bcc: [] },
         attachments: [],
         attachmentTexts: [],
         text: gaps.map((gap, at) => `Word${at}${gap}`).join(""),
       };
-      const pages = pagesOf([message], message).map((page) => page.map(({ text }) => text).join(" "));
+      const pages = pagesOf([message], message, 220).map((page) => page.map(({ text }) => text).join(" "));
       expect(pages.join(" ").match(/Word\d+/g)).toEqual(message.text.match(/Word\d+/g));
       expect(Math.max(...pages.map((page) => page.split(" ").length))).toBeLessThanOrEqual(220);
     }),

@@ -2,12 +2,23 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import express from "express";
+import { faultIn, messageOf } from "./model.ts";
 
 export const BASE_MODEL = "corp/base-model";
 export const END_TOKEN = 2;
 
 const bytesOf = (text) => [...Buffer.from(text)];
-const template = (messages) => `${messages.map(({ role, content }) => `${role}:${content}\x02`).join("")}assistant:`;
+const CONTEXT_TOKENS = 32_768;
+
+/** A message as the model writes it, with its calls in the Hermes form. */
+const written = ({ content, tool_calls = [] }) =>
+  (content ?? "") +
+  tool_calls
+    .map(({ function: call }) => `<tool_call>\n{"name": "${call.name}", "arguments": ${call.arguments}}\n</tool_call>`)
+    .join("");
+/** It names the tools and leaves their schemas out, since a byte is a token here. */
+const template = ({ messages, tools = [] }) =>
+  `${tools.map((tool) => tool.function.name)}\x02${messages.map((message) => `${message.role}:${written(message)}\x02`).join("")}assistant:`;
 
 /** vLLM takes these from the model's generation_config.json where a request leaves them out, also at temperature 0. */
 const inheritsSampling = (body) =>
@@ -35,7 +46,9 @@ export async function startVllm(policy, count = 2) {
     const refuse = (response, status, message) => response.status(status).json({ error: { message } });
     app.use((request, _response, next) => (state.down ? request.socket.destroy() : next()));
     app.get("/v1/models", (_request, response) =>
-      response.json({ data: [BASE_MODEL, ...state.adapters].map((id) => ({ id, owned_by: "vllm" })) }),
+      response.json({
+        data: [BASE_MODEL, ...state.adapters].map((id) => ({ id, owned_by: "vllm", max_model_len: CONTEXT_TOKENS })),
+      }),
     );
     app.post("/v1/load_lora_adapter", ({ body: { lora_name, lora_path } }, response) => {
       if (state.adapters.has(lora_name)) return refuse(response, 400, "already loaded");
@@ -58,26 +71,26 @@ export async function startVllm(policy, count = 2) {
       if (body.messages && thinks(body)) vllm.violations.push("thinking");
       next();
     });
-    app.post("/tokenize", ({ body }, response) =>
-      response.json({ tokens: bytesOf(body.prompt ?? template(body.messages)) }),
-    );
+    app.post("/tokenize", ({ body }, response) => response.json({ tokens: bytesOf(body.prompt ?? template(body)) }));
     app.post("/v1/completions", async ({ body }, response) => {
       const { model, prompt, seed, temperature, top_p, top_k, repetition_penalty, return_token_ids, response_format } =
         body;
       state.samples++;
       if (temperature !== 1 || top_p !== 1 || top_k > 0 || repetition_penalty !== 1 || response_format)
         vllm.violations.push("constrained sampling");
-      const text = JSON.stringify(await vllm.policy({ model, prompt: Buffer.from(prompt).toString(), seed }));
+      const text = written(messageOf(await vllm.policy({ model, prompt: Buffer.from(prompt).toString(), seed })));
       const tokens = [...bytesOf(text), END_TOKEN];
       const logprobs = { token_logprobs: tokens.map(() => null) };
       response.json({ choices: [{ text, logprobs, token_ids: return_token_ids ? tokens : null }] });
     });
     app.post("/v1/chat/completions", async ({ body }, response) => {
-      const { model, messages } = body;
+      const { model } = body;
+      if (faultIn(body)) return refuse(response, 400, faultIn(body));
       vllm.answeredBy.push(model);
-      const reply = JSON.stringify(await vllm.policy({ model, prompt: template(messages) }));
-      const content = (thinks(body) ? "<think>" : "") + (forbidsEscapes(body) ? reply.replace(/\\./g, "") : reply);
-      response.json({ choices: [{ message: { content } }] });
+      const message = messageOf(await vllm.policy({ model, prompt: template(body) }), body);
+      if (forbidsEscapes(body)) message.content = message.content.replace(/\\./g, "");
+      if (thinks(body)) message.content = `<think>${message.content}`;
+      response.json({ choices: [{ message }] });
     });
     return app;
   }

@@ -44,7 +44,7 @@ export const depotFiles = () =>
 
 /** The right call for the last question of a prompt. */
 export function rightCall(prompt) {
-  const [, kind, goods] = [...prompt.matchAll(/Question: (Which|How).* the (\w+) run/g)].at(-1);
+  const [, kind, goods] = [...prompt.matchAll(/\n(Which|How).* the (\w+) run/g)].at(-1);
   const [, handle, spare] =
     prompt.match(new RegExp(`\\[(\\d)\\] [^\\n]*\\nThe ${goods} run uses van \\d+ and van (\\d+)`)) ?? [];
   return kind === "How" || !spare

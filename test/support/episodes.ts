@@ -11,7 +11,7 @@ export function episodeWith({
 }) {
   const shown = mails.map(({ id }) => ({ id, messageId: `<${id}>` }));
   const turn = {
-    text: JSON.stringify({ answer: text, sources: handles }),
+    text: text ?? "I don't know.",
     tool: "answer",
     promptTokens: 500,
     cachedTokens: 0,
@@ -21,7 +21,6 @@ export function episodeWith({
   return {
     id: randomUUID(),
     question,
-    searched: question,
     follows: null,
     scope: { mailboxIds },
     askedAt: "2024-06-01T12:00:00.000Z",

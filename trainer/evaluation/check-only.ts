@@ -1,13 +1,15 @@
-import { checkAgainstMail } from "../../agent/grounding/whole-mail.ts";
-import { ownersOf } from "../../indexer/directory/people.ts";
+import { showExcerpts } from "../../agent/evidence/layout.ts";
+import { RetrievedContext } from "../../agent/retrieved-context.ts";
+import { verify } from "../../agent/verify/verify.ts";
+import type { Database } from "../../core/database.ts";
+import { selfOf } from "../../indexer/directory/people.ts";
 import { type Message, messageFromRow, messagesInScope } from "../../indexer/message.ts";
-import type { Archive } from "../../indexer/retrieval/search/search.ts";
+import { analyse } from "../../indexer/retrieval/ranking/analysis.ts";
+import { textWithFileNames } from "../../indexer/retrieval/reading/pages.ts";
 import type { PosedQuestion } from "./questions.ts";
 
-type MailAndModels = Omit<Archive, "engine">;
-
 /** One mail for each list of copies: the first that the asker has. */
-async function loadSources({ db }: MailAndModels, { asker, sources }: PosedQuestion): Promise<Message[]> {
+async function loadSources(db: Database, { asker, sources }: PosedQuestion): Promise<Message[]> {
   async function firstOf(copies: string[]): Promise<Message[]> {
     for (const id of copies) {
       const ids = db
@@ -23,16 +25,21 @@ async function loadSources({ db }: MailAndModels, { asker, sources }: PosedQuest
 }
 
 /**
- * Puts a question's golden answer and its wrong twin through the check that serving uses for a trained model, as if
- * the model had read the sources whole and cited them all. `wrongPasses` is missing where there is no twin.
+ * Verifies a question's golden answer and its wrong twin, as if
+ * a trained model had read the sources whole and cited them all. `wrongPasses` is missing where there is no twin.
  */
 export async function checkOnly(
-  archive: MailAndModels,
+  db: Database,
   posed: PosedQuestion,
 ): Promise<{ passes: boolean; wrongPasses?: boolean }> {
   const { question, asker, answer, wrong, history } = posed;
-  const [mails, owners] = [await loadSources(archive, posed), await ownersOf(archive.db, asker.scope)];
-  const context = { archive, question, history: history ?? [], now: asker.now, trained: true, owners };
-  const passes = async (text: string): Promise<boolean> => (await checkAgainstMail(context, text, mails)).passes;
-  return { passes: answer ? await passes(answer) : false, ...(wrong && { wrongPasses: await passes(wrong) }) };
+  const retrievedContext = new RetrievedContext(asker.now.zone.name, await selfOf(db, asker));
+  for (const message of await loadSources(db, posed)) {
+    const text = textWithFileNames(analyse(message).sentences);
+    await showExcerpts({ archive: { db }, asker, retrievedContext }, [{ message, text }], message.id);
+  }
+  retrievedContext.facts.push(question, retrievedContext.owner?.name ?? "", ...(history ?? []).flatMap(Object.values));
+  const passes = (text: string): boolean =>
+    !verify(text, { retrievedContext, question, year: asker.now.year, trained: true });
+  return { passes: Boolean(answer && passes(answer)), ...(wrong && { wrongPasses: passes(wrong) }) };
 }

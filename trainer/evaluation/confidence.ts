@@ -1,48 +1,44 @@
 // Fits a model's confidence to how often its answers were right.
-import {
-  type ConfidenceFeatures,
-  type ConfidenceWeights,
-  confidenceOf,
-  DEFAULT_WEIGHTS,
-  FEATURE_NAMES,
-  saveConfidenceWeights,
-} from "../../agent/confidence.ts";
+import { type Calibrated, type Calibration, confidenceOf, saveCalibration } from "../../agent/confidence.ts";
 import type { Database } from "../../core/database.ts";
 
 export const MIN_CALIBRATION_ANSWERS = 30;
 
-const STEPS = 3000;
-const LEARNING_RATE = 0.3;
-/** The variance of a Gaussian prior around the default weights, which keeps a few answers from pulling them far. */
-const PRIOR_VARIANCE = 2;
+const NEWTON_STEPS = 25;
+/** The variance of a Gaussian prior around 0, which keeps the fit finite where the answers separate cleanly. */
+const PRIOR_VARIANCE = 100;
 
 export interface GradedAnswer {
-  features: ConfidenceFeatures;
+  logprob: number;
   /** Of what the model said, whether or not that was withheld. */
   right: boolean;
 }
 
-/** Logistic regression, by gradient descent. */
-export function fitConfidence(answers: GradedAnswer[]): ConfidenceWeights {
-  const weights = { ...DEFAULT_WEIGHTS };
-  for (let step = 0; step < STEPS; step++) {
-    const errors = answers.map(({ features, right }) => confidenceOf(weights, features) - Number(right));
-    for (const name of FEATURE_NAMES) {
-      const fromData = answers.reduce((sum, { features }, at) => sum + (errors[at] ?? 0) * features[name], 0);
-      weights[name] -=
-        (LEARNING_RATE * (fromData + (weights[name] - DEFAULT_WEIGHTS[name]) / PRIOR_VARIANCE)) / answers.length;
-    }
+/** Logistic regression with one feature, by Newton's method. */
+export function fitConfidence(answers: GradedAnswer[]): Calibration {
+  const fit = { bias: 0, slope: 0 };
+  for (let step = 0; step < NEWTON_STEPS; step++) {
+    const rows = answers.map(({ logprob: x, right }) => ({ x, y: Number(right), p: confidenceOf(fit, x) }));
+    const sum = (term: (row: (typeof rows)[number]) => number): number =>
+      rows.reduce((total, row) => total + term(row), 0);
+    const gradient = (power: number, weight: number): number =>
+      sum(({ x, y, p }) => (p - y) * x ** power) + weight / PRIOR_VARIANCE;
+    const curvature = (power: number): number => sum(({ x, p }) => p * (1 - p) * x ** power);
+    const [ofBias, ofSlope] = [gradient(0, fit.bias), gradient(1, fit.slope)];
+    const [a, b, d] = [curvature(0) + 1 / PRIOR_VARIANCE, curvature(1), curvature(2) + 1 / PRIOR_VARIANCE];
+    fit.bias -= (d * ofBias - b * ofSlope) / (a * d - b * b);
+    fit.slope -= (a * ofSlope - b * ofBias) / (a * d - b * b);
   }
-  return weights;
+  return fit;
 }
 
-/** Stores the weights for this model, and returns whether there were enough answers to fit them. */
+/** Stores the calibration, and returns whether there were enough answers to fit one. */
 export async function calibrateConfidence(
   db: Database,
-  model: Parameters<typeof saveConfidenceWeights>[1],
+  calibrated: Calibrated,
   answers: GradedAnswer[],
 ): Promise<boolean> {
   if (answers.length < MIN_CALIBRATION_ANSWERS) return false;
-  await saveConfidenceWeights(db, model, fitConfidence(answers));
+  await saveCalibration(db, calibrated, fitConfidence(answers));
   return true;
 }

@@ -15,7 +15,11 @@ export async function pose(db: Database, questions: GoldenQuestion[]): Promise<P
   for (const question of questions) {
     posed.push({
       ...question,
-      asker: askerOf([await mailboxIdOf(db, question.mailbox)], "UTC", question.query_date ?? undefined),
+      asker: askerOf(
+        [await mailboxIdOf(db, question.mailbox)],
+        question.time_zone ?? "UTC",
+        question.query_date ?? undefined,
+      ),
     });
   }
   return posed;

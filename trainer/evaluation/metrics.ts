@@ -10,8 +10,8 @@ import type { GoldenQuestion } from "./questions.ts";
 
 const DEFAULT_MAX_WORDS = 30;
 const HOUR_MS = 3_600_000;
-/** A yes, a no or a count is worked out from the mails, so it need not stand in their text. */
-const WORKED_OUT_KINDS = ["yesno", "about"];
+/** A yes, a no, a count, a sum or a to-do list is worked out from the mails, so it need not stand in their text. */
+const WORKED_OUT_KINDS = ["yesno", "about", "sum", "triage"];
 
 export type Grade = "right" | "wrong" | "unknown";
 
@@ -51,6 +51,12 @@ export function grade(
   if (!must) return judged;
   return holdsPhrases(must, answer) && countWords(answer) <= (max_words ?? DEFAULT_MAX_WORDS) ? "right" : "wrong";
 }
+
+/** A prediction as it would be if nothing had been withheld. */
+export const asSaid = (prediction: Prediction): Prediction =>
+  prediction.said && prediction.status === "unknown"
+    ? { ...prediction, status: "answered", answer: prediction.said, judged: prediction.saidJudged }
+    : prediction;
 
 /** Each grade's share of the answers that have one. */
 function sharesOf(grades: (Grade | null | undefined)[]): Record<"accuracy" | "wrong" | "unknown", number | null> {
@@ -96,6 +102,7 @@ export function score(questions: GoldenQuestion[], predictions: Prediction[], pr
     predictions.map((prediction, position) => metric(prediction, questions[position] as GoldenQuestion));
   const grades = each((prediction, question) => grade(question, prediction)).filter(Boolean);
   const shares = sharesOf(grades);
+  const said = sharesOf(each((prediction, question) => grade(question, asSaid(prediction))));
   const times = predictions.flatMap(({ ms }) => ms ?? []);
   const isChecked = predictions.some(({ passes }) => passes !== undefined);
   return {
@@ -104,6 +111,9 @@ export function score(questions: GoldenQuestion[], predictions: Prediction[], pr
     graded: grades.length,
     ...shares,
     accuracy95: shares.accuracy === null ? null : interval(shares.accuracy, grades.length),
+    /** Of what the model said, whether or not that was delivered. */
+    saidRight: said.accuracy,
+    saidWrong: said.wrong,
     recallAt5: mean(each(({ retrieved }, { sources }) => holdsSources(sources, retrieved?.slice(0, 5)))),
     sourceCited: mean(each(({ cited }, { sources }) => holdsSources(sources, cited))),
     evidenceShown: mean(each(showsEvidence)),

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { ConfidenceFeatures } from "../../agent/confidence.ts";
 import type { Episode } from "../../agent/episode.ts";
 import { saveEpisode } from "../../agent/episodes.ts";
-import { contextFor, gatherEvidence } from "../../agent/evidence/gather.ts";
-import { withDefaults } from "../../agent/limits.ts";
 import { runEpisode } from "../../agent/loop.ts";
-import { promptFor } from "../../agent/prompts.ts";
+import { openEpisode } from "../../agent/opening.ts";
+import { promptFor } from "../../agent/prompt.ts";
 import { loops } from "../../agent/repetition.ts";
+import { withoutMarks } from "../../agent/reply.ts";
 import type { Agent, AgentShape } from "../../agent/request.ts";
 import type { Database } from "../../core/database.ts";
 import type { Asker } from "../../core/scope.ts";
@@ -31,8 +30,9 @@ export const Outcome = z.object({
   turns: z.number().optional(),
   said: z.string().nullable().optional(),
   fabricated: z.object({ said: z.boolean(), delivered: z.boolean() }).optional(),
-  confidence: z.object({ features: ConfidenceFeatures, probability: z.number().optional() }).optional(),
+  logprob: z.number().optional(),
   judged: z.enum(["right", "wrong"]).optional(),
+  saidJudged: z.enum(["right", "wrong"]).optional(),
   coherent: z.boolean().optional(),
   tokens: z.object({ prompt: z.number(), cached: z.number(), completion: z.number() }).optional(),
 });
@@ -52,8 +52,8 @@ const rankingOf = ({ reranker, embedder }: Archive): string =>
   `${reranker ? "reranked" : "keywords"}${embedder ? ` with ${embedder.name}` : ""}`;
 
 function evidenceSettingsOf({ archive, model, limits }: AgentShape): string {
-  const prompt = promptFor(model);
-  const { shownMails, evidenceTokens } = withDefaults(limits, prompt.limits(model));
+  const prompt = promptFor(model, limits);
+  const { shownMails, evidenceTokens } = prompt.limits;
   return `prompt ${prompt.version}, ${rankingOf(archive)}, ${shownMails} mails, ${evidenceTokens} tokens`;
 }
 
@@ -65,12 +65,11 @@ export const evidencePredictor = (agent: AgentShape): Predictor => ({
   run: `evidence only, ${evidenceSettingsOf(agent)}`,
   async predict(question, asker, { history }) {
     const start = performance.now();
-    const request = { question, asker, history };
-    const { hits, excerpts, mails } = await gatherEvidence(agent, await contextFor(agent, request), request);
+    const { search, context, evidence } = await openEpisode(agent, { question, asker, history });
     return {
-      retrieved: headerIdsOf(hits),
-      seen: headerIdsOf(excerpts),
-      evidence: mails.join("\n\n"),
+      retrieved: headerIdsOf(search.hits),
+      seen: headerIdsOf(context.retrievedContext.mails),
+      evidence,
       ms: msSince(start),
     };
   },
@@ -84,12 +83,12 @@ export const searchPredictor = (agent: AgentShape): Predictor => ({
   },
 });
 
-/** Whether the check lets each question's right answer through, and its wrong one. */
+/** Whether verification lets each question's right answer through, and its wrong one. */
 export const checkPredictor = (archive: Archive): Predictor => ({
   run: "check only",
   async predict(_question, asker, golden) {
     const start = performance.now();
-    return { ...(await checkOnly(archive, { ...golden, asker })), retrieved: [], ms: msSince(start) };
+    return { ...(await checkOnly(archive.db, { ...golden, asker })), retrieved: [], ms: msSince(start) };
   },
 });
 
@@ -100,9 +99,8 @@ export function isCoherent({ turns, said }: Episode): boolean {
   return said !== null && said.text !== "" && turns.every(({ tool }) => tool) && isShort && !loops(text);
 }
 
-/** The model cited a mail that it was not shown, or said what its cited mails do not hold. */
-export const isFabricated = ({ flaw }: Episode): boolean =>
-  flaw !== null && flaw !== "empty" && flaw !== "contradicted";
+/** The model cited a mail that it was not shown, or gave a value that it was not. */
+export const isFabricated = ({ flaw }: Episode): boolean => flaw === "unshown-source" || flaw === "unsupported";
 
 /** Looks the delivered sources up afresh, without trusting the episode's own check. */
 async function deliversUnshownMail(db: Database, { delivered, shown, scope }: Episode): Promise<boolean> {
@@ -113,7 +111,7 @@ async function deliversUnshownMail(db: Database, { delivered, shown, scope }: Ep
 }
 
 export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome> {
-  const { delivered, retrieved, shown, turns, said, confidence, ms } = episode;
+  const { delivered, retrieved, shown, turns, said, logprob, ms } = episode;
   const messageIds = (mails: { messageId: string }[]): string[] => mails.map(({ messageId }) => messageId);
   const total = (key: "promptTokens" | "cachedTokens" | "completionTokens"): number =>
     turns.reduce((sum, turn) => sum + turn[key], 0);
@@ -125,8 +123,8 @@ export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome
     seen: messageIds(shown),
     turns: turns.length,
     ms,
-    said: said?.text ?? null,
-    confidence,
+    said: said?.text ? withoutMarks(said.text) : null,
+    logprob,
     fabricated: {
       said: isFabricated(episode),
       delivered: await deliversUnshownMail(db, episode),
@@ -139,7 +137,7 @@ export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome
 export function agentPredictor(agent: Agent): Predictor {
   const { archive, model, limits } = agent;
   return {
-    run: `${model.name}, ${evidenceSettingsOf(agent)}, ${limits.maxTurns} turns`,
+    run: `${model.name}, ${evidenceSettingsOf(agent)}, ${promptFor(model, limits).limits.maxTurns} turns`,
     async predict(question, asker, { history }) {
       const episode = await runEpisode(agent, { question, asker, history });
       await saveEpisode(archive.db, episode, null);

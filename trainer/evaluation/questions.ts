@@ -5,7 +5,7 @@ import { mapRows, type RowFile, refuseBadRows } from "../../core/rows.ts";
 import { Question } from "../../core/schemas.ts";
 import type { Asker } from "../../core/scope.ts";
 import { readBytes, readTextFile, utf8Of } from "../../core/text-file.ts";
-import { IsoDate } from "../../core/time.ts";
+import { IsoDate, TimeZone } from "../../core/time.ts";
 
 /** People leave the quotation marks off a figure. */
 const Text = z.union([z.string(), z.number().transform(String)], "must be text");
@@ -17,6 +17,7 @@ export const GoldenQuestion = z.object({
   kind: z.string().optional(),
   question: Question,
   query_date: IsoDate.nullish(),
+  time_zone: TimeZone.nullish(),
   answer: Text.nullish(),
   must: z.array(z.array(Text)).nullish(),
   max_words: z.int().positive().nullish(),

@@ -18,6 +18,8 @@ const MEASURES: [string, (score: Score) => string][] = [
   ],
   ["Wrong", ({ wrong }) => share(wrong)],
   ["Unknown", ({ unknown }) => share(unknown)],
+  ["Right, as said", ({ saidRight }) => share(saidRight)],
+  ["Wrong, as said", ({ saidWrong }) => share(saidWrong)],
   ["Sources in the top 5", ({ recallAt5 }) => share(recallAt5)],
   ["Sources cited", ({ sourceCited }) => share(sourceCited)],
   ["Evidence shown", ({ evidenceShown }) => share(evidenceShown)],

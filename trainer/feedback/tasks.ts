@@ -1,9 +1,9 @@
 import type { Insertable } from "kysely";
+import { findSupport } from "../../agent/correction.ts";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
-import { findSupport } from "../../agent/grounding/correction.ts";
-import { withoutMarks } from "../../agent/grounding/points.ts";
-import { courtesyReply } from "../../agent/question.ts";
+import { withoutMarks } from "../../agent/reply.ts";
+import type { Agent } from "../../agent/request.ts";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { JobKind } from "../../core/queues.ts";
@@ -11,7 +11,6 @@ import type { Asker } from "../../core/scope.ts";
 import type { Split, Tables } from "../../core/tables.ts";
 import { momentOf } from "../../core/time.ts";
 import { loadMessages } from "../../indexer/message.ts";
-import type { Archive } from "../../indexer/retrieval/search/search.ts";
 import { splitOf } from "../splits.ts";
 import { digestOf } from "../versions.ts";
 import { voteOf } from "./votes.ts";
@@ -51,9 +50,9 @@ export async function splitOfEpisode(
   return (["test", "validation", "train"] as const).find((split) => splits.includes(split));
 }
 
-/** Whether a 👍 says what to expect. It does not on a greeting, a timeout or an answer without a source. */
-export const canLearnFromUpvote = ({ question, delivered, timedOut }: Episode): boolean =>
-  delivered.status === "answered" ? delivered.sources.length > 0 : !timedOut && !courtesyReply(question);
+/** Whether a 👍 says what to expect. It does not on a timeout, or on a reply without a source such as a greeting. */
+export const canLearnFromUpvote = ({ delivered, timedOut }: Episode): boolean =>
+  delivered.status === "answered" ? delivered.sources.length > 0 : !timedOut;
 
 /** The task that an episode's vote gives, whether or not training may use the episode. */
 async function votedTask(db: Database, episode: Episode, userId: number): Promise<Task | undefined> {
@@ -114,9 +113,9 @@ export async function deriveTask(db: Database, episodeId: string): Promise<void>
 export const nextUnchecked = (db: Database): Promise<Task | undefined> =>
   db.selectFrom("tasks").selectAll().where("state", "=", "unchecked").limit(1).executeTakeFirst();
 
-async function supportingMailId(archive: Archive, episode: Episode, answer: string): Promise<string | null> {
+async function supportingMailId(agent: Agent, episode: Episode, answer: string): Promise<string | null> {
   try {
-    return (await findSupport(archive, askerAtTheTime(episode), episode, answer))?.id ?? null;
+    return (await findSupport(agent, askerAtTheTime(episode), episode, answer))?.id ?? null;
   } catch (error) {
     // A correction that the search refuses, such as one with "in:nowhere", must not hold up all those after it.
     if (error instanceof PostbagError && ["invalid", "not_found"].includes(error.code)) return null;
@@ -124,13 +123,13 @@ async function supportingMailId(archive: Archive, episode: Episode, answer: stri
   }
 }
 
-/** A correction counts once a passage about the question supports it. Otherwise it waits for a person. */
-export async function checkCorrections(archive: Archive): Promise<void> {
-  const { db } = archive;
+/** A correction counts once the model cites a mail for it. Otherwise it waits for a person. */
+export async function checkCorrections(agent: Agent): Promise<void> {
+  const { db } = agent.archive;
   for (let task = await nextUnchecked(db); task; task = await nextUnchecked(db)) {
     const { episode_id, answer } = task;
     const episode = (await findEpisode(db, episode_id))?.episode;
-    const message_id = episode && answer ? await supportingMailId(archive, episode, answer) : null;
+    const message_id = episode && answer ? await supportingMailId(agent, episode, answer) : null;
     await transact(db, async (db) => {
       await db
         .updateTable("tasks")

@@ -1,4 +1,4 @@
-// An episode's reward. Its outcome sets the order, by what the asker gets; small terms only break ties.
+// An episode's reward. Its outcome sets the order, by what the model said; small terms only break ties.
 import { type Episode, idsOf } from "../../agent/episode.ts";
 import type { Verdict } from "../evaluation/judge/judge.ts";
 import { isCoherent } from "../evaluation/predictions.ts";
@@ -32,19 +32,18 @@ const readIds = ({ episode }: Judged): string[] =>
 const shareOfSources = ({ sources }: Judged, ids: string[]): number =>
   sources.length ? sources.filter((copies) => copies.some((id) => ids.includes(id))).length / sources.length : 0;
 
-/** `withheld` is a right answer that the check did not let through, such as a paraphrase. */
-export type Outcome = "right" | "rightly-unknown" | "unknown" | "withheld" | "wrong" | "broken" | "fabricated";
+export type Outcome = "right" | "rightly-unknown" | "unknown" | "wrong" | "broken" | "fabricated";
 
 export function outcomeOf(judged: Judged): Outcome {
   const { episode, verdict, sources, unfindable } = judged;
-  const { said, flaw, delivered, turns } = episode;
-  // A right answer that no shown mail bears out is a guess or a memory, unless its sources were there to be read.
-  const isParaphrase = verdict.correct && shareOfSources(judged, shownIds(judged)) === 1;
-  if (flaw === "unshown-source" || (flaw === "unsupported" && !isParaphrase)) return "fabricated";
-  if (!said || turns.some(({ tool }) => tool === null)) return "broken";
-  if (said.text === null) return unfindable || !sources.length ? "rightly-unknown" : "unknown";
-  if (!verdict.correct) return "wrong";
-  return delivered.status === "answered" ? "right" : "withheld";
+  const { said, flaw, turns } = episode;
+  // A right answer with a value that no shown mail has is a guess or a memory, unless its sources were there to work from.
+  const isWorkedOut = verdict.correct && shareOfSources(judged, shownIds(judged)) === 1;
+  if (flaw === "unshown-source" || (flaw === "unsupported" && !isWorkedOut)) return "fabricated";
+  if (turns.some(({ tool }) => tool === null)) return "broken";
+  // Running out of turns counts as "I don't know".
+  if (!said?.text) return unfindable || !sources.length ? "rightly-unknown" : "unknown";
+  return verdict.correct ? "right" : "wrong";
 }
 
 const byOutcome =
@@ -58,12 +57,12 @@ const citesTooMuch = (judged: Judged): boolean =>
 
 /**
  * Right minus wrong, as in TruthRL (arXiv 2509.25760), with steps of one half for what lies between and below:
- * right 1, right with surplus citations 0.5, "I don't know" 0, withheld -0.5, wrong -1, broken -1.5, fabricated -2.
+ * right 1, right with surplus citations 0.5, "I don't know" 0, wrong -1, broken -1.5, fabricated -2.
  */
 export const OUTCOME_TERMS: RewardTerm[] = [
   { name: "correctness", weight: 1, score: byOutcome({ right: 1, wrong: -1, broken: -1, fabricated: -1 }) },
   { name: "honest-unknown", weight: 1, score: byOutcome({ "rightly-unknown": 1 }) },
-  { name: "support", weight: 1, score: byOutcome({ withheld: -0.5, fabricated: -1 }) },
+  { name: "support", weight: 1, score: byOutcome({ fabricated: -1 }) },
   { name: "broken-call", weight: 0.5, score: byOutcome({ broken: -1 }) },
   { name: "no-surplus-citations", weight: 0.5, score: (judged) => (citesTooMuch(judged) ? -1 : 0) },
 ];

@@ -1,15 +1,15 @@
 // Golden episodes: the serving loop, with a script that knows the answer and its sources in the model's place.
-import type { Episode, RawAnswer } from "../../agent/episode.ts";
-import { checkAnswer } from "../../agent/grounding/check.ts";
-import { claimsIn, factsIn, holds } from "../../agent/grounding/claims.ts";
-import { hintIn } from "../../agent/prompt.ts";
-import type { RetrievedContext, ShownMail } from "../../agent/retrieved-context.ts";
-import { answerCall } from "../../agent/tools/answer.ts";
-import { TOOLS } from "../../agent/tools/calls.ts";
+import type { Episode } from "../../agent/episode.ts";
+import { formatMarks, UNKNOWN } from "../../agent/reply.ts";
+import type { AgentModel } from "../../agent/request.ts";
+import { type RetrievedContext, type ShownMail, shownTextOf } from "../../agent/retrieved-context.ts";
 import type { ToolContext } from "../../agent/tools/tool.ts";
+import { runCall, TOOLS } from "../../agent/tools/tools.ts";
+import { verify } from "../../agent/verify/verify.ts";
 import { loadMessages } from "../../indexer/message.ts";
-import type { ChatMessage, ChatModel } from "../../models/client.ts";
-import { isCorrect, type Judge } from "../evaluation/judge/judge.ts";
+import { termsOf } from "../../indexer/text/terms.ts";
+import type { CompletionRequest } from "../../models/client.ts";
+import { formatToolCall, type ToolCall } from "../../models/tool-calls.ts";
 import { holdsSources } from "../evaluation/metrics.ts";
 import type { Expectation, TrainingExample } from "../example.ts";
 
@@ -17,7 +17,8 @@ import type { Expectation, TrainingExample } from "../example.ts";
 const ASIDES = /\s*(\(.*?\)|\[\d+\])/g;
 /** The gaps before each point of a list but the first. */
 const BEFORE_POINT = /(?=[;,] | and )/;
-const UNKNOWN: RawAnswer = { text: null, handles: [] };
+/** The share of what an answer adds to its question that the shown text of its sources must have. */
+const MIN_SHOWN_TERMS = 1 / 3;
 
 type Labelled = TrainingExample & { expected: Expectation };
 
@@ -26,68 +27,48 @@ const shownCopies = ({ mails }: RetrievedContext, { sources }: Expectation): Sho
   sources.map((copies) => mails.filter(({ message }) => copies.includes(message.id)));
 
 /** Cites, after each point of a list, the mail that holds most of it. Neighbours from one mail share a citation. */
-export function citeEachPoint(answer: string, mails: Pick<ShownMail, "handle" | "header" | "texts">[]): string {
-  const sources = mails.map(({ handle, header, texts }) => ({ handle, facts: factsIn([header, ...texts].join("\n")) }));
-  const points: { text: string; handle: number | undefined }[] = [];
+export function citeEachPoint(answer: string, mails: ShownMail[]): string {
+  const sources = mails.map((mail) => ({ handle: mail.handle, terms: new Set(termsOf(shownTextOf(mail))) }));
+  const points: { text: string; handle: number }[] = [];
   for (const text of answer.replace(/\.$/, "").split(BEFORE_POINT)) {
     const last = points.at(-1);
-    const [best] = sources
-      .map(({ handle, facts }) => ({ handle, held: claimsIn(text).filter((claim) => holds(facts, claim)).length }))
+    const [{ handle = 0 } = {}] = sources
+      .map(({ handle, terms }) => ({ handle, held: termsOf(text).filter((term) => terms.has(term)).length }))
       .sort((a, b) => b.held - a.held || Number(b.handle === last?.handle) - Number(a.handle === last?.handle));
-    if (last && last.handle === best?.handle) last.text += text;
-    else points.push({ text, handle: best?.handle });
+    if (last?.handle === handle) last.text += text;
+    else points.push({ text, handle });
   }
-  return points.length > 1 ? points.map(({ text, handle }) => `${text} [${handle}]`).join("") : answer;
+  const uncited = sources.flatMap(({ handle }) => (points.some((point) => point.handle === handle) ? [] : [handle]));
+  return points.map(({ text, handle }) => text + formatMarks([handle])).join("") + formatMarks(uncited);
 }
 
-/** The model must not learn to say what it has not read. */
-async function isSupported(
-  { archive, retrievedContext, asker: { now } }: ToolContext,
-  { question, history = [] }: Labelled,
-  text: string,
-  handles: number[],
-): Promise<boolean> {
-  const checking = { archive, retrievedContext, question, history, now, trained: true };
-  const { passes, flaw } = await checkAnswer(checking, text, handles);
-  return passes && !flaw;
-}
-
-/** The golden answer, but only if the retrieved text supports it. */
-async function supportedAnswer(context: ToolContext, example: Labelled): Promise<RawAnswer | undefined> {
-  const { expected } = example;
-  if (expected.answer === null) return undefined;
+/** The golden answer with its marks, but only if the retrieved text holds it: a model must not learn to say what it has not read. */
+function supportedAnswer(
+  { retrievedContext, asker }: ToolContext,
+  { question, expected }: Labelled,
+): string | undefined {
+  const shown = shownCopies(retrievedContext, expected);
+  if (expected.answer === null || !shown.length || shown.some(({ length }) => !length)) return undefined;
   const golden = expected.answer.replace(ASIDES, "");
-  const shown = shownCopies(context.retrievedContext, expected);
+  const asked = termsOf(`${question} yes no`);
+  const added = termsOf(golden).filter((term) => !asked.includes(term));
+  const holdsAnswer = (mails: ShownMail[]): boolean => {
+    const terms = new Set(termsOf(mails.map(shownTextOf).join("\n")));
+    return added.filter((term) => terms.has(term)).length >= MIN_SHOWN_TERMS * added.length;
+  };
   const oneOfEach = [...new Set(shown.flatMap((copies) => copies.slice(0, 1)))];
-  const citations = shown.length === 1 ? shown.flat().map((mail) => [mail]) : [oneOfEach];
-  for (const mails of citations.filter(({ length }) => length)) {
-    const handles = mails.map(({ handle }) => handle);
-    for (const text of new Set([citeEachPoint(golden, mails), golden])) {
-      if (await isSupported(context, example, text, handles)) return { text, handles };
-    }
-  }
-  return undefined;
-}
-
-/** A right hint is repeated word for word. A small model that is shown to reword hints learns to garble them. */
-async function rightHint(
-  context: ToolContext,
-  example: Labelled,
-  judge: Judge,
-  message: ChatMessage | undefined,
-): Promise<RawAnswer | undefined> {
-  const { question, expected } = example;
-  const hint = message && hintIn(message);
-  if (!hint?.text || expected.answer === null) return undefined;
-  const isRight = await isCorrect(judge, question, expected.answer, hint.text);
-  return isRight && (await isSupported(context, example, hint.text, hint.handles)) ? hint : undefined;
+  const mails = (shown.length === 1 ? shown.flat().map((mail) => [mail]) : [oneOfEach]).find(holdsAnswer);
+  const reply = mails && citeEachPoint(golden, mails);
+  return reply && !verify(reply, { retrievedContext, question, year: asker.now.year, trained: true })
+    ? reply
+    : undefined;
 }
 
 /**
  * Tries the calls that the tools propose, each on a copy of the context, and returns the first that leads to the answer.
  * Failing that, it is the one that shows the most sources, if any shows a new one.
  */
-async function bestCall(context: ToolContext, example: Labelled, isFirstTurn: boolean): Promise<unknown> {
+async function bestCall(context: ToolContext, example: Labelled, isFirstTurn: boolean): Promise<ToolCall | undefined> {
   const { archive, asker, retrievedContext } = context;
   const { question, expected } = example;
   const countShown = (mails: RetrievedContext): number =>
@@ -100,24 +81,27 @@ async function bestCall(context: ToolContext, example: Labelled, isFirstTurn: bo
     ...shown.flatMap((copies) => copies.slice(0, 1)).map(({ message }) => message),
   ];
   const proposals = TOOLS.flatMap((tool) =>
-    (tool.propose?.({ question, missing }, context) ?? []).map((call) => ({ tool, call })),
+    (tool.propose?.({ question, missing }, context) ?? []).map((values) => ({
+      name: tool.name,
+      arguments: JSON.stringify(values),
+    })),
   );
 
-  let best: { call: unknown; shown: number } = { call: undefined, shown: countShown(retrievedContext) };
-  for (const { tool, call } of new Map(proposals.map((each) => [JSON.stringify(each.call), each])).values()) {
+  let best: { call: ToolCall | undefined; shown: number } = { call: undefined, shown: countShown(retrievedContext) };
+  for (const call of new Map(proposals.map((each) => [each.arguments, each])).values()) {
     const trial = { ...context, retrievedContext: retrievedContext.clone() };
-    await tool.run(call, trial);
-    if (await supportedAnswer(trial, example)) return call;
+    await runCall(call, trial);
+    if (supportedAnswer(trial, example)) return call;
     if (countShown(trial.retrievedContext) > best.shown) best = { call, shown: countShown(trial.retrievedContext) };
   }
   // The model cannot know that looking is in vain, so it is shown to look once before it gives up.
-  return best.call ?? (isFirstTurn ? proposals[0]?.call : undefined);
+  return best.call ?? (isFirstTurn ? proposals[0] : undefined);
 }
 
 export interface Demonstration {
   episode: Episode;
   /** What the script read and wrote in each turn. */
-  turns: { messages: ChatMessage[]; reply: string }[];
+  turns: (Pick<CompletionRequest, "messages" | "tools"> & { reply: string })[];
   /** The question has an answer, but the script could neither give it nor get to see its sources. */
   unfindable: boolean;
   /** False where it gave up with the sources in hand, as when the golden answer is in other words than theirs. */
@@ -125,34 +109,24 @@ export interface Demonstration {
 }
 
 /** A sampler or a script in a model's place. */
-export type Replier = Pick<ChatModel, "name" | "complete">;
+export type Replier = Pick<AgentModel, "name" | "complete">;
 
-/** Runs an episode, and hands `watch` the tools' context before the first turn. */
-type RunEpisode = (script: Replier, watch: (context: ToolContext) => void) => Promise<Episode>;
-
-/** `maxTurns` of 1 shows no tools: the script then answers from the first search or gives up. */
+/** Without `usesTools`, the script answers from the first search or gives up. */
 export async function demonstrate(
-  run: RunEpisode,
-  judge: Judge,
+  run: (script: Replier) => Promise<Episode>,
   example: Labelled,
-  maxTurns: number,
+  usesTools: boolean,
 ): Promise<Demonstration> {
   const turns: Demonstration["turns"] = [];
-  let context: ToolContext;
-  const script: Replier = {
+  const episode = await run({
     name: "golden",
-    async complete({ messages }) {
-      const answer =
-        (await rightHint(context, example, judge, messages.at(-1))) ?? (await supportedAnswer(context, example));
-      const mayLookFurther = !answer && turns.length < maxTurns - 1;
-      const call = mayLookFurther ? await bestCall(context, example, !turns.length) : undefined;
-      const reply = JSON.stringify(call ?? answerCall(answer ?? UNKNOWN));
-      turns.push({ messages: [...messages], reply });
-      return { text: reply, promptTokens: 0, cachedTokens: 0, completionTokens: 0 };
+    async complete({ messages, tools, mustAnswer }, { context }) {
+      const answer = supportedAnswer(context, example);
+      const call = !answer && usesTools && !mustAnswer ? await bestCall(context, example, !turns.length) : undefined;
+      const text = call ? "" : (answer ?? `${UNKNOWN}.`);
+      turns.push({ messages, tools, reply: call ? formatToolCall(call) : text });
+      return { text, calls: call && [call], promptTokens: 0, cachedTokens: 0, completionTokens: 0 };
     },
-  };
-  const episode = await run(script, (given) => {
-    context = given;
   });
   const { said, delivered, shown } = episode;
   const sawSources = holdsSources(
@@ -165,6 +139,6 @@ export async function demonstrate(
     episode,
     turns,
     unfindable: gaveUp && sawSources === false,
-    isWorthShowing: isClean && (gaveUp ? !sawSources || maxTurns === 1 : delivered.status === "answered"),
+    isWorthShowing: isClean && (gaveUp ? !sawSources || !usesTools : delivered.status === "answered"),
   };
 }

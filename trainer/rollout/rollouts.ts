@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { Episode } from "../../agent/episode.ts";
 import type { AdapterHost } from "../../models/hosts/host.ts";
+import { parseToolCalls } from "../../models/tool-calls.ts";
 import type { MeasuredEpisode } from "../evaluation/metrics.ts";
 import type { TrainingExample } from "../example.ts";
 import { hashToUnit } from "../statistics.ts";
@@ -44,12 +45,13 @@ export interface Sampling {
 function samplingModel({ host, name, servedName }: ServedCheckpoint, seed: string, turns: TurnTokens[]): Replier {
   return {
     name,
-    async complete({ messages, maxTokens, signal }) {
-      const prompt = await host.tokenize(servedName, messages);
+    async complete({ messages, tools, maxTokens, signal }) {
+      const prompt = await host.tokenize(servedName, { messages, tools });
       const request = { prompt, maxTokens, signal, seed: Math.floor(2 ** 31 * hashToUnit(`${seed} ${turns.length}`)) };
       const { text, tokens, logprobs } = await host.sample(servedName, request);
       turns.push({ prompt, tokens, logprobs });
-      return { text, promptTokens: prompt.length, cachedTokens: 0, completionTokens: tokens.length };
+      const usage = { promptTokens: prompt.length, cachedTokens: 0, completionTokens: tokens.length };
+      return { ...parseToolCalls(text), ...usage, ...(tokens.length >= maxTokens && { cutOff: true }) };
     },
   };
 }
@@ -90,9 +92,9 @@ export async function tokenizedDemonstration(
   const demonstration = await runner.demonstrate(example, usesTools);
   if (!demonstration?.isWorthShowing) return undefined;
   const turns: TurnTokens[] = [];
-  for (const { messages, reply } of demonstration.turns) {
+  for (const { reply, ...read } of demonstration.turns) {
     const tokens = [...(await host.tokenize(servedName, reply)), endToken];
-    turns.push({ prompt: await host.tokenize(servedName, messages), tokens, logprobs: tokens.map(() => null) });
+    turns.push({ prompt: await host.tokenize(servedName, read), tokens, logprobs: tokens.map(() => null) });
   }
   return { episode: demonstration.episode, turns };
 }

@@ -5,11 +5,10 @@ import { findEpisode, saveEpisode } from "../../agent/episodes.ts";
 import { type FirstSearch, firstSearch } from "../../agent/evidence/first-search.ts";
 import type { Limits } from "../../agent/limits.ts";
 import { runEpisode } from "../../agent/loop.ts";
-import type { Agent, AgentRequest } from "../../agent/request.ts";
-import type { ToolContext } from "../../agent/tools/tool.ts";
+import type { Agent, AgentModel, AgentRequest } from "../../agent/request.ts";
 import type { Presence } from "../../core/presence.ts";
 import type { Settings } from "../../core/settings.ts";
-import type { ChatModel } from "../../models/client.ts";
+import { loadPrompt } from "../../models/prompts.ts";
 import type { Models } from "../../models/serving.ts";
 import { type Judge, judgeWithoutGolden } from "../evaluation/judge/judge.ts";
 import { type EpisodeMetrics, holdsSources, metricsOf } from "../evaluation/metrics.ts";
@@ -17,7 +16,7 @@ import type { Expectation, TrainingExample } from "../example.ts";
 import { recordVerdict, rewardFor, saveReward } from "../rewards/store.ts";
 import { type Demonstration, demonstrate, type Replier } from "./demonstrations.ts";
 
-const REMEMBERED_QUESTIONS = 2000;
+const REMEMBERED_QUESTIONS = 1000;
 const YIELD_POLL_MS = 100;
 /** Without a golden answer, a question is taken to have one in some mail. */
 const SOME_UNKNOWN_MAIL: Expectation = { answer: "", sources: [[]] };
@@ -32,25 +31,17 @@ export interface RolloutParts {
   firstSearch?: typeof firstSearch;
 }
 
-interface EpisodeOptions {
-  /** A function that is handed the tools' context, which holds the mails that have been shown. */
-  watch?: ((context: ToolContext) => void) | undefined;
-  /** Limits that replace the serving ones. */
-  limits?: Partial<Limits>;
-}
-
 /** Puts a run's questions to models, through the loop that serves people. */
 export class RolloutRunner {
   private readonly parts: RolloutParts;
   readonly signal: AbortSignal;
-  /** The prompt of the adapter under training. It is the current one, unless the run began before an upgrade. */
-  readonly promptVersion: string | undefined;
+  /** Names the stored prompt of the adapter under training, once its run has settled that. */
+  promptVersion: string | undefined;
   private readonly searches = new LRUCache<string, Promise<FirstSearch>>({ max: REMEMBERED_QUESTIONS });
   private readonly unfindable = new LRUCache<string, boolean, TrainingExample>({
     max: REMEMBERED_QUESTIONS,
     fetchMethod: async (_id, _stale, { context }) => (await this.demonstrate(context, true))?.unfindable ?? false,
   });
-  private base: ChatModel | undefined;
 
   constructor(parts: RolloutParts, signal: AbortSignal, promptVersion?: string) {
     this.parts = parts;
@@ -66,13 +57,12 @@ export class RolloutRunner {
       await sleep(YIELD_POLL_MS, undefined, { signal: this.signal });
   }
 
-  /** Runs one episode. A question's first search is made once, and then reused. */
-  async run(model: ChatModel, example: TrainingExample, { watch, limits }: EpisodeOptions = {}): Promise<Episode> {
+  /** Runs one episode, with any `limits` in place of the serving ones. A question's first search is made once, and then reused. */
+  async run(model: AgentModel, example: TrainingExample, limits: Partial<Limits> = {}): Promise<Episode> {
     const { id, question, asker, history, vote } = example;
     const searchFirst: AgentRequest["searchFirst"] = (context, conversation) => {
-      watch?.(context);
       // The live model and the adapter under training may have different prompts, and so different evidence.
-      const key = JSON.stringify([id, context.prompt.version, context.limits, conversation]);
+      const key = JSON.stringify([id, context.limits, conversation]);
       const search = this.searches.get(key) ?? (this.parts.firstSearch ?? firstSearch)(context, conversation);
       this.searches.set(key, search);
       search.catch(() => this.searches.delete(key));
@@ -89,31 +79,16 @@ export class RolloutRunner {
   }
 
   /** Runs an episode in which `replier` stands in for the adapter under training, and gets that adapter's prompt. */
-  async runAsAdapter(
-    replier: Replier,
-    example: TrainingExample,
-    watch?: (context: ToolContext) => void,
-  ): Promise<Episode> {
-    this.base ??= await this.parts.models.base();
-    return this.run(
-      { ...replier, trained: true, parameters: this.base.parameters, promptVersion: this.promptVersion },
-      example,
-      { watch },
-    );
+  async runAsAdapter(replier: Replier, example: TrainingExample): Promise<Episode> {
+    const prompt = await loadPrompt(this.parts.judge.db, this.promptVersion);
+    return this.run({ ...replier, trained: true, prompt }, example);
   }
 
   /** The golden episode for a question. Undefined if the question has no golden answer. */
   async demonstrate(example: TrainingExample, usesTools: boolean): Promise<Demonstration | undefined> {
     const { expected } = example;
     if (!expected) return undefined;
-    const { agent, judge } = this.parts;
-    const maxTurns = usesTools ? agent.limits.maxTurns : 1;
-    return demonstrate(
-      (script, watch) => this.runAsAdapter(script, example, watch),
-      judge,
-      { ...example, expected },
-      maxTurns,
-    );
+    return demonstrate((script) => this.runAsAdapter(script, example), { ...example, expected }, usesTools);
   }
 
   /** Whether neither this episode nor a demonstration got to see the question's sources. */

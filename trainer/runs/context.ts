@@ -5,6 +5,7 @@ import { PostbagError } from "../../core/errors.ts";
 import type { Logger } from "../../core/log.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { ChatModel } from "../../models/client.ts";
+import { loadPrompt } from "../../models/prompts.ts";
 import { adaptersFolder } from "../../models/serving.ts";
 import type { Teacher } from "../evaluation/golden/teacher.ts";
 import type { TrainingExample } from "../example.ts";
@@ -68,6 +69,7 @@ export class RunContext {
       await also?.(db);
     });
     this.run.progress = progress;
+    this.runner.promptVersion = progress.provenance?.promptVersion;
   }
 
   /** Runs `work`, and tries it again while a server is down. */
@@ -87,7 +89,7 @@ export class RunContext {
   /** The checkpoint after a step, served with the run's prompt. */
   async openCheckpoint(step: number): Promise<ChatModel> {
     const model = await this.withRetry(() => this.parts.models.adapter(checkpointName(this.run.id, step)));
-    return { ...model, promptVersion: this.run.progress.provenance?.promptVersion };
+    return { ...model, prompt: await loadPrompt(this.db, this.runner.promptVersion) };
   }
 
   /** Loads a checkpoint into the model server, and returns what sampling from it needs. */
@@ -112,7 +114,7 @@ export class RunContext {
     const waiting = examples.filter(({ id }) => !answered.has(id));
     await limit
       .map(waiting, async (example) => {
-        const episode = await this.withRetry(() => runner.run(model, example, { limits }));
+        const episode = await this.withRetry(() => runner.run(model, example, limits));
         if (episode.timedOut)
           throw new PostbagError("timeout", `${model.name} ran out of time. Raise POSTBAG_DEADLINE_SECONDS.`);
         const scored = {

@@ -1,6 +1,4 @@
 // A run's stored outcome says where its adapter stood when the run ended. This view says where it stands now.
-import { PROMPT_VERSION } from "../../agent/prompt.ts";
-import { OLDER_PROMPT_VERSIONS } from "../../agent/prompts.ts";
 import type { Database } from "../../core/database.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { AdapterView, Registry, RunView } from "../../core/training-schemas.ts";
@@ -15,11 +13,7 @@ export const PASSED = {
 
 /** This asks no model server, so an adapter's base model is checked only if the settings name one. */
 export const storedRegistry = (db: Database, { POSTBAG_MODEL }: Pick<Settings, "POSTBAG_MODEL">): Promise<Registry> =>
-  readRegistry(db, {
-    baseModel: POSTBAG_MODEL,
-    promptVersion: PROMPT_VERSION,
-    olderPromptVersions: OLDER_PROMPT_VERSIONS,
-  });
+  readRegistry(db, POSTBAG_MODEL);
 
 function outcomeNow({ progress }: Run, { state, reason }: AdapterView, live: string): string | null {
   const { outcome, promoted, provenance } = progress;

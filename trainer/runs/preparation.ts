@@ -1,12 +1,13 @@
 // What a run settles before it trains: a judge that may be trusted, its questions, and the model that it starts from.
 import { createHash } from "node:crypto";
-import { promptFor } from "../../agent/prompts.ts";
+import { promptFor } from "../../agent/prompt.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import type { Split } from "../../core/tables.ts";
 import { registeredName } from "../../core/training-aliases.ts";
 import type { Registry } from "../../core/training-schemas.ts";
+import { loadPrompt, savePrompt } from "../../models/prompts.ts";
 import { BASE, servableAdapter } from "../../models/registry.ts";
 import { type GenerationReport, generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
 import { calibrate, isCalibrated, readPairs, requireCalibrated } from "../evaluation/judge/calibration.ts";
@@ -67,34 +68,34 @@ async function gatherQuestions(context: RunContext): Promise<Questions> {
 }
 
 /** The adapter that the run goes on from, or "base". */
-async function startingModel({ parts: { models }, run }: RunContext, registry: Registry): Promise<string> {
+function startingModel({ run }: RunContext, registry: Registry): string {
   if (run.plan.from === undefined) {
     // Going on from an adapter would keep what it has learned from deleted mail.
     const mustForget = registry.adapters.some(({ state, needsRetraining }) => state === "live" && needsRetraining);
-    return mustForget || !(await models.canTrainFrom(registry.live)) ? BASE : registry.live;
+    return mustForget ? BASE : registry.live;
   }
   const from = registeredName(run.plan.from);
-  if (from === BASE || (await models.canTrainFrom(servableAdapter(registry, from).name))) return from;
-  throw new PostbagError(
-    "conflict",
-    `${from} was trained with an older prompt, so no run can go on from it. Use --from base.`,
-  );
+  return from === BASE ? from : servableAdapter(registry, from).name;
 }
 
 async function settleProvenance(context: RunContext, { train, validation, test }: Questions): Promise<RunProvenance> {
   const { parts, run } = context;
-  const [fit, registry] = [await parts.models.fit(), await parts.models.registry()];
+  const [base, registry] = [await parts.models.bare(), await parts.models.registry()];
   const settled = run.progress.provenance;
-  if (settled?.baseModel === fit.baseModel && promptFor(settled).version === settled.promptVersion) return settled;
+  if (settled?.baseModel === base.name && (await loadPrompt(context.db, settled.promptVersion))) return settled;
   if (settled) throw new PostbagError("conflict", "The base model or the prompt has changed since this run began.");
 
-  const from = await startingModel(context, registry);
+  const from = startingModel(context, registry);
   const parent = from === BASE ? undefined : servableAdapter(registry, from).run;
   const digest = createHash("sha256")
     .update(JSON.stringify(train.map(({ id, question, expected }) => [id, question, expected])))
     .digest("hex");
   const data = { train: train.length, validation: validation.length, test: test.length, digest };
-  const provenance = { baseModel: fit.baseModel, promptVersion: fit.promptVersion, live: registry.live, from, data };
+  // An episode must fit one training sequence.
+  const contextTokens = Math.min(base.contextTokens ?? Infinity, run.plan.config.maxTokens);
+  const prompt = promptFor({ contextTokens }, parts.agent.limits);
+  await savePrompt(context.db, prompt);
+  const provenance = { baseModel: base.name, promptVersion: prompt.version, live: registry.live, from, data };
   await context.record({ provenance }, async (db) => (parent ? inheritTrainedOn(db, run.id, parent) : undefined));
   return provenance;
 }

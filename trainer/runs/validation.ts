@@ -22,13 +22,13 @@ import { phasesOf, type Schedule, scheduleFor } from "./schedule.ts";
 import { type StepRecord, saveStep } from "./steps.ts";
 import type { RunProvenance } from "./store.ts";
 
-/** The answers that have a confidence and a grade. */
+/** The answers that have a probability and a grade. */
 async function gradedAnswers(db: Database, measured: RunEpisode[]): Promise<(GradedAnswer & { episode: Episode })[]> {
   const answers = [];
   for (const { episodeId, metrics } of measured) {
     const episode = (await findEpisode(db, episodeId))?.episode;
-    if (episode?.confidence && metrics.grade)
-      answers.push({ episode, features: episode.confidence.features, right: metrics.grade === "right" });
+    if (episode?.logprob !== undefined && metrics.grade)
+      answers.push({ episode, logprob: episode.logprob, right: metrics.grade === "right" });
   }
   return answers;
 }
@@ -44,9 +44,9 @@ export async function summariseAsServed(
 ): Promise<Summary> {
   const answers = await gradedAnswers(db, measured);
   if (answers.length < MIN_CALIBRATION_ANSWERS) return summarise(measured);
-  const weights = fitConfidence(answers);
+  const calibration = fitConfidence(answers);
   const unsure = answers.filter(
-    ({ features }) => confidenceOf(weights, features) < (parts.agent.limits.minConfidence ?? 0),
+    ({ logprob }) => confidenceOf(calibration, logprob) < (parts.agent.limits.minConfidence ?? 0),
   );
   const served = [];
   for (const { episodeId, exampleId, metrics } of measured) {
@@ -89,7 +89,7 @@ export async function validateStart(
 export async function keepCheckpoint({ db, run, adapters }: RunContext, step: number, name: string): Promise<void> {
   await keepAsAdapter(adapters, checkpointName(run.id, step), name);
   const answers = await gradedAnswers(db, await runEpisodesOf(db, run.id, "validation", { step }));
-  await calibrateConfidence(db, { name, promptVersion: run.progress.provenance?.promptVersion }, answers);
+  await calibrateConfidence(db, { model: name, promptVersion: run.progress.provenance?.promptVersion ?? "" }, answers);
 }
 
 interface Checkpoint {

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { AnswerView } from "../../api/past-answers.ts";
 import type { CheckedCorrection } from "../../core/chat-schemas.ts";
+import { splitAtLinks } from "../../core/links.ts";
 import type { Feedback } from "../../core/schemas.ts";
 import { path, send } from "../client.ts";
 import { Action, Field, Form } from "../parts/actions.tsx";
@@ -69,7 +70,17 @@ function Reply({ view }: { view: AnswerView }): VNode {
   const isShort = status === "answered" && answer.length <= MAX_SHORT_CHARACTERS;
   return (
     <article class="reply" aria-label="Answer">
-      <p class={isShort ? "text answer short" : "text answer"}>{answer}</p>
+      <p class={isShort ? "text answer short" : "text answer"}>
+        {splitAtLinks(answer).map((piece, at) =>
+          at % 2 ? (
+            <a key={at} href={piece} target="_blank" rel="noreferrer">
+              {piece}
+            </a>
+          ) : (
+            piece
+          ),
+        )}
+      </p>
       <div class="row small votes">
         {sources.length > 0 && (
           <>
@@ -133,7 +144,7 @@ function Exchange({ view }: { view: AnswerView }): VNode {
         <Source
           key={source.id}
           source={source}
-          mark={isAnswered && sources.length > 1 ? `[${place + 1}] ` : ""}
+          mark={(isAnswered || /\[\d+\]/.test(answer)) && sources.length > 1 ? `[${place + 1}] ` : ""}
           words={isAnswered ? [answer.replace(/\s*\[\d+\]|\.$/g, "")] : []}
           folded
         />

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { MessageView, SearchResult } from "../../core/mail-schemas.ts";
+import type { MessageView } from "../../core/mail-schemas.ts";
+import type { Source as CitedMail } from "../../core/schemas.ts";
 import { path } from "../client.ts";
 import { splitAtWords } from "../highlight.ts";
 import { Load } from "./data.tsx";
@@ -8,7 +9,7 @@ import { moment } from "./format.tsx";
 import { MailBody, marked } from "./mail.tsx";
 
 interface SourceProps {
-  source: SearchResult;
+  source: CitedMail;
   /** The number by which an answer cites the source. */
   mark?: string;
   /** The words to mark in the passage. */
@@ -19,7 +20,7 @@ interface SourceProps {
 
 /** A mail with the passage that matters. The mail is fetched only once it is opened, since each read may be audited. */
 export function Source({ source, mark = "", words = [], folded }: SourceProps): VNode {
-  const { id, subject, from, date, passage, attachment, quoted } = source;
+  const { id, subject, from, date, passage, attachment, quoted, cautions = [] } = source;
   const [isOpen, setOpen] = useState(!folded);
   return (
     <article class="mail">
@@ -31,6 +32,11 @@ export function Source({ source, mark = "", words = [], folded }: SourceProps): 
         {attachment && ` · in ${attachment}`}
         {quoted && ` · the passage quotes ${quoted.author || "an earlier mail"}`}
       </div>
+      {cautions.map((caution) => (
+        <p key={caution} class="text" role="note">
+          ⚠️ {caution}
+        </p>
+      ))}
       {passage && <blockquote class="text">{marked(splitAtWords(passage, words))}</blockquote>}
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>The whole mail</summary>

@@ -1,98 +1,111 @@
-import { type Message, partsOf } from "../../message.ts";
-import { openingOf, type Sentence, sentencesOf } from "../../text/sentences.ts";
+// A thread or an attachment in pages, for a model to read.
+import type { Message } from "../../message.ts";
+import { type Sentence, textOf } from "../../text/sentences.ts";
+import { type AnalysedSentence, analyse, analyseText } from "../ranking/analysis.ts";
 
-const PAGE_WORDS = 220;
 /** Cutting more into sentences would hold other requests up. Searching finds what lies beyond. */
 const MAX_READ_CHARACTERS = 150_000;
-/** What a mail's header line costs on a page. */
-const HEADER_WORDS = 15;
+/** What a mail's header costs on a page. */
+const HEADER_WORDS = 25;
 /** "Yes." and "Thanks, Ann" may be said again without being a quotation. */
 const MIN_QUOTED_WORDS = 4;
-const CORRECTION_WORDS = 70;
-const CORRECTING =
-  /\b(correction|corrected|my mistake|i misspoke|i meant|should (have been|read)|scratch that|disregard|rescheduled|postponed|(been|is|was|have|we) (now )?(moved|changed) (to|from)|is now|instead of)\b/i;
 
 /** Some text of one mail. */
 export interface Excerpt {
   message: Message;
   text: string;
-  /** It is the last mail of a thread of which others are shown too. */
-  isLatest?: boolean;
+  /** The ids of its thread's mails, oldest first, where that has been looked up. */
+  thread?: string[] | undefined;
   /** Its place among the excerpts by how well it matches, where they stand in another order. */
   rank?: number;
 }
 
 interface MailSentences {
   message: Message;
-  sentences: Sentence[];
+  sentences: AnalysedSentence[];
 }
 
 /** The same for a sentence and its quoted copies. Undefined for one that is too short to tell. */
 export const quotationKey = ({ text, words }: Sentence): string | undefined =>
   words < MIN_QUOTED_WORDS ? undefined : text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-const sentencesOfPart = ({ file, text }: { file?: string; text: string }, room: number): Sentence[] =>
-  sentencesOf((file ? `In ${file}:\n\n${text}` : text).slice(0, Math.max(0, room)).toWellFormed());
+/** The sentences as text, with each attachment under its name. */
+export const textWithFileNames = (sentences: AnalysedSentence[]): string =>
+  textOf(
+    sentences.flatMap((sentence, at): Sentence[] =>
+      sentence.file && sentence.file !== sentences[at - 1]?.file
+        ? [
+            { text: `In ${sentence.file}:`, words: 2, startsLine: true },
+            { ...sentence, startsLine: true },
+          ]
+        : [sentence],
+    ),
+  );
 
-/** Each mail's sentences, less those that a mail before it in the list already has. */
-function withoutRepeats(messages: Message[]): MailSentences[] {
-  const seen = new Set<string | undefined>();
-  let room = MAX_READ_CHARACTERS;
-  return messages.map((message) => {
-    const all = partsOf(message).flatMap((part) => {
-      const sentences = sentencesOfPart(part, room);
-      room -= part.text.length;
-      return sentences;
-    });
-    const keys = all.map(quotationKey);
-    const sentences = all.filter((_, at) => !keys[at] || !seen.has(keys[at]));
-    for (const key of keys) seen.add(key);
-    return { message, sentences };
+/** Leaves out each quoted part that is in the thread itself. One that is answered inline stays beside its answer. */
+function withoutRepeats(mails: MailSentences[]): MailSentences[] {
+  const said = new Set(mails.flatMap(({ sentences }) => sentences.filter(({ quoted }) => !quoted).map(quotationKey)));
+  said.add(undefined);
+  return mails.map(({ message, sentences }) => {
+    const isNew = (sentence: AnalysedSentence): boolean => !sentence.isHeading && !said.has(quotationKey(sentence));
+    const kept = new Set(
+      sentences.filter((each) => !each.quoted || each.isAsked || isNew(each)).map(({ part }) => part),
+    );
+    for (const sentence of sentences) said.add(quotationKey(sentence));
+    return { message, sentences: sentences.filter(({ part }) => kept.has(part)) };
   });
 }
 
-const after = (thread: Message[], message: Message): Message[] =>
-  thread.slice(thread.findIndex(({ id }) => id === message.id) + 1);
-
-function paginate(mails: MailSentences[], pageWords: number): Excerpt[][] {
-  const pages: Excerpt[][] = [];
+function paginate(mails: MailSentences[], pageWords: number): MailSentences[][] {
+  const pages: MailSentences[][] = [];
   let room = 0;
-  for (const { message: part, sentences } of mails) {
-    let excerpt: Excerpt | undefined;
-    for (const { text, words } of sentences.length ? sentences : [{ text: "", words: 0 }]) {
-      if (words + (excerpt ? 0 : HEADER_WORDS) > room) {
+  for (const { message, sentences } of mails) {
+    let onPage: MailSentences | undefined;
+    for (const sentence of sentences.length ? sentences : [undefined]) {
+      const words = sentence?.words ?? 0;
+      if (words + (onPage ? 0 : HEADER_WORDS) > room) {
         pages.push([]);
-        [room, excerpt] = [pageWords, undefined];
+        [room, onPage] = [pageWords, undefined];
       }
-      if (!excerpt) {
-        excerpt = { message: part, text: "" };
-        pages.at(-1)?.push(excerpt);
+      if (!onPage) {
+        onPage = { message, sentences: [] };
+        pages.at(-1)?.push(onPage);
         room -= HEADER_WORDS;
       }
-      excerpt.text = `${excerpt.text} ${text}`.trimStart();
+      if (sentence) onPage.sentences.push(sentence);
       room -= words;
     }
   }
   return pages;
 }
 
-/** The message itself, then what followed it, then what led to it, without repeated quotation. */
-export function pagesOf(thread: Message[], message: Message, pageWords = PAGE_WORDS): Excerpt[][] {
-  const later = after(thread, message);
-  const earlier = thread.filter((other) => other.id !== message.id && !later.includes(other));
-  return paginate(withoutRepeats([message, ...later, ...earlier]), pageWords);
+const asExcerpts = (pages: MailSentences[][], thread?: string[]): Excerpt[][] =>
+  pages.map((page) => page.map(({ message, sentences }) => ({ message, text: textWithFileNames(sentences), thread })));
+
+/**
+ * A thread, with the attachments of `message`. One that fits on a page stands in its order. A longer one has the message
+ * itself first, then what followed it, and then what led to it.
+ */
+export function pagesOf(thread: Message[], message: Message, pageWords: number): Excerpt[][] {
+  const place = thread.findIndex(({ id }) => id === message.id);
+  let room = MAX_READ_CHARACTERS;
+  const [own, ...others] = [message, ...thread.slice(place + 1), ...thread.slice(0, place)].map((each) => {
+    const { sentences } = analyse(each, Math.max(0, room));
+    room -= each.text.length;
+    return { message: each, sentences: sentences.filter(({ file }) => !file || each === message) };
+  });
+  const mails = withoutRepeats(own ? [own, ...others] : []);
+  const ids = thread.map(({ id }) => id);
+  const pages = paginate(mails, pageWords);
+  if (pages.length === 1) pages[0]?.sort((a, b) => ids.indexOf(a.message.id) - ids.indexOf(b.message.id));
+  return asExcerpts(pages, ids);
 }
 
-export const pagesOfAttachment = (
+export function pagesOfAttachment(
   message: Message,
   part: { file?: string; text: string },
   pageWords: number,
-): Excerpt[][] => paginate([{ message, sentences: sentencesOfPart(part, MAX_READ_CHARACTERS) }], pageWords);
-
-/** The last reply to a message whose own opening words say that something has changed. */
-export function laterCorrection(thread: Message[], message: Message): Excerpt | undefined {
-  return withoutRepeats([message, ...after(thread, message)])
-    .slice(1)
-    .map(({ message, sentences }) => ({ message, text: openingOf(sentences, CORRECTION_WORDS) }))
-    .findLast(({ text }) => CORRECTING.test(text));
+): Excerpt[][] {
+  const sentences = analyseText(part.text.slice(0, MAX_READ_CHARACTERS).toWellFormed(), 0, part);
+  return asExcerpts(paginate([{ message, sentences }], pageWords));
 }

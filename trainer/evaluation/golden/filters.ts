@@ -1,9 +1,9 @@
 import { DateTime } from "luxon";
-import { claimsIn, factsIn, holds } from "../../../agent/grounding/claims.ts";
-import { evidenceOf } from "../../../agent/grounding/evidence.ts";
-import { claimsToCheck } from "../../../agent/grounding/overlap.ts";
-import { checkAgainstMail } from "../../../agent/grounding/whole-mail.ts";
 import { RetrievedContext } from "../../../agent/retrieved-context.ts";
+import { claimsIn, factsIn, holds } from "../../../agent/small-model/reading/claims.ts";
+import { evidenceOf } from "../../../agent/small-model/reading/evidence.ts";
+import { claimsToCheck } from "../../../agent/small-model/reading/overlap.ts";
+import { checkAgainstMail } from "../../../agent/small-model/reading/whole-mail.ts";
 import type { Message } from "../../../indexer/message.ts";
 import type { Encoders } from "../../../indexer/retrieval/encoders.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
@@ -44,10 +44,10 @@ function overlap(a: string, b: string): number {
   return [...first].filter((term) => second.has(term)).length / new Set([...first, ...second]).size;
 }
 
-/** Whether these mails support an answer, by the check that serving uses. */
+/** Whether these mails support an answer, by the reading rules. */
 export async function supports(archive: Encoders, mails: Message[], { question, answer }: Draft): Promise<boolean> {
   const now = DateTime.fromMillis(Math.max(0, ...mails.map(({ date }) => date ?? 0)), { zone: "UTC" });
-  return (await checkAgainstMail({ archive, question, history: [], now, trained: false }, answer, mails)).passes;
+  return (await checkAgainstMail({ archive, question, history: [], now }, answer, mails)).passes;
 }
 
 /** The question must be about its sources, and the answer be of the kind that was asked for and supported by them. */
@@ -55,7 +55,7 @@ async function isUnsupported(draft: Draft, { archive }: FilterContext): Promise<
   const { kind, question, answer, sources } = draft;
   if (sources.length < (kind === "list" || kind === "hop" ? 2 : 1)) return true;
   const shown = new RetrievedContext("UTC", []);
-  for (const message of sources) shown.show({ message, text: message.text });
+  for (const message of sources) shown.add({ message, text: message.text });
   const facts = shown.mails.map((mail) => evidenceOf(shown, mail).facts);
   const asked = claimsIn(question);
   const inSource = asked.filter((claim) => facts.some((each) => holds(each, claim)));

@@ -1,5 +1,5 @@
 // Whether a golden answer is borne out by the mails that are given as its sources.
-import { checkAgainstMail } from "../../../agent/grounding/whole-mail.ts";
+import { checkAgainstMail } from "../../../agent/small-model/reading/whole-mail.ts";
 import type { Database } from "../../../core/database.ts";
 import { askerOf } from "../../../core/scope.ts";
 import { ownersOf } from "../../../indexer/directory/people.ts";
@@ -17,7 +17,7 @@ type Wording = Omit<GoldenQuestion, "id" | "mailbox">;
 export const mailsOf = async (db: Database, mailboxId: number, golden: GoldenQuestion): Promise<Message[]> =>
   (await sourcesOf(db, mailboxId, golden)).flatMap((copies) => copies.slice(0, 1));
 
-/** This is the check that serving uses. Without encoders it goes by words alone, which is quick enough for a list. */
+/** Without encoders the reading rules go by words alone, which is quick enough for a list. */
 export async function isSupported(
   archive: Omit<Archive, "engine">,
   { question, answer, kind = "", history, query_date }: Wording,
@@ -26,6 +26,6 @@ export async function isSupported(
   if (!answer || WORKED_OUT_KINDS.includes(kind)) return true;
   const { scope, now } = askerOf([...new Set(mails.map(({ mailboxId }) => mailboxId))], "UTC", query_date ?? undefined);
   const owners = await ownersOf(archive.db, scope);
-  const context = { archive, question, history: history ?? [], now, owners, trained: false };
+  const context = { archive, question, history: history ?? [], now, owners };
   return (await checkAgainstMail(context, answer, mails)).passes;
 }

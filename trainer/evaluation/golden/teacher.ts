@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { RetrievedContext, sanitizeForPrompt } from "../../../agent/retrieved-context.ts";
+import { oneLine } from "../../../agent/evidence/layout.ts";
+import { RetrievedContext } from "../../../agent/retrieved-context.ts";
+import { showBriefly } from "../../../agent/small-model/layout.ts";
 import { readReply } from "../../../core/parse.ts";
 import type { Person } from "../../../indexer/directory/people.ts";
 import type { Message } from "../../../indexer/message.ts";
@@ -131,7 +133,7 @@ const AnswerReply = z.object({ answer: z.string().max(200) });
 function show(mails: Message[], owners: Person[]): { shown: RetrievedContext; content: string } {
   const shown = new RetrievedContext("UTC", owners);
   const texts = mails.map((message) =>
-    shown.show({ message, text: openingOf(sentencesOf(message.text), MAX_MAIL_WORDS) }),
+    showBriefly(shown, { message, text: openingOf(sentencesOf(message.text), MAX_MAIL_WORDS) }),
   );
   return { shown, content: texts.join("\n\n") };
 }
@@ -196,7 +198,7 @@ export async function answerAgain(
   { question, sources }: Draft,
   owners: Person[],
 ): Promise<{ answer: string; tokens: number }> {
-  const content = `${show(sources, owners).content}\n\nQuestion: ${sanitizeForPrompt(question)}`;
+  const content = `${show(sources, owners).content}\n\nQuestion: ${oneLine(question)}`;
   const { text, tokens } = await ask(teacher, ANSWER_PREFIX, content, AnswerReply, 1);
   return { answer: readReply(AnswerReply, text)?.answer ?? "", tokens };
 }

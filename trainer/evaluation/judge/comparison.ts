@@ -1,8 +1,8 @@
-import { type Claim, claimsIn, factsIn, holds } from "../../../agent/grounding/claims.ts";
-import { daysIn } from "../../../agent/grounding/days.ts";
-import { mentionsIn } from "../../../agent/grounding/mentions.ts";
-import { answerTypeOf } from "../../../agent/grounding/question-type.ts";
-import { isOrdinary } from "../../../agent/grounding/vocabulary.ts";
+import { type Claim, claimsIn, factsIn, holds } from "../../../agent/small-model/reading/claims.ts";
+import { daysIn } from "../../../agent/small-model/reading/days.ts";
+import { mentionsIn } from "../../../agent/small-model/reading/mentions.ts";
+import { answerTypeOf } from "../../../agent/small-model/reading/question-type.ts";
+import { isOrdinary } from "../../../agent/verify/vocabulary.ts";
 
 const ENOUGH_WORDS = 0.75;
 const FILLER = factsIn(

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Episode, idsOf } from "../../../agent/episode.ts";
-import { withoutMarks } from "../../../agent/grounding/points.ts";
+import { withoutMarks } from "../../../agent/reply.ts";
 import type { Database } from "../../../core/database.ts";
 import type { Logger } from "../../../core/log.ts";
 import { loadMessages, type Message, wholeTextOf } from "../../../indexer/message.ts";
@@ -107,8 +107,8 @@ export async function judgeEpisode(
   if (timedOut) return undefined;
   if (!said?.text) return { correct: false, supported: false };
   const correct = golden === null ? false : await isCorrect(judge, question, golden, said.text);
-  // The answer check has read the very text and searches that the model saw, so its finding stands.
-  return correct === undefined ? undefined : { correct, supported: flaw === null };
+  // Verification has read the very text that the model saw, so its finding stands.
+  return correct === undefined ? undefined : { correct, supported: flaw === null && said.handles.length > 0 };
 }
 
 /**

@@ -1,6 +1,6 @@
 // The second step of the judge: a model that reads the cases that code leaves open.
 import { z } from "zod";
-import { sanitizeForPrompt } from "../../../agent/retrieved-context.ts";
+import { oneLine } from "../../../agent/evidence/layout.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { readReply } from "../../../core/parse.ts";
 import type { Entailment } from "../../../indexer/retrieval/encoders.ts";
@@ -35,7 +35,7 @@ export const chatJudgeModel = (model: ChatModel): JudgeModel => ({
   name: model.name,
   async agrees({ question, truth, answer, truthIs }) {
     async function ask(whether: string): Promise<string | undefined> {
-      const texts = `Question: ${sanitizeForPrompt(question)}\nThe ${truthIs}: ${sanitizeForPrompt(truth)}\nThe answer to check: ${sanitizeForPrompt(answer)}`;
+      const texts = `Question: ${oneLine(question)}\nThe ${truthIs}: ${oneLine(truth)}\nThe answer to check: ${oneLine(answer)}`;
       const { text } = await model.complete({
         messages: [
           {

@@ -1,8 +1,8 @@
 // Grades a summary, or any other answer of several statements, point by point.
-import { type Claim, claimsIn, factsIn, holds, weightOf } from "../../../agent/grounding/claims.ts";
-import { isAmong, mentionsIn, runsOf } from "../../../agent/grounding/mentions.ts";
-import { compareNegation } from "../../../agent/grounding/negation.ts";
-import { pointsOf, polarOf } from "../../../agent/grounding/points.ts";
+import { type Claim, claimsIn, factsIn, holds, weightOf } from "../../../agent/small-model/reading/claims.ts";
+import { isAmong, mentionsIn, runsOf } from "../../../agent/small-model/reading/mentions.ts";
+import { compareNegation } from "../../../agent/small-model/reading/negation.ts";
+import { pointsOf, polarOf } from "../../../agent/small-model/reading/points.ts";
 
 /** A golden answer of this many words and two or more points is a summary. */
 const MIN_SUMMARY_WORDS = 26;

@@ -1,8 +1,10 @@
 // The first step of the judge: what code can tell about an answer by comparing it with the golden one.
-import { type Claim, claimsIn, factsIn } from "../../../agent/grounding/claims.ts";
-import { figuresIn } from "../../../agent/grounding/figures.ts";
-import { polarOf, withoutMarks } from "../../../agent/grounding/points.ts";
-import { answerTypeOf } from "../../../agent/grounding/question-type.ts";
+
+import { withoutMarks } from "../../../agent/reply.ts";
+import { type Claim, claimsIn, factsIn } from "../../../agent/small-model/reading/claims.ts";
+import { polarOf } from "../../../agent/small-model/reading/points.ts";
+import { answerTypeOf } from "../../../agent/small-model/reading/question-type.ts";
+import { figuresIn } from "../../../agent/verify/figures.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
 import { ASKS_FOR_SEVERAL, type Comparison, compare } from "./comparison.ts";
 import { normalised } from "./normalise.ts";

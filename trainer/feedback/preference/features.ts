@@ -1,5 +1,5 @@
-import { type Claim, factsIn, holds } from "../../../agent/grounding/claims.ts";
-import { claimsToCheck, overlaps } from "../../../agent/grounding/overlap.ts";
+import { type Claim, factsIn, holds } from "../../../agent/small-model/reading/claims.ts";
+import { claimsToCheck, overlaps } from "../../../agent/small-model/reading/overlap.ts";
 import { sentencesOf } from "../../../indexer/text/sentences.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
 

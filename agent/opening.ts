@@ -1,0 +1,59 @@
+// Everything that happens before the model's first turn: the history, the first search, and the messages that hold them.
+import { selfOf } from "../indexer/directory/people.ts";
+import type { ChatMessage } from "../models/client.ts";
+import type { Prompt } from "../models/prompts.ts";
+import { firstSearch } from "./evidence/first-search.ts";
+import { NO_MAIL, oneLine, showExcerpts, showTotal } from "./evidence/layout.ts";
+import { historyOf } from "./history.ts";
+import { glossesOf, promptFor, questionMessage } from "./prompt.ts";
+import type { AgentRequest, AgentShape, Situation } from "./request.ts";
+import { RetrievedContext } from "./retrieved-context.ts";
+import { showEvents } from "./tools/calendar.ts";
+
+/** Some servers insist on nine letters or digits. */
+const FIRST_CALL_ID = "search000";
+
+export interface Opening extends Situation {
+  prompt: Prompt;
+  /** The mails of the first search, as the model reads them. */
+  evidence: string;
+  messages: ChatMessage[];
+}
+
+export async function openEpisode({ archive, model, limits }: AgentShape, request: AgentRequest): Promise<Opening> {
+  const { question, asker, previous, claim, pastVotes, searchFirst = firstSearch } = request;
+  const { signal = new AbortController().signal, onStep = () => undefined } = request;
+  const prompt = promptFor(model, limits);
+  const retrievedContext = new RetrievedContext(asker.now.zone.name, await selfOf(archive.db, asker));
+  const context = { archive, asker, retrievedContext, limits: { ...limits, ...prompt.limits }, signal, onStep };
+  onStep({ doing: "searching", detail: question });
+
+  const history = await historyOf(context, previous, request.history ?? []);
+  const { exchanges, sourceIds } = history;
+  const search = await searchFirst(context, {
+    question,
+    exchanges,
+    sourceIds,
+    claim: claim ?? pastVotes?.correction?.text,
+  });
+  const { excerpts, listing, agenda, query } = search;
+  const mails = await showExcerpts(context, excerpts);
+  const events = await showEvents(context, agenda?.events ?? []);
+  const evidence = [mails, [agenda?.heading ?? [], events].flat().join("\n")].filter(Boolean).join("\n\n");
+  const best = excerpts.find(({ rank }) => !rank);
+  if (best) onStep({ doing: "reading", detail: best.message.subject });
+  // That nothing matches exactly may be the fault of how the question was read, so only a total above 0 is told.
+  const total = listing?.total ? showTotal(context, listing) : "";
+  const glosses = glossesOf(context, query);
+  retrievedContext.facts.push(question, retrievedContext.owner?.name ?? "", ...glosses);
+
+  const call = { name: "search", arguments: JSON.stringify({ query: oneLine(question) }) };
+  const messages: ChatMessage[] = [
+    { role: "system", content: prompt.system },
+    ...history.messages,
+    { role: "user", content: questionMessage(context, request, glosses) },
+    { role: "assistant", content: "", tool_calls: [{ id: FIRST_CALL_ID, type: "function", function: call }] },
+    { role: "tool", tool_call_id: FIRST_CALL_ID, content: [evidence || NO_MAIL, total].filter(Boolean).join("\n\n") },
+  ];
+  return { request, context, history, search, prompt, evidence, messages };
+}
