@@ -1,6 +1,7 @@
 // Invitations and other iCalendar files (RFC 5545), as a person would write them down.
 import ICAL from "ical.js";
 import { DateTime } from "luxon";
+import { entriesIn, personOf, textOf, unfold } from "../../calendar/ics.ts";
 
 export const ICALENDAR = /^(\xEF\xBB\xBF)?\s*BEGIN:VCALENDAR/i;
 
@@ -11,7 +12,6 @@ const HEADINGS: Record<string, string> = {
   COUNTER: "New time proposed",
 };
 
-const textOf = (component: ICAL.Component, name: string): string => `${component.getFirstPropertyValue(name) ?? ""}`;
 const clockOf = (time: ICAL.Time): DateTime => DateTime.fromISO(time.toString(), { zone: "utc", locale: "en-GB" });
 const dayOf = (time: DateTime): string => time.toFormat("cccc, d LLLL yyyy");
 
@@ -51,20 +51,20 @@ function repetitionOf(event: ICAL.Component): string {
     .join(", ");
 }
 
-function personOf(property: ICAL.Property): string {
-  const address = `${property.getFirstValue()}`.replace(/^mailto:/i, "");
-  const [name, reply] = [property.getFirstParameter("cn"), property.getFirstParameter("partstat")?.toLowerCase()];
-  return `${name ? `${name} <${address}>` : address}${reply && reply !== "needs-action" ? ` (${reply})` : ""}`;
+function attendeeOf(property: ICAL.Property): string {
+  const reply = property.getFirstParameter("partstat")?.toLowerCase();
+  return `${personOf(property)}${reply && reply !== "needs-action" ? ` (${reply})` : ""}`;
 }
 
-function eventText(event: ICAL.Component, heading: string): string {
+function eventText(event: ICAL.Component): string {
+  const heading = event.name === "vtodo" ? "Task" : (HEADINGS[textOf(event.parent, "method").toUpperCase()] ?? "Event");
   const fields = {
     [heading]: textOf(event, "summary") || "(no title)",
     When: whenOf(event),
     Repeats: repetitionOf(event),
     Where: textOf(event, "location"),
     Organiser: event.getAllProperties("organizer").map(personOf).join(", "),
-    Attendees: event.getAllProperties("attendee").map(personOf).join(", "),
+    Attendees: event.getAllProperties("attendee").map(attendeeOf).join(", "),
   };
   const lines = Object.entries(fields).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
   return [lines.join("\n"), textOf(event, "description"), textOf(event, "comment")].filter(Boolean).join("\n\n");
@@ -72,17 +72,10 @@ function eventText(event: ICAL.Component, heading: string): string {
 
 /** A file that is damaged, or has no event or task, stays the text that it is, with its long lines joined again. */
 export function calendarText(ics: string): string {
-  const unfolded = ics.trim().replace(/\r?\n[ \t]/g, "");
   try {
-    const parsed = ICAL.parse(unfolded);
-    const texts = (parsed[0] === "vcalendar" ? [parsed] : parsed).flatMap((jCal: unknown[]) => {
-      const calendar = new ICAL.Component(jCal);
-      const heading = HEADINGS[textOf(calendar, "method").toUpperCase()] ?? "Event";
-      const entries = calendar.getAllSubcomponents().filter(({ name }) => name === "vevent" || name === "vtodo");
-      return entries.map((entry) => eventText(entry, entry.name === "vtodo" ? "Task" : heading));
-    });
-    return texts.join("\n\n") || unfolded;
+    const entries = entriesIn(ics).filter(({ name }) => name === "vevent" || name === "vtodo");
+    return entries.map(eventText).join("\n\n") || unfold(ics);
   } catch {
-    return unfolded;
+    return unfold(ics);
   }
 }

@@ -4,7 +4,9 @@ import {
   anyOf,
   type Condition,
   HAS_WORD,
+  LIKE_AN_OPERATOR,
   LIST_OPERATORS,
+  notAnOperator,
   OPERATORS,
   type ParsedQuery,
   SPACED_OPERATORS,
@@ -138,6 +140,8 @@ export function readSearch(text: string): ParsedQuery {
 
     const { typed, minus, gap, quoted, operator = place.operator } = token;
     const value = valueIn(token);
+    if (minus && !operator && LIKE_AN_OPERATOR.test(token.bare ?? ""))
+      throw new PostbagError("invalid", notAnOperator(value));
     const isOperator = operator && (!gap || SPACED_OPERATORS.includes(operator));
     const isText = !operator && HAS_WORD.test(value) && (quoted !== undefined || minus || /^\*|\*$/.test(value));
     const phrase: Condition = { field: "text", value, ...(minus && { negated: true }) };

@@ -96,12 +96,14 @@ const participants: Operator = (value) =>
 /** Postbag keeps no flags, labels, folders or sizes. Reading these as words would give a short total. */
 const UNSUPPORTED = `label category folder size larger smaller messagesize list deliveredto rfc822msgid importance kind
   read isread isflagged hasflag flag followupflag sensitivity`.split(/\s+/);
-export const notAnOperator = (typed: string): string =>
+const unknown = (typed: string): string =>
   `is not an operator that Postbag knows. To search for the text, put it in quotes: "${typed}".`;
+export const LIKE_AN_OPERATOR = /^(?!mailto:|tel:)[a-z_]{2,}:[^\s/\\]/i;
+export const notAnOperator = (typed: string): string => `${typed.replace(/:.*/, ":")} ${unknown(typed)}`;
 
 export const OPERATORS: Record<string, Operator> = {
   ...Object.fromEntries(FIELDS.map((field) => [field, words(field)])),
-  ...Object.fromEntries(UNSUPPORTED.map((name) => [name, (value: string) => notAnOperator(`${name}:${value}`)])),
+  ...Object.fromEntries(UNSUPPORTED.map((name) => [name, (value: string) => unknown(`${name}:${value}`)])),
   has,
   is,
   participants,

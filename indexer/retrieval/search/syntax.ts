@@ -3,7 +3,7 @@ import { PostbagError } from "../../../core/errors.ts";
 import { parse } from "../../../core/parse.ts";
 import { MAX_QUESTION_CHARACTERS, Question } from "../../../core/schemas.ts";
 import { isSought, readQuestion, readSearch } from "./grammar.ts";
-import { type Condition, HAS_WORD, notAnOperator, type ParsedQuery } from "./operators.ts";
+import { type Condition, HAS_WORD, LIKE_AN_OPERATOR, notAnOperator, type ParsedQuery } from "./operators.ts";
 
 export type { Condition, ParsedQuery };
 
@@ -26,9 +26,8 @@ function foreignSyntaxIn({ words, conditions }: ParsedQuery): string | undefined
   const link = typed.find((word) => /^(OR|NOT|O?NEAR|AROUND)(\W|$)/.test(word));
   if (link)
     return `${link} is not understood here. OR stands between two terms, and NOT before one. Quote a word to find it.`;
-  const excluded = conditions.flatMap(({ field, negated, value }) => (field === "text" && negated ? [value] : []));
-  const operator = [...typed, ...excluded].find((word) => /^(?!mailto:|tel:)[a-z_]{2,}:[^\s/\\]/i.test(word));
-  if (operator) return `${operator.replace(/:.*/, ":")} ${notAnOperator(operator)}`;
+  const operator = typed.find((word) => LIKE_AN_OPERATOR.test(word));
+  if (operator) return notAnOperator(operator);
   const values = [...typed, ...conditions.map(({ field, value }) => (field === "in" ? "" : value))];
   const wildcard = values.find((value) => /[\p{L}\p{N}] ?\* ?[\p{L}\p{N}]|^\p{L}+\?+\p{L}+$|\p{L}~\d?$/u.test(value));
   return (

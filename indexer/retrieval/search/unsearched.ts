@@ -57,7 +57,11 @@ export async function unsearchedBy(db: Database, filter: Filter, options: Option
     if (state) add("import", null, `the mail that a ${state} import has not read`);
     const [failures, mails] = [await countFailures(db, id), await countUnreadFiles(db, filter, id, options)];
     add("failures", failures, `${counted(failures, "item", "items")} that an import could not read`);
-    add("attachments", mails, `unread attachments of ${counted(mails, "mail", "mails")} (has:unreadable lists them)`);
+    add(
+      "attachments",
+      mails,
+      `unread attachments of ${counted(mails, "mail", "mails")} that may match (see has:unreadable)`,
+    );
   }
   return gaps;
 }
