@@ -79,7 +79,10 @@ export const wholeTextOf = (message: Message): string =>
 
 export const correspondentsFromJson = (json: string): Correspondents => ({ bcc: [], ...JSON.parse(json) });
 
-export type MessageRow = Omit<Selectable<Tables["messages"]>, "parser_version" | "received_at">;
+export type MessageRow = Omit<
+  Selectable<Tables["messages"]>,
+  "parser_version" | "received_at" | "identity" | "item_identity"
+>;
 
 /** A very long text is cut short in its row. `withWholeText` adds the rest. */
 export function messageFromRow(row: MessageRow): Message {

@@ -21,6 +21,10 @@ export interface MailTables {
     text: string;
     /** Which version of the parsers read it. A new import reads it again if that is not the current one. */
     parser_version: Generated<number>;
+    /** The same for its copies in every mailbox. Null if it never came as MIME, or is not known from an earlier release. */
+    identity: string | null;
+    /** The same, of a copy that came as an Outlook item, or with its attachments in other files. */
+    item_identity: string | null;
     /** When a server last took it in, where its headers say. */
     received_at: number | null;
     /** Text that its reader did not see. Only exact search reads it. */
@@ -36,8 +40,10 @@ export interface MailTables {
   };
   /** The rest of a very long text, in pieces numbered from 1, so that reading a message's row stays cheap. */
   text_continuations: { message_id: string; position: number; text: string };
-  /** A corrected message keeps its id. `id` is the one that its corrected content would have. */
+  /** A message keeps its id. `id` is the one that it would get today, or in its other format. */
   message_aliases: { id: string; message_id: string };
+  /** Messages that wait to be read again from their original, after an upgrade. */
+  rereads: { message_id: string; due_at: number };
   /** Messages with a picture or a scan that OCR has not tried yet. */
   ocr_queue: { message_id: string };
   /**
@@ -61,6 +67,7 @@ export const MAIL_COPY_ORDER: CopyOrder<MailTables> = {
   messages: 2,
   text_continuations: 3,
   message_aliases: 3,
+  rereads: 3,
   ocr_queue: 3,
   originals: 3,
   pending_packs: 1,

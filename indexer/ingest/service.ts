@@ -12,6 +12,7 @@ import { BATCH_MAILS, countUnindexed, INDEXING, runIndexing, staleMailboxes } fr
 import type { OriginalStore } from "./originals/store.ts";
 import { needsSweep, SWEEP, sweepOriginals } from "./originals/sweep.ts";
 import { isPurgeDue } from "./purge.ts";
+import { dueRereads, REREADS, rereadMail } from "./reread.ts";
 import type { Tenancy } from "./tenants/directory.ts";
 
 const TEND_MS = 250;
@@ -60,10 +61,12 @@ export async function startIndexer({
       async () => void (await takeUpPart({ db, originals, vault, tenancy, signal })),
     ),
     await startWorker(SWEEP, jobs, log, () => sweepOriginals({ db, originals })),
+    await startWorker(REREADS, jobs, log, () => rereadMail({ db, originals }, log, signal)),
     ...(ocr ? [await startWorker(OCR_JOBS, jobs, log, () => runOcr({ db, originals, ocr, signal }))] : []),
   ];
   const [sweeps, ocrJobs] = [await openQueue(SWEEP, jobs), await openQueue(OCR_JOBS, jobs)];
   const [imports, indexing] = [await openQueue(IMPORTS, jobs), await openQueue(INDEXING, jobs)];
+  const rereads = await openQueue(REREADS, jobs);
   const startedAt = Date.now();
   let caughtUpAt = startedAt;
 
@@ -94,6 +97,7 @@ export async function startIndexer({
   }
 
   async function tendOriginals(): Promise<void> {
+    if ((await dueRereads(db, 1)).length) await rereads.nudge(null);
     if (await needsSweep(db)) await sweeps.nudge(null);
     if (ocr && (await nextForOcr(db))) await ocrJobs.nudge(null);
   }

@@ -1,22 +1,27 @@
 // Writes an imported mail to the database: as a new message, or into the one that is already there.
-import type { Insertable, Selectable } from "kysely";
+import type { Insertable } from "kysely";
 import { type Database, inStatements } from "../../core/database.ts";
 import type { Tables } from "../../core/tables.ts";
 import { storeEvents } from "../calendar/store.ts";
 import { mineDefinitions } from "../directory/definitions.ts";
 import { piecesOf } from "../long-texts.ts";
-import { expiryOf } from "../mailboxes.ts";
-import { correspondentsFromJson, MAX_KEY_CHARACTERS, type Message, topicOf } from "../message.ts";
+import { correspondentsFromJson, MAX_KEY_CHARACTERS, type Message, messageFromRow, topicOf } from "../message.ts";
 import { needsOcr } from "./attachments/unreadable.ts";
-import type { MessageIds } from "./message-id.ts";
 import { blindCopies, type ParsedMail, withoutRepeats } from "./parsing/parsed-mail.ts";
 
-/** Raise it when the parsers get more out of mail, and importing again then reads stored mail afresh. */
-const PARSER_VERSION = 1;
+/** Raise it when the parsers get more out of mail, with a migration that fills `rereads`. */
+export const PARSER_VERSION = 2;
 
-export type NewMessage = Omit<Message, "headerId"> &
-  Pick<ParsedMail, "headerId" | "references" | "calendars" | "receivedAt"> &
-  MessageIds;
+export interface NewMessage
+  extends Omit<Message, "headerId">,
+    Pick<ParsedMail, "headerId" | "references" | "calendars" | "receivedAt" | "identity"> {
+  /** It did not come whole as MIME, so its identity differs from that of a copy which did. */
+  isItem: boolean;
+  /** The ids that an earlier release may have given it, where its mailbox needs them. */
+  releasedIds: string[];
+}
+
+export const identityColumnOf = ({ isItem }: Pick<NewMessage, "isItem">) => (isItem ? "item_identity" : "identity");
 
 export interface StoredMessage {
   id: string;
@@ -28,7 +33,7 @@ export interface StoredMessage {
 
 const fitsKey = ({ length }: string): boolean => length <= MAX_KEY_CHARACTERS;
 
-/** The stored messages with this content, by the id that the content has. A corrected one is stored under another. */
+/** The stored messages that have these ids, as their own or as an alias. */
 export async function findStored(db: Database, contentIds: string[]): Promise<Map<string, StoredMessage>> {
   const found = new Map<string, StoredMessage>();
   const messages = db
@@ -53,27 +58,6 @@ export async function findStored(db: Database, contentIds: string[]): Promise<Ma
     }
   }
   return found;
-}
-
-/** The messages that the first version of the parsers made of this mail, where it misread it. */
-export async function findMisread(db: Database, { formerIds }: MessageIds): Promise<string[]> {
-  if (!formerIds.length) return [];
-  const found = await findStored(db, formerIds);
-  return [...new Set(formerIds)].filter((id) => found.get(id)?.isCurrent === false);
-}
-
-export async function reasonToLeaveOut(
-  db: Database,
-  mailbox: Selectable<Tables["mailboxes"]>,
-  { id, formerIds, date }: MessageIds & Pick<Message, "date">,
-): Promise<string | undefined> {
-  if (date !== null && date < expiryOf(mailbox)) return "past its mailbox's retention period";
-  // A fragment that an admin has deleted as rubbish does not keep its mail out.
-  const deleted = db
-    .selectFrom("deleted_messages")
-    .select("id")
-    .where("id", "in", [id, ...formerIds.slice(0, 1)]);
-  return (await deleted.executeTakeFirst()) && "deleted by an admin";
 }
 
 async function insertMissing<Table extends keyof Tables>(
@@ -132,21 +116,47 @@ export async function markChanged(db: Database, message_id: string): Promise<voi
   await insertMissing(db, "unindexed", [{ message_id }]);
 }
 
+/** What OCR has read stays, since it may be turned off by now. */
+function withReadPictures(message: NewMessage, had: Message): Pick<Message, "attachments" | "attachmentTexts"> {
+  const [attachments, attachmentTexts] = [[...message.attachments], [...message.attachmentTexts]];
+  const unmatched = had.attachments.map((file, at) => ({ file, text: had.attachmentTexts[at] }));
+  for (const [at, now] of message.attachments.entries()) {
+    const position = unmatched.findIndex(({ file }) => file.name === now.name && file.bytes === now.bytes);
+    const [before] = position < 0 ? [] : unmatched.splice(position, 1);
+    if (
+      now.unreadable &&
+      before?.text &&
+      !needsOcr(before.file) &&
+      before.text.length > (attachmentTexts[at]?.length ?? 0)
+    )
+      [attachments[at], attachmentTexts[at]] = [before.file, before.text];
+  }
+  return { attachments, attachmentTexts };
+}
+
 /** Reads a stored message afresh. It keeps its id, and with that its votes, its citations and its recipients. */
-async function rewrite(db: Database, id: string, message: NewMessage): Promise<boolean> {
-  const row = await db.selectFrom("messages").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-  const had = correspondentsFromJson(row.correspondents);
-  const cc = withoutRepeats([...message.cc, ...had.cc]);
-  const bcc = blindCopies({ ...message, cc }, [...message.bcc, ...had.bcc]);
-  const columns = columnsOf({ ...message, cc, bcc });
-  await db.updateTable("messages").set(columns).where("id", "=", id).execute();
-  for (const table of ["text_continuations", "definitions", "events"] as const)
+export async function rewrite(db: Database, id: string, read: NewMessage): Promise<void> {
+  const had = messageFromRow(
+    await db.selectFrom("messages").selectAll().where("id", "=", id).executeTakeFirstOrThrow(),
+  );
+  const cc = withoutRepeats([...read.cc, ...had.cc]);
+  const bcc = blindCopies({ ...read, cc }, [...read.bcc, ...had.bcc]);
+  const message = { ...read, cc, bcc, ...withReadPictures(read, had) };
+  await db.updateTable("messages").set(columnsOf(message)).where("id", "=", id).execute();
+  for (const table of ["text_continuations", "definitions", "events", "rereads"] as const)
     await db.deleteFrom(table).where("message_id", "=", id).execute();
   await storeDerived(db, id, message);
+  await markChanged(db, id);
+}
 
-  const before = { ...row, correspondents: JSON.stringify({ from: had.from, to: had.to, cc: had.cc, bcc: had.bcc }) };
-  const content = ["date", "subject", "correspondents", "attachments", "attachment_texts", "text"] as const;
-  return content.some((column) => before[column] !== columns[column]);
+/** Records that a stored message is this mail, so that its next copy finds it by its id. */
+export async function identify(db: Database, id: string, message: NewMessage): Promise<void> {
+  await db
+    .updateTable("messages")
+    .set({ [identityColumnOf(message)]: message.identity })
+    .where("id", "=", id)
+    .execute();
+  if (id !== message.id) await insertMissing(db, "message_aliases", [{ id: message.id, message_id: id }]);
 }
 
 /** The sender's copy of a mail may come after a recipient's, and only it names the blind copies. */
@@ -163,46 +173,33 @@ async function addBlindCopies(db: Database, id: string, more: Message["bcc"]): P
   return true;
 }
 
-/** Removes a fragment or a second copy. What was derived from its text now derives from the message that holds it. */
-async function absorb(db: Database, former: string, message_id: string): Promise<void> {
-  for (const table of ["episode_messages", "golden_messages", "run_messages"] as const) {
-    const rows = await db.selectFrom(table).selectAll().where("message_id", "=", former).execute();
-    await insertMissing(
-      db,
-      table,
-      rows.map((row) => ({ ...row, message_id })),
-    );
-  }
-  await db.deleteFrom("messages").where("id", "=", former).execute();
-  await insertMissing(db, "unindexing", [{ message_id: former }]);
-}
-
 export interface Outcome {
   /** The id under which the mail is stored. */
   id: string;
   change: "added" | "updated" | "none";
 }
 
-/** Call this in a transaction. `stored` is what `findStored` gives for the message's id. */
+/** Call this in a transaction. `stored` is the message that this mail is a copy of. */
 export async function storeMessage(db: Database, message: NewMessage, stored?: StoredMessage): Promise<Outcome> {
-  const misread = await findMisread(db, message);
-  const id = stored?.id ?? misread[0] ?? message.id;
+  const id = stored?.id ?? message.id;
   const header_id = message.headerId && fitsKey(message.headerId) ? message.headerId : `<${id}@postbag.invalid>`;
-  const isNew = !stored && !misread.length;
-  let isChanged = false;
-  if (isNew) {
-    const row = { id, mailbox_id: message.mailboxId, header_id, ...columnsOf(message) };
-    await db.insertInto("messages").values(row).execute();
+  let change: Outcome["change"] = "none";
+  if (!stored) {
+    const row = { id, mailbox_id: message.mailboxId, header_id, [identityColumnOf(message)]: message.identity };
+    await db
+      .insertInto("messages")
+      .values({ ...row, ...columnsOf(message) })
+      .execute();
     await storeDerived(db, id, message);
-  } else if (!stored?.isCurrent || (!stored.hasAttachmentTexts && message.attachmentTexts.length)) {
-    isChanged = await rewrite(db, id, message);
-    if (id !== message.id) await insertMissing(db, "message_aliases", [{ id: message.id, message_id: id }]);
-  } else if (message.bcc.length) isChanged = await addBlindCopies(db, id, message.bcc);
-
-  const absorbed = misread.filter((former) => former !== id);
-  for (const former of absorbed) await absorb(db, former, id);
+    await insertMissing(db, "unindexed", [{ message_id: id }]);
+    change = "added";
+  } else if (!stored.isCurrent || (!stored.hasAttachmentTexts && message.attachmentTexts.length)) {
+    await rewrite(db, id, message);
+    change = "updated";
+  } else if (message.bcc.length && (await addBlindCopies(db, id, message.bcc))) {
+    await markChanged(db, id);
+    change = "updated";
+  }
   await insertMissing(db, "header_ids", [{ message_id: id, header_id }]);
-  if (isNew) await insertMissing(db, "unindexed", [{ message_id: id }]);
-  else if (isChanged) await markChanged(db, id);
-  return { id, change: isNew ? "added" : isChanged || absorbed.length ? "updated" : "none" };
+  return { id, change };
 }

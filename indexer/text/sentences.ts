@@ -4,12 +4,13 @@ const MAX_SENTENCE_WORDS = 30;
 const QUOTED_RECIPIENTS =
   /^[ \t]*(?:b?cc:.*|to:(?:(?=.*[@;]).*|.*(?=\n[ \t]*(?:cc|subject):)))(?:\n(?![ \t]*\w+:)(?=.*[@;]).*)*$/gim;
 const QUOTE_MARKS = /^(?:[ \t]*>)+/gm;
-const RULES = /[-_=*~#]{3,}|Original Message/g;
+/** The first group is a web address, in which such runs stay. */
+const RULES = /(https?:\/\/\S+)|[-_=*~#]{3,}|Original Message/g;
 const SENTENCE_END =
   /(?<=[.!?])(?<!^(?:\d{1,2}|[a-z])\.)(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Inc|Co|[ap]\.m)\.)\s+(?=["(\p{Lu}\d$])|(?<=[。！？])/u;
 /** Scripts without spaces are cut every few characters, so that their passages are no longer than others. */
 const PIECE =
-  /[^\s(]{0,60}\(?https?:\/\/\S{1,2000} ?|[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;
+  /[^\s(]{0,60}\(?https?:\/\/\S{1,4000} ?|[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,2} ?|[^\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}]{1,60} ?/gu;
 
 /** Mail programs wrap plain text at a column in this range. */
 const [MIN_WRAP_COLUMN, MAX_WRAP_COLUMN] = [64, 100];
@@ -95,7 +96,10 @@ export function openingOf(sentences: Sentence[], maxWords: number): string {
 
 /** A mail's text as short sentences, without quote marks, rules and the recipient lists of quoted mail. */
 export function sentencesOf(text: string): Sentence[] {
-  const bare = withoutInvisibles(text).replace(QUOTE_MARKS, "").replace(QUOTED_RECIPIENTS, "").replace(RULES, " ");
+  const bare = withoutInvisibles(text)
+    .replace(QUOTE_MARKS, "")
+    .replace(QUOTED_RECIPIENTS, "")
+    .replace(RULES, (_, address) => address ?? " ");
   return linesOf(bare)
     .filter((line) => /[^\s|:]/.test(line))
     .flatMap((line) =>

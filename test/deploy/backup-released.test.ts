@@ -64,12 +64,12 @@ test("importing its mail again corrects what was misread in place, keeps the vot
   for (const _ of ["once", "twice"])
     expect(await store(folderWith(MISREAD_FILES), "misread")).toMatchObject({ imported: 0, duplicates: 13, failed: 0 });
   const messages = await messagesIn(db);
-  // The mail that had been split in two is one again.
-  expect(messages).toHaveLength(24);
+  // The mail that had been split in two is whole again. Its second half stays until an admin deletes it.
+  expect(messages).toHaveLength(25);
   expect(ids).toEqual(expect.arrayContaining(messages.map(({ id }) => id)));
   for (const [, right] of Object.values(MISREAD))
     expect(messages.find(({ subject }) => subject === right.subject)).toMatchObject(right);
-  for (const { id } of messages) expect(await hasOriginal(db, id)).toBe(true);
+  for (const { id, text } of messages) expect(await hasOriginal(db, id)).toBe(text !== "Ann");
   expect(await feedback()).toEqual(before);
   await index();
   expect(await subjects("resurfacing", { mailbox: "misread" })).toEqual(["split"]);

@@ -70,7 +70,7 @@ test.each([
 });
 
 test("sentences keep a long address whole, and mark each that is struck out", () => {
-  const link = `(https://x.example/${"a".repeat(1200)})`;
+  const link = `(https://x.example/a---b___${"a".repeat(1200)})`;
   expect(textOf(sentencesOf(`${"word ".repeat(28)}${link} ends`))).toContain(link);
   expect(sentencesOf("~~We meet. Bring clay.~~ No.").map(({ text }) => text)).toEqual([
     "~~We meet.~~",

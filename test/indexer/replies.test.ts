@@ -3,11 +3,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
+import { packagePath } from "../../core/package.ts";
 import { bodyOf } from "../../indexer/ingest/parsing/body.ts";
 import { parseMail } from "../../indexer/ingest/parsing/parse.ts";
 import { splitQuotes } from "../../indexer/text/quotes.ts";
 
-const SUITES = join(process.env.FORMAT_SAMPLES ?? "no-samples", "replies");
+const SUITES = join(process.env.FORMAT_SAMPLES ?? packagePath("../shared/data/formats"), "replies");
 const wordsOf = (name) =>
   `${name
     .toLowerCase()

@@ -1,12 +1,16 @@
 import type { Database } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
-import { readAttachments } from "../attachments/extract.ts";
+import { findCopy, mayHaveCopies } from "../copies.ts";
 import type { FeedItem } from "../feeds/feed.ts";
-import { idsOf } from "../message-id.ts";
+import { leftOutOf } from "../left-out.ts";
+import { arrivalOf, newMessageOf } from "../new-message.ts";
 import { type Originals, PackWriter } from "../originals/packs.ts";
 import { originalOf } from "../parsing/compose.ts";
+import { idOf } from "../parsing/identity.ts";
 import type { ParsedMail } from "../parsing/parsed-mail.ts";
-import { findStored, type NewMessage, reasonToLeaveOut, storeMessage } from "../store.ts";
+import { releasedIdFinder } from "../released-ids.ts";
+import { rereadNow } from "../reread.ts";
+import { findStored, identify, type NewMessage, storeMessage } from "../store.ts";
 import { type RemoteChange, recordRemoteChange } from "../tenants/remote-messages.ts";
 import { classify } from "./classify.ts";
 import { storeFailures } from "./failures.ts";
@@ -34,6 +38,7 @@ export class Batch {
   private readonly pack = new PackWriter();
   private readonly failures: (Failure & { place: string })[] = [];
   private readonly remoteChanges: RemoteChange[] = [];
+  private readonly releasedIdsOf: ReturnType<typeof releasedIdFinder>;
   private readonly tally = sumOf([]);
   private readonly startedAt = Date.now();
   private items = 0;
@@ -43,6 +48,7 @@ export class Batch {
   /** `tenantMailboxId` is the id of the options' mailbox, where that is a tenant's. */
   constructor(parts: Originals, importId: number, options: ImportOptions, tenantMailboxId: number | null = null) {
     this.parts = parts;
+    this.releasedIdsOf = releasedIdFinder(parts.db);
     this.importId = importId;
     this.options = options;
     this.tenantMailboxId = tenantMailboxId;
@@ -77,16 +83,22 @@ export class Batch {
     const mailboxId = this.mailboxIds.get(mailbox);
     if (!mailboxId) return skip(this.tally, MAILBOX_DELETED);
 
-    const { id, formerIds } = idsOf(mailboxId, parsedMail);
+    const id = idOf(mailboxId, parsedMail.identity);
+    const releasedIds = await this.releasedIdsOf(mailboxId, parsedMail);
+    if (releasedIds.length)
+      await rereadNow(
+        this.parts,
+        [...(await findStored(db, releasedIds)).values()].map(({ id }) => id),
+      );
     // Reading attachments is the slow part, so a mail that is stored with their text is spared it.
     const stored = parsedMail.files.length ? (await findStored(db, [id])).get(id) : undefined;
-    const { attachments, texts } =
-      stored?.isCurrent && stored.hasAttachmentTexts
-        ? { attachments: [], texts: [] }
-        : await readAttachments({ ...parsedMail, files: parsedMail.files.filter(({ isLogo }) => !isLogo) });
-    this.characters += texts.reduce((sum, { length }) => sum + length, parsedMail.text.length);
-    const { files, original, html, headers, formerReadings, ...content } = parsedMail;
-    this.messages.push({ ...content, id, formerIds, mailboxId, attachments, attachmentTexts: texts });
+    const withAttachments = !(stored?.isCurrent && stored.hasAttachmentTexts);
+    const message = await newMessageOf(mailboxId, parsedMail, { withAttachments });
+    this.characters += [message.text, message.hiddenText, ...message.attachmentTexts].reduce(
+      (sum, { length }) => sum + length,
+      0,
+    );
+    this.messages.push({ ...message, releasedIds });
     if (remote) this.remoteChanges.push({ present: remote, messageId: id });
 
     if (!originals.keepsNew || stored?.hasOriginal || this.originals.has(id)) return;
@@ -122,18 +134,22 @@ export class Batch {
     );
     // A new owner changes the contacts too.
     let areContactsStale = !!this.options.owner;
+    const reasonFor = mailbox ? await leftOutOf(db, mailboxId) : async () => MAILBOX_DELETED;
+    const hasItems = messages.some(({ isItem }) => isItem);
+    const seeksCopies = hasItems || (await mayHaveCopies(db, mailboxId));
     for (const message of messages) {
-      const reason = mailbox ? await reasonToLeaveOut(db, mailbox, message) : MAILBOX_DELETED;
+      const known = stored.get(message.id);
+      const before = known ?? (seeksCopies ? await findCopy(db, message) : undefined);
+      const reason = await reasonFor(arrivalOf(message, !!before));
       if (reason) {
         skip(tally, reason);
         continue;
       }
-      const before = stored.get(message.id);
       const { id, change } = await storeMessage(db, message, before);
+      if (before && !known) await identify(db, id, message);
       const hasOriginal = !!before?.hasOriginal;
       const hasAttachmentTexts = !!before?.hasAttachmentTexts || message.attachmentTexts.length > 0;
-      // A corrected message is now known by two ids.
-      for (const known of [id, message.id]) stored.set(known, { id, isCurrent: true, hasAttachmentTexts, hasOriginal });
+      for (const each of [id, message.id]) stored.set(each, { id, isCurrent: true, hasAttachmentTexts, hasOriginal });
       if (!hasOriginal) storedAs.set(message.id, id);
       areContactsStale ||= change !== "none";
       tally[change === "added" ? "imported" : "duplicates"]++;

@@ -1,8 +1,11 @@
 import type { Database } from "../../../core/database.ts";
 import type { Progress } from "../../../core/log.ts";
+import { findCopy } from "../copies.ts";
 import { type FilesWork, filesFeed } from "../feeds/files.ts";
-import { idsOf } from "../message-id.ts";
-import { findMisread, findStored, reasonToLeaveOut } from "../store.ts";
+import { leftOutOf } from "../left-out.ts";
+import { arrivalOf, newMessageOf } from "../new-message.ts";
+import { releasedIdFinder } from "../released-ids.ts";
+import { findStored } from "../store.ts";
 import { classify } from "./classify.ts";
 import type { ImportPlan } from "./plan.ts";
 import { type ImportReport, skip, sumOf } from "./tally.ts";
@@ -17,6 +20,7 @@ export async function dryRun(
   const report: ImportReport = { ...sumOf([]), failed: 0, failures: [] };
   const mailboxes = new Map<string, Awaited<ReturnType<typeof findTarget>>>();
   const seen = new Set<string>();
+  const releasedIdsOf = releasedIdFinder(db);
   const bar = progress.start("Reading mail");
   let read = 0;
   for (const work of parts) {
@@ -31,12 +35,13 @@ export async function dryRun(
           mailboxes.set(name, await findTarget(db, { ...options, name, place: origin }));
           report.mailboxes.push(mailboxes.get(name)?.name ?? (await namesakes(db, name)).freeName);
         }
-        const mailbox = mailboxes.get(name);
-        const ids = idsOf(mailbox?.id ?? 0, classified.parsedMail);
-        const { id } = ids;
-        const reason = mailbox && (await reasonToLeaveOut(db, mailbox, { ...ids, date: classified.parsedMail.date }));
-        const isKnown =
-          seen.has(id + classified.mailbox) || (await findStored(db, [id])).size || (await findMisread(db, ids)).length;
+        const mailboxId = mailboxes.get(name)?.id ?? 0;
+        const message = await newMessageOf(mailboxId, classified.parsedMail, { withAttachments: false });
+        message.releasedIds = await releasedIdsOf(mailboxId, classified.parsedMail);
+        const { id } = message;
+        const isStored = (await findStored(db, [id])).size > 0 || !!(await findCopy(db, message));
+        const reason = await (await leftOutOf(db, mailboxId))(arrivalOf(message, isStored));
+        const isKnown = isStored || seen.has(id + classified.mailbox);
         if (reason) skip(report, reason);
         else report[isKnown ? "duplicates" : "imported"]++;
         seen.add(id + classified.mailbox);

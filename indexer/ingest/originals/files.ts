@@ -7,8 +7,11 @@ import type { AttachmentFile } from "./read.ts";
 export default async function filesAt(task: {
   original: Uint8Array;
   positions: number[];
+  withLogos: boolean;
 }): Promise<(AttachmentFile | undefined)[]> {
-  const files = (await unwrap(await parseMail(Buffer.from(task.original)))).files.filter(({ isLogo }) => !isLogo);
+  const files = (await unwrap(await parseMail(Buffer.from(task.original)))).files.filter(
+    ({ isLogo }) => task.withLogos || !isLogo,
+  );
   return Promise.all(
     task.positions.map(async (position) => {
       const file = files[position];

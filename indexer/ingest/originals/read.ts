@@ -13,9 +13,10 @@ export interface AttachmentFile {
   bytes: Buffer;
 }
 
-const filesInThread = threadFor<{ original: Uint8Array; positions: number[] }, (AttachmentFile | undefined)[]>(
-  "dist/indexer/ingest/originals/files.js",
-);
+const filesInThread = threadFor<
+  { original: Uint8Array; positions: number[]; withLogos: boolean },
+  (AttachmentFile | undefined)[]
+>("dist/indexer/ingest/originals/files.js");
 
 export const hasOriginal = async (db: Database, messageId: string): Promise<boolean> =>
   !!(await db.selectFrom("originals").select("pack").where("message_id", "=", messageId).executeTakeFirst());
@@ -41,8 +42,12 @@ export async function readOriginal(
 }
 
 /** The attachments at these positions of a message's `attachments`, from 0. */
-export async function attachmentsIn(original: Buffer, positions: number[]): Promise<(AttachmentFile | undefined)[]> {
-  const files = await filesInThread({ original, positions });
+export async function attachmentsIn(
+  original: Buffer,
+  positions: number[],
+  withLogos = false,
+): Promise<(AttachmentFile | undefined)[]> {
+  const files = await filesInThread({ original, positions, withLogos });
   // A buffer comes back from a thread as a plain array of bytes.
   return files.map(
     (file) => file && { ...file, bytes: Buffer.from(file.bytes.buffer, file.bytes.byteOffset, file.bytes.length) },
@@ -57,5 +62,11 @@ export async function readAttachment(
   position: number,
 ): Promise<AttachmentFile | undefined> {
   const original = await readOriginal(from, scope, messageId);
-  return original && (await attachmentsIn(original, [position]))[0];
+  // Until a message has been read again, its list has the logos too.
+  const waiting = await from.db
+    .selectFrom("rereads")
+    .selectAll()
+    .where("message_id", "=", messageId)
+    .executeTakeFirst();
+  return original && (await attachmentsIn(original, [position], !!waiting))[0];
 }

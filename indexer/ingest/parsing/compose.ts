@@ -22,9 +22,13 @@ async function attachmentOf(file: AttachedFile) {
   };
 }
 
+/** Tells by its boundary. A mail of one part has none, and is the same as it would have come. */
+export const isComposed = (original: Buffer): boolean =>
+  /boundary="--_NmP-[\da-f]{20}-/.test(original.toString("latin1", 0, original.indexOf("\r\n\r\n") + 1));
+
 /** The mail's bytes as they came, or else composed. The same mail always gives the same bytes, so it is kept once. */
 export async function originalOf(
-  parsedMail: Omit<ParsedMail, "formerReadings"> & { formerReadings?: unknown },
+  parsedMail: Omit<ParsedMail, "identity" | "versions"> & Partial<ParsedMail>,
 ): Promise<Buffer> {
   if (parsedMail.original) return parsedMail.original;
   const { from, to, cc, bcc, subject, date, text, references, headers = "" } = parsedMail;
@@ -42,8 +46,11 @@ export async function originalOf(
     date: new Date(date ?? 0),
     messageId: parsedMail.headerId ?? `<${hash}@postbag.invalid>`,
     text,
-    html: parsedMail.html?.() || undefined,
-    attachments: await Promise.all(parsedMail.files.map(attachmentOf)),
+    html: parsedMail.versions?.html || undefined,
+    // Logos go last, so that each attachment keeps its position.
+    attachments: await Promise.all(
+      parsedMail.files.toSorted((a, b) => Number(!!a.isLogo) - Number(!!b.isLogo)).map(attachmentOf),
+    ),
     baseBoundary: hash,
     newline: "\r\n",
     disableFileAccess: true,

@@ -6,6 +6,7 @@ import { COMPOUND_FILE } from "../sources/msg.ts";
 import { joinTexts } from "./body.ts";
 import { calendarText, ICALENDAR } from "./calendar.ts";
 import { decodeText } from "./charsets.ts";
+import { withDate } from "./identity.ts";
 import { parseMail } from "./parse.ts";
 import { type AttachedFile, blindCopies, type ParsedMail, tidyText } from "./parsed-mail.ts";
 import { isTnef, parseTnef } from "./tnef.ts";
@@ -33,14 +34,13 @@ async function journalledMail(report: ParsedMail): Promise<ParsedMail | undefine
     ([, address = ""]): Correspondent => ({ name: "", address: address.toLowerCase() }),
   );
   return {
-    ...mail,
-    date: mail.date ?? report.date,
+    ...withDate(mail, report.date),
     bcc: blindCopies(mail, [...mail.bcc, ...received]),
     files: [...mail.files, ...others],
     receivedAt: report.receivedAt ?? mail.receivedAt,
     labels: report.labels,
     original: report.original,
-    formerReadings: report.formerReadings,
+    wrapped: report,
   };
 }
 
@@ -78,16 +78,20 @@ export async function unwrap(parsedMail: ParsedMail, depth = 0): Promise<ParsedM
   const journalled = await journalledMail(parsedMail).catch(() => undefined);
   if (journalled) return unwrap(journalled, depth + 1);
 
-  let { text, hiddenText, conceals } = parsedMail;
+  let { text, hiddenText, conceals, wrapped, versions } = parsedMail;
   const files: AttachedFile[] = [];
   for (const file of parsedMail.files) {
     const content = await contentOf(file).catch(() => undefined);
     const inner = content && (await unwrap(content, depth + 1));
-    if (inner) [text, hiddenText] = [joinTexts(text, inner.text), joinTexts(hiddenText, inner.hiddenText)];
-    conceals ||= !!inner?.conceals;
+    if (inner) {
+      [text, hiddenText] = [joinTexts(text, inner.text), joinTexts(hiddenText, inner.hiddenText)];
+      versions = { plain: joinTexts(versions.plain, inner.versions.plain), html: versions.html || inner.versions.html };
+      conceals ||= inner.conceals;
+      wrapped ??= parsedMail;
+    }
     files.push(...(inner?.files ?? [file]));
   }
   const calendars = files.flatMap(calendarIn);
   if (!text && calendars[0]) text = tidyText(calendarText(calendars[0]));
-  return { ...parsedMail, files, calendars, text, hiddenText, conceals };
+  return { ...parsedMail, files, calendars, text, hiddenText, conceals, wrapped, versions };
 }

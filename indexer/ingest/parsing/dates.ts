@@ -60,12 +60,3 @@ export async function dateIn(headers: string[]): Promise<number | null> {
   }
   return inexact ?? null;
 }
-
-/** What the first version of the parsers made of them. */
-export function formerDateIn(headers: string[]): number | null {
-  for (const header of headers) {
-    const date = parseDate(header.slice(0, MAX_DATE_CHARACTERS));
-    if (date !== undefined) return date;
-  }
-  return null;
-}

@@ -36,15 +36,20 @@ async function fileOf(reader: Reader, attachment: FieldsData, depth: number): Pr
   return { ...file, content: Buffer.from(reader.getAttachment(attachment).content) };
 }
 
+const senderOf = (fields: FieldsData): Party => ({
+  name: fields.senderName,
+  addresses: [fields.senderSmtpAddress, fields.senderEmail, fields.sentRepresentingSmtpAddress],
+});
+
 /** A mail that an assistant sends on someone's behalf is from that person. */
 function authorOf(fields: FieldsData): Party {
   const [name, address] = [REPRESENTED_NAME, REPRESENTED_ADDRESS].map((id) => {
     const value = fields.rawProps?.find(({ propertyTag }) => propertyTag?.startsWith(id))?.value;
     return typeof value === "string" ? value : undefined;
   });
-  const represented = [fields.sentRepresentingSmtpAddress, address];
-  if (name && name !== fields.senderName) return { name, addresses: represented };
-  return { name: fields.senderName, addresses: [fields.senderSmtpAddress, fields.senderEmail, ...represented] };
+  return name && name !== fields.senderName
+    ? { name, addresses: [fields.sentRepresentingSmtpAddress, address] }
+    : senderOf(fields);
 }
 
 async function parsedMailOf(reader: Reader, fields: FieldsData, depth: number): Promise<ParsedMail> {
@@ -61,6 +66,7 @@ async function parsedMailOf(reader: Reader, fields: FieldsData, depth: number): 
     messageClass: fields.messageClass,
     receivedAt: Date.parse(fields.messageDeliveryTime ?? ""),
     from: authorOf(fields),
+    sender: senderOf(fields),
     to: parties("to"),
     cc: parties("cc"),
     bcc: parties("bcc"),

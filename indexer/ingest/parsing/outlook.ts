@@ -5,6 +5,7 @@ import type { Correspondent } from "../../message.ts";
 import { bodyOf, isLogo } from "./body.ts";
 import { charsetOfCodePage, decodeText } from "./charsets.ts";
 import { htmlToText } from "./html.ts";
+import { identityOfItem } from "./identity.ts";
 import { parseMail } from "./parse.ts";
 import {
   type AttachedFile,
@@ -41,6 +42,8 @@ export interface OutlookItem {
   /** The Internet headers, which only mail that came from outside has. */
   headers: string | undefined;
   from: Party;
+  /** Who sent it, which may be an assistant of `from`. */
+  sender?: Party;
   to: Party[];
   cc: Party[];
   bcc: Party[];
@@ -101,35 +104,37 @@ export async function parsedMailOfItem(item: OutlookItem): Promise<ParsedMail> {
   const headerLines = item.headers?.replace(/^Microsoft Mail Internet Headers.*\s*/, "").split(/\r?\n\r?\n/, 1)[0];
   const sent = headerLines ? await parseMail(Buffer.from(`${headerLines}\r\n\r\n`)).catch(() => undefined) : undefined;
   const known = sent ? [sent.from, ...sent.to, ...sent.cc] : [];
-  const from = correspondentOf(item.from, known);
+  function senderOf(party: Party): Correspondent {
+    const sender = correspondentOf(party, known);
+    return sender.address.includes("@") || !sent?.from.address ? sender : sent.from;
+  }
   const [to, cc, bcc] = [item.to, item.cc, item.bcc].map((parties) =>
     parties.map((party) => correspondentOf(party, known)),
   ) as [Correspondent[], Correspondent[], Correspondent[]];
   const { plain, html } = versionsOf(item);
   const { pictures, ...body } = bodyOf(plain, html);
-  // Outlook's own time comes before that of a header with a named zone, because stored ids depend on it.
-  const formerDate = sent?.formerReadings[0]?.date ?? (item.date || null);
   const autoReply = !!sent?.autoReply || AUTO_REPLY_CLASS.test(item.messageClass ?? "");
-  const identity = {
+  const content = {
     subject: tidySubject(item.subject),
-    date: formerDate ?? sent?.date ?? null,
-    from: from.address.includes("@") || !sent?.from.address ? from : sent.from,
+    date: sent?.date ?? (item.date || null),
+    from: senderOf(item.from),
     to,
+    cc,
     ...body,
     files: item.files.map((file) => ({ ...file, isLogo: isLogo(file, file.contentId ?? file.name, pictures) })),
   };
   return {
-    ...identity,
-    cc,
+    ...content,
     bcc: blindCopies({ to, cc }, bcc),
     headerId: item.headerId || sent?.headerId,
     references: [...new Set([...(sent?.references ?? []), ...messageIdsIn(item.inReplyTo ?? "")])],
     isJournalReport: sent?.isJournalReport,
-    html: () => html,
+    versions: { plain, html },
+    sentBy: item.sender && senderOf(item.sender).address,
     bulk: autoReply || !!sent?.bulk,
     autoReply,
     receivedAt: sent?.receivedAt ?? (item.receivedAt || null),
     headers: headerLines,
-    formerReadings: [{ ...identity, date: formerDate, text: plain || body.text }],
+    identity: identityOfItem(content, { plain, html }),
   };
 }

@@ -12,16 +12,9 @@ import type { Correspondent } from "../../message.ts";
 import { unwrapAddress } from "./addresses.ts";
 import { automaticMarksOf, type HeaderOf, isDiscussion } from "./automatic.ts";
 import { type Body, bodyOf, isLogo } from "./body.ts";
-import { dateIn, formerDateIn } from "./dates.ts";
-import {
-  type AttachedFile,
-  blindCopies,
-  messageIdsIn,
-  NotMail,
-  type ParsedMail,
-  tidySubject,
-  tidyText,
-} from "./parsed-mail.ts";
+import { dateIn } from "./dates.ts";
+import { digestOf, fileDigest, identityOfMime } from "./identity.ts";
+import { type AttachedFile, blindCopies, messageIdsIn, NotMail, type ParsedMail, tidySubject } from "./parsed-mail.ts";
 import { mayHaveUtf7, withLineFeeds, withReadableParts, withSoundWords, withUtf8 } from "./repairs.ts";
 
 const PARSER_OPTIONS = { skipHtmlToText: true, skipTextToHtml: true, skipTextLinks: true, keepCidLinks: true };
@@ -129,6 +122,7 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     files: await Promise.all(mail.attachments.map((attachment) => fileOf(attachment, pictures, detached))),
   };
   const cc = correspondents(mail.cc, mail.headers.get("x-cc"));
+  const identity = await identityOfMime(lines, (name) => rawHeaders(first, name));
   const isWhole = content.files.every((file, at) => file.missing || file.content === mail.attachments[at]?.content);
   return {
     ...content,
@@ -139,11 +133,12 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     receivedAt: await dateIn(hopTimes(mail)),
     labels: labelsOf(mail),
     isJournalReport: isJournalReport(mail),
-    formerReadings: [
-      { ...content, date: formerDateIn(dateHeaders(mail)), text: tidyText(first.text ?? "") || content.text },
-    ],
+    versions: { plain: first.text?.trim() ?? "", html: mail.html || "" },
     ...(isWhole
-      ? { original: bytes }
-      : { html: () => mail.html || undefined, headers: mail.headerLines.map(({ line }) => line).join("\r\n") }),
+      ? { identity, original: bytes }
+      : {
+          identity: digestOf(identity, content.files.map(fileDigest)),
+          headers: mail.headerLines.map(({ line }) => line).join("\r\n"),
+        }),
   };
 }

@@ -29,18 +29,17 @@ export interface ParsedMail extends Omit<MessageContent, "attachments"> {
   isJournalReport?: boolean | undefined;
   /** Its bytes as they came, if it came whole as MIME. */
   original?: Buffer | undefined;
-  /** Its HTML and its Internet headers, for composing an original where there is none. */
-  html?: (() => string | undefined) | undefined;
+  /** Its Internet headers, for composing an original where there is none. */
   headers?: string | undefined;
-  /**
-   * What the first version of the parsers made of it: one mail, or several where they split it. Their ids find the
-   * stored copy that a correct reading replaces, and the record that it was deleted.
-   */
-  formerReadings: Identity[];
+  /** Its body as it came. Either may be empty. */
+  versions: { plain: string; html: string };
+  /** The same for every copy of the mail, in any mailbox. */
+  identity: string;
+  /** The address of the assistant who sent it for `from`. */
+  sentBy?: string | undefined;
+  /** The mail as it was before `unwrap` opened its containers. */
+  wrapped?: ParsedMail | undefined;
 }
-
-/** What a message's id is made from. */
-export type Identity = Pick<ParsedMail, "from" | "to" | "date" | "subject" | "text" | "files">;
 
 /** Something in an archive that is not mail, and is left out without counting as a failure. The message is the reason. */
 export class NotMail extends Error {}

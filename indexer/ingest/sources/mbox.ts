@@ -2,13 +2,13 @@
 import { DAY_MS } from "../../../core/time.ts";
 import { MAX_MAIL_BYTES, TOO_LARGE } from "../limits.ts";
 import { dateIn } from "../parsing/dates.ts";
+import { withDate } from "../parsing/identity.ts";
 import { parseMail } from "../parsing/parse.ts";
 import type { ParsedMail } from "../parsing/parsed-mail.ts";
 import { failed, LEAD, type Source } from "./source.ts";
 
 /** How much of what follows a "From " line is looked at, to tell whether a mail starts there. */
 const LOOKAHEAD_BYTES = 16 * 1024;
-const MAX_FORMER_CUTS = 100;
 
 /** A line with a time in it, or at most one word, and then something like a header. */
 const CANDIDATE =
@@ -37,12 +37,10 @@ export interface MboxMail {
   /** As in the file, with its "From " lines still quoted. Empty if `size` is past the limit. */
   pieces: Buffer[];
   size: number;
-  /** The start and end of each line at which the first version of the parsers wrongly split it. */
-  formerCuts: [number, number][];
 }
 
 export async function* splitMbox(chunks: AsyncIterable<Buffer>): AsyncGenerator<MboxMail> {
-  let mail: MboxMail = { separator: "", pieces: [], size: 0, formerCuts: [] };
+  let mail: MboxMail = { separator: "", pieces: [], size: 0 };
   let firstLine: string | undefined;
   // The bytes before `used` have been passed on. One of them stays in the window, to tell where a line starts.
   let [window, used] = [Buffer.alloc(0), 0];
@@ -66,8 +64,8 @@ export async function* splitMbox(chunks: AsyncIterable<Buffer>): AsyncGenerator<
       const after = index + whole.length;
       if (startsMail(line, text.slice(after, index + LOOKAHEAD_BYTES), firstLine)) {
         if (mail.size) yield mail;
-        [mail, used] = [{ separator: line, pieces: [], size: 0, formerCuts: [] }, after];
-      } else if (mail.formerCuts.length < MAX_FORMER_CUTS) mail.formerCuts.push([mail.size, mail.size + whole.length]);
+        [mail, used] = [{ separator: line, pieces: [], size: 0 }, after];
+      }
     }
     passOn(Math.max(used, end));
     [window, used] = [window.subarray(used - 1), 1];
@@ -86,31 +84,22 @@ const replaced = (bytes: Buffer, clue: string, pattern: RegExp, replacement: str
 
 const unquoted = (bytes: Buffer): Buffer => replaced(bytes, ">From ", /^>(>*From )/gm, "$1");
 
-/** Stored ids depend on the line endings that the parser is given. */
+/** A file may mix the line endings of several systems. */
 function parseLines(bytes: Buffer): Promise<ParsedMail> {
   const lines = replaced(bytes, "\r", /\r\n?/g, "\n");
   return parseMail(lines.at(-1) === 0x0a ? lines.subarray(0, -1) : lines);
 }
 
-async function readMail({ separator, pieces, formerCuts }: MboxMail): Promise<ParsedMail> {
-  const quoted = Buffer.concat(pieces.splice(0));
-  const bytes = unquoted(quoted);
+async function readMail({ separator, pieces }: MboxMail): Promise<ParsedMail> {
+  const bytes = unquoted(Buffer.concat(pieces.splice(0)));
   const parsedMail = await parseLines(bytes);
-  if (formerCuts.length) {
-    parsedMail.formerReadings = [];
-    const edges = [0, ...formerCuts.flat(), quoted.length];
-    for (let at = 0; at < edges.length; at += 2) {
-      const fragment = await parseLines(unquoted(quoted.subarray(edges[at], edges[at + 1]))).catch(() => undefined);
-      parsedMail.formerReadings.push(...(fragment?.formerReadings ?? []));
-    }
-  }
   // The blank line before the next separator belongs to the file, not to the mail.
   const blankLine = bytes.toString("latin1", Math.max(0, bytes.length - 3)).match(/(?<=\n)\r?\n$/)?.[0] ?? "";
   const original = bytes.subarray(0, bytes.length - blankLine.length);
   if (parsedMail.date !== null) return { ...parsedMail, original };
   const date = await dateIn([separator.match(SEPARATOR_DATE)?.[0] ?? separator.replace(/^From \S* /, "")]);
   // Programs that know no date write the start of 1970, in their own zone.
-  return { ...parsedMail, original, date: date !== null && date > DAY_MS ? date : null };
+  return withDate({ ...parsedMail, original }, date !== null && date > DAY_MS ? date : null);
 }
 
 export const mbox: Source = {
