@@ -17,6 +17,12 @@ export const TOO_EXPANDED = "it unpacks to more than the limit of 200 times its 
 export const MAX_ATTACHMENT_CHARACTERS = 1_000_000;
 export const MAX_CHARACTERS_OF_ALL_ATTACHMENTS = 5_000_000;
 export const MAX_DOCUMENT_BYTES = 256 * MB;
+/** The bytes that an attached zip or Office file may unpack to. */
+export const maxAttachmentExpansion = (bytes: number): number => 16 * MB + 100 * bytes;
+export const TOO_EXPANDED_ATTACHMENT = "it unpacks to more than the limit of 100 times its size, plus 16 MB";
+/** For all the zips of one mail together. */
+export const MAX_ZIP_BYTES = 100 * MB;
+export const MAX_ZIP_ENTRIES = 1000;
 export const MAX_EXTRACTION_SECONDS = 60;
 export const MAX_EXTRACTION_HEAP_MB = 512;
 export const MAX_OCR_PAGES = 100;

@@ -43,7 +43,7 @@ test("what cannot be read is listed with the reason, and the mail is kept", asyn
     "locked.pdf": [pdfOf("Secret", { locked: true }), /password/],
     "torn.pdf": ["%PDF-1.4 and no more", /Invalid PDF/],
     "bomb.docx": [bomb, /more than the limit of 256 MB/],
-    "all.zip": [zipOf({ a: "b" }), /a zip file/],
+    "all.zip": [zipOf({ a: "b" }), /not all of its files were read: a kind of file/],
     "photo.JPG": ["\xff\xd8", /a picture/],
     "long.txt": ["word ".repeat(MAX_ATTACHMENT_CHARACTERS / 4), /past the limit for text, after 1000000/],
   };

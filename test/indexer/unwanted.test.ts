@@ -28,9 +28,7 @@ const UNWANTED = {
   "unsent.eml": mail("13", { "X-Unsent": 1 }),
   saved: mboxOf([mail("14", { "X-Mozilla-Draft-Info": "internal/draft" }), mail("15", { "X-Status": "AD" })]),
   "Takeout.mbox": mboxOf(
-    ["Koš", "Kosz", "ゴミ箱", "Önemli,Taslaklar", "Koncept"].map((label) =>
-      mail(label, { "X-Gmail-Labels": `=?UTF-8?B?${Buffer.from(label).toString("base64")}?=` }),
-    ),
+    ["Koš", "Kosz", "ゴミ箱", "Önemli,Taslaklar", "Koncept"].map((label) => mail(label, { "X-Gmail-Labels": label })),
   ),
 };
 const WANTED = {

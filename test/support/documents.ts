@@ -25,15 +25,18 @@ export function tarOf(files) {
   return buffer(tar);
 }
 
-export function pdfOf(text, { locked = false } = {}) {
-  const stream = text && `BT /F1 12 Tf 50 700 Td (${text}) Tj ET`;
+/** Lines start at (50, 700), and are 40 points apart. `annotations` are the entries of their dictionaries. */
+export function pdfOf(text, { locked = false, annotations = [] } = {}) {
+  const stream = text && `BT /F1 12 Tf 50 700 Td (${text.replaceAll("\n", ") Tj 0 -40 Td (")}) Tj ET`;
+  const references = annotations.map((_, at) => `${7 + at} 0 R`).join(" ");
   const objects = [
     "<</Type/Catalog/Pages 2 0 R>>",
     "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-    "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
+    `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>/Annots[${references}]>>`,
     `<</Length ${stream.length}>>\nstream\n${stream}\nendstream`,
     "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
     `<</Filter/Standard/V 1/R 2/P -4/O(${"o".repeat(32)})/U(${"u".repeat(32)})>>`,
+    ...annotations.map((entries) => `<</Type/Annot${entries}>>`),
   ];
   const body = objects.map((object, at) => `${at + 1} 0 obj\n${object}\nendobj\n`).join("");
   return Buffer.from(`%PDF-1.4\n${body}trailer\n<</Root 1 0 R${locked ? "/Encrypt 6 0 R/ID[(a)(a)]" : ""}>>\n%%EOF\n`);
@@ -69,7 +72,8 @@ export function xlsxOf(rows) {
     (cells, row) => `<row r="${row + 1}">${cells.map((value, column) => cell(value, column, row)).join("")}</row>`,
   );
   return zipOf({
-    "xl/workbook.xml": `<workbook xmlns:r="${SCHEMAS}/officeDocument/2006/relationships"><sheets><sheet name="Prices" sheetId="1" r:id="r1"/></sheets></workbook>`,
+    "[Content_Types].xml": `<Types xmlns="${SCHEMAS}/package/2006/content-types"><Override PartName="/xl/workbook.xml" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"/></Types>`,
+    "xl/workbook.xml": `<workbook xmlns="${SCHEMAS}/spreadsheetml/2006/main" xmlns:r="${SCHEMAS}/officeDocument/2006/relationships"><sheets><sheet name="Prices" sheetId="1" r:id="r1"/></sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="r1" Type="${SCHEMAS}/officeDocument/2006/relationships/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
     "xl/worksheets/sheet1.xml": `<worksheet><sheetData>${data.join("")}</sheetData></worksheet>`,
   });

@@ -8,68 +8,94 @@ import { calendarText, ICALENDAR } from "../parsing/calendar.ts";
 import { decodeText } from "../parsing/charsets.ts";
 import { bytesOf } from "../parsing/compose.ts";
 import { attachedMail, unwrap } from "../parsing/containers.ts";
-import { htmlToText } from "../parsing/html.ts";
+import { readHtml } from "../parsing/html.ts";
 import { rtfToText } from "../parsing/outlook.ts";
 import { type AttachedFile, type ParsedMail, tidyText } from "../parsing/parsed-mail.ts";
 import { isTnef } from "../parsing/tnef.ts";
+import { zip } from "../sources/members.ts";
 import { COMPOUND_FILE } from "../sources/msg.ts";
 import { threadFor } from "../worker-thread.ts";
+import type { Document } from "./documents.ts";
 import { isPicture } from "./ocr.ts";
+import { officeKindOf } from "./office/kinds.ts";
+import { paragraphs, type Reading } from "./reading.ts";
 import { tableText } from "./tables.ts";
 import { PICTURE } from "./unreadable.ts";
+import { readZip, underName, type ZipBudget, zipBudgetFor } from "./zip.ts";
 
-const DOCUMENT = new RegExp(`^(PK\x03\x04|${COMPOUND_FILE}|[\\s\\S]{0,100}%PDF-)`);
+const PDF = /^[\s\S]{0,100}%PDF-/;
 /** Only this much of a text file is decoded, which is more than is kept. */
 const MAX_TEXT_BYTES = 4 * limits.MAX_ATTACHMENT_CHARACTERS + 4;
 
-const documentText = threadFor<Uint8Array, string>(
+const readDocument = threadFor<Document, Reading>(
   "dist/indexer/ingest/attachments/documents.js",
   limits.MAX_EXTRACTION_HEAP_MB,
 );
 
-async function parsedMailText(parsedMail: ParsedMail, depth: number): Promise<string> {
+/** How deeply a file lies inside mails and zips. */
+interface Place {
+  mails: number;
+  zips: number;
+  budget: ZipBudget;
+}
+
+async function readMail(parsedMail: ParsedMail, place: Place): Promise<Reading> {
   const { from, date, subject, text } = parsedMail;
-  const { attachments, texts } = await readAttachments(parsedMail, depth + 1);
+  const { attachments, texts, hiddenText } = await readFiles(parsedMail.files, { ...place, mails: place.mails + 1 });
   const heading = [
     `From: ${formatCorrespondent(from)}`,
     date && `Date: ${new Date(date).toUTCString()}`,
     `Subject: ${subject}`,
   ];
-  const inner = attachments.map(
-    ({ name, unreadable }, at) => `${name}${unreadable ? ` (${unreadable})` : ""}\n\n${texts[at]}`,
-  );
-  return [heading.filter(Boolean).join("\n"), text, ...inner].join("\n\n");
+  const inner = attachments.map(({ name, unreadable }, at) => underName(name, { text: texts[at] ?? "", unreadable }));
+  return {
+    text: paragraphs([heading.filter(Boolean).join("\n"), text, ...inner]),
+    hidden: paragraphs([parsedMail.hiddenText, hiddenText]),
+  };
 }
 
-/** An attachment's text. If it cannot be read, the error's message is the reason. */
-async function textOf(file: AttachedFile, depth: number): Promise<string> {
+function readArchive(bytes: Buffer, place: Place): Promise<Reading> {
+  if (place.zips >= limits.MAX_ARCHIVE_DEPTH)
+    throw new Error(`inside more than the limit of ${limits.MAX_ARCHIVE_DEPTH} zips`);
+  return readZip(bytes, place.budget, (name, content) =>
+    readFile({ name, type: "", content }, { ...place, zips: place.zips + 1 }),
+  );
+}
+
+function readCsv(text: string): Reading {
+  const { data } = Papa.parse<string[]>(tidyText(text), { skipEmptyLines: "greedy" });
+  return { text: tableText(data.map((row) => row.map((text) => ({ text })))) };
+}
+
+/** If the file cannot be read, the error's message is the reason. */
+async function readFile(file: AttachedFile, place: Place): Promise<Reading> {
   const { name, type, charset, missing } = file;
   if (missing) throw new Error(missing);
-  if (depth >= limits.MAX_MAIL_DEPTH) throw new Error(`inside more than the limit of ${limits.MAX_MAIL_DEPTH} mails`);
+  if (place.mails >= limits.MAX_MAIL_DEPTH)
+    throw new Error(`inside more than the limit of ${limits.MAX_MAIL_DEPTH} mails`);
   const mail = await attachedMail(file);
-  if (mail) return parsedMailText(await unwrap(mail), depth);
+  if (mail) return readMail(await unwrap(mail), place);
   const content = await bytesOf(file);
   const head = content.toString("latin1", 0, 8192);
   const isNamed = (pattern: RegExp): boolean => pattern.test(`${type} ${name}`);
-
+  const decoded = (): string => decodeText(content.subarray(0, MAX_TEXT_BYTES), charset);
   // A small buffer is a view of a larger one, all of which would be copied to the thread.
-  if (DOCUMENT.test(head)) return documentText(new Uint8Array(content));
-  if (ICALENDAR.test(head)) return calendarText(decodeText(content.subarray(0, MAX_TEXT_BYTES), charset));
+  const readAs = (kind: Document["kind"]) => readDocument({ kind, content: new Uint8Array(content) });
+
+  if (zip.recognises(head))
+    return officeKindOf(content).then((kind) => (kind ? readAs(kind) : readArchive(content, place)));
+  if (head.startsWith(COMPOUND_FILE)) return readAs("compound");
+  if (PDF.test(head)) return readAs("pdf");
+  if (ICALENDAR.test(head)) return { text: calendarText(decoded()) };
   if (isTnef(content)) throw new Error("a damaged winmail.dat");
   if (isNamed(/pkcs7-mime |\.p7m$/i)) throw new Error("encrypted, or not a signed mail");
-  if (head.startsWith("{\\rtf1")) return rtfToText(content);
+  if (head.startsWith("{\\rtf1")) return { text: rtfToText(content) };
   if (isPicture(content) || isNamed(/^image\/|\.(png|jpe?g|gif|tiff?|heic)$/i)) throw new Error(PICTURE);
   // Programs that export "to Excel" often write HTML under that name.
-  if (isNamed(/\.xls$/i) && /<(html|table)\b/i.test(head))
-    return htmlToText(decodeText(content.subarray(0, MAX_TEXT_BYTES), charset));
-  if (!isNamed(/^(text|message)\/|\.(txt|csv|tsv|md|log|html?|json|xml|ics|vcf)$/i))
+  if (isNamed(/\/html |\.html?$/i) || (isNamed(/\.xls$/i) && /<(html|table)\b/i.test(head))) return readHtml(decoded());
+  if (!isNamed(/^(text|message)\/|\.(txt|csv|tsv|md|log|json|xml|ics|vcf)$/i))
     throw new Error("a kind of file that Postbag does not read");
-
-  const text = decodeText(content.subarray(0, MAX_TEXT_BYTES), charset);
-  if (isNamed(/\/html |\.html?$/i)) return htmlToText(text);
-  return isNamed(/\/csv |\.[ct]sv$/i)
-    ? tableText(Papa.parse<string[]>(tidyText(text), { skipEmptyLines: "greedy" }).data)
-    : text;
+  return isNamed(/\/csv |\.[ct]sv$/i) ? readCsv(decoded()) : { text: decoded() };
 }
 
 /** As much of an attachment's text as is kept, beside those of the mail's other attachments. */
@@ -80,20 +106,24 @@ export function withinLimits(whole: string, others: string[]): { text: string; u
   return { text, unreadable: `past the limit for text, after ${text.length} characters` };
 }
 
-/** `texts` has an entry for each attachment. One that cannot be read is listed with the reason, and fails nothing. */
-export async function readAttachments(
-  { files }: ParsedMail,
-  depth = 0,
-): Promise<{ attachments: Attachment[]; texts: string[] }> {
+export interface ReadAttachments {
+  attachments: Attachment[];
+  /** An entry for each attachment. */
+  texts: string[];
+  /** What the files hold but do not show, for exact search alone. */
+  hiddenText: string;
+}
+
+async function readFiles(files: AttachedFile[], place: Place): Promise<ReadAttachments> {
   const [attachments, texts]: [Attachment[], string[]] = [[], []];
+  let hiddenText = "";
   for (const file of files) {
     const { name, type, content } = file;
-    const { text = "", cause }: { text?: string; cause?: string } = await textOf(file, depth).then(
-      (whole) => ({ text: tidyText(whole) }),
-      (error) => ({ cause: rootCause(error) }),
-    );
-    const { text: kept, unreadable = cause } = withinLimits(text, texts);
+    const reading = await readFile(file, place).catch((error): Reading => ({ text: "", unreadable: rootCause(error) }));
+    const text = tidyText(reading.text);
+    const { text: kept, unreadable = reading.unreadable } = withinLimits(text, texts);
     texts.push(kept);
+    hiddenText = paragraphs([hiddenText, reading.hidden]).slice(0, limits.MAX_ATTACHMENT_CHARACTERS);
     attachments.push({
       name,
       type,
@@ -101,5 +131,11 @@ export async function readAttachments(
       ...(unreadable && { unreadable }),
     });
   }
-  return { attachments, texts };
+  return { attachments, texts, hiddenText: tidyText(hiddenText).toWellFormed() };
+}
+
+/** An attachment that cannot be read is listed with the reason, and fails nothing. */
+export function readAttachments({ files }: Pick<ParsedMail, "files">): Promise<ReadAttachments> {
+  const bytes = files.reduce((sum, { content }) => sum + (Buffer.isBuffer(content) ? content.length : 0), 0);
+  return readFiles(files, { mails: 0, zips: 0, budget: zipBudgetFor(bytes) });
 }

@@ -70,11 +70,13 @@ export async function connectImap({ url }: ImapWork, secret: FeedContext<unknown
 
 const isGmail = (client: ImapFlow): boolean => client.capabilities.has("X-GM-EXT-1");
 
-/** The library marks only one folder of each kind, and not the folders inside it. */
+/** The library marks only one folder of each kind, and not those inside it. Its guess by name may be a person's own folder. */
 function kindOf({ parent, name, path }: ListResponse, listed: ListResponse[]): Unwanted | undefined {
   const marked = listed.find(
     (other) =>
-      SPECIAL_USES[other.specialUse ?? ""] && (path === other.path || path.startsWith(other.path + other.delimiter)),
+      SPECIAL_USES[other.specialUse ?? ""] &&
+      (other.specialUseSource === "extension" || !other.parent.length) &&
+      (path === other.path || path.startsWith(other.path + other.delimiter)),
   );
   return SPECIAL_USES[marked?.specialUse ?? ""] ?? kindOfPath([...parent, name]);
 }

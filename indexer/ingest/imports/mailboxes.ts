@@ -41,12 +41,7 @@ export async function linkMailboxes(
 }
 
 /** The id of the mailbox that this name leads to in an import, which is made if it is new. Null if it was deleted. */
-export function mailboxOfImport(
-  db: Database,
-  import_id: number,
-  name: string,
-  _owner?: string,
-): Promise<number | null> {
+export function mailboxOfImport(db: Database, import_id: number, name: string): Promise<number | null> {
   return transact(db, async (db) => {
     const link = await db
       .selectFrom("import_mailboxes")
