@@ -3,7 +3,6 @@ import { z } from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
-import { DAY_MS } from "../core/time.ts";
 import { Incompleteness, incompleteMailboxes } from "./ingest/imports/incomplete.ts";
 import { holdsByMailbox } from "./keeping.ts";
 
@@ -29,10 +28,6 @@ export const MailboxSummary = z.object({
   split: z.string().nullable(),
 });
 export type MailboxSummary = z.output<typeof MailboxSummary>;
-
-/** Mail from before this moment is not kept. A legal hold suspends the retention period. */
-export const expiryOf = ({ retention_days, hold }: { retention_days: number | null; hold: string | null }): number =>
-  retention_days && !hold ? Date.now() - retention_days * DAY_MS : Number.MIN_SAFE_INTEGER;
 
 /** The id of the mailbox of this name, which is made if it is new. It keeps an owner that it has been given. */
 export async function ensureMailbox(db: Database, givenName: string, owner?: string): Promise<number> {

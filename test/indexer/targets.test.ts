@@ -1,16 +1,21 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { Kysely, Migrator, sql } from "kysely";
 import { expect, test } from "vitest";
 import { deleteMailbox } from "../../accounts/erasure/deletions.ts";
+import { MIGRATIONS, openDatabase } from "../../core/database.ts";
+import { postgresDialect } from "../../core/engines/postgres.ts";
+import { sqliteDialect } from "../../core/engines/sqlite.ts";
 import { noProgress } from "../../core/log.ts";
 import { dryRun } from "../../indexer/ingest/imports/dry-run.ts";
 import { planImport } from "../../indexer/ingest/imports/plan.ts";
 import { addFolderSource } from "../../indexer/ingest/imports/sources.ts";
 import { queueImport, viewImport } from "../../indexer/ingest/imports/store.ts";
+import { findTarget } from "../../indexer/ingest/imports/targets.ts";
 import { importUpload } from "../../indexer/ingest/imports/uploads.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { archiveWith } from "../support/archive.ts";
+import { archiveWith, databaseUrl } from "../support/archive.ts";
 import { eml, folderWith, mboxOf } from "../support/files.ts";
 
 const [ANN, BO] = ["ann@corp.example", "bo@corp.example"];
@@ -117,4 +122,26 @@ test.each(["import", "upload"])("no %s changes an owner, but the same files corr
   for (const path of ["ann/Inbox.mbox", "bo/Inbox.mbox"])
     await expect(asBo(path)).rejects.toThrow(/"x" is ann@corp.example's, and no import changes an owner/);
   expect(await made.mailboxes()).toEqual([["x", ANN, 1]]);
+});
+
+test("after an upgrade, a path leads to the mailboxes that it has filled, and an upload's name to none", async () => {
+  const [home, url] = [folderWith(), await databaseUrl()];
+  const old = new Kysely({ dialect: url ? await postgresDialect(url) : sqliteDialect(join(home, "postbag.db")) });
+  await new Migrator({ db: old, provider: { getMigrations: async () => MIGRATIONS } }).migrateTo(
+    "016-upvoted-refusals",
+  );
+  const statements = `
+    insert into mailboxes (name) values ('ann'), ('bo'), ('Inbox');
+    insert into imports (created_at, origin, options) values (0, '/mail', '{}'), (0, 'Inbox.mbox', '{"mailbox":"Inbox"}');
+    insert into import_parts (import_id, work, tally) values
+      (1, '{}', '{"mailboxes":["ann","gone"]}'), (1, '{}', '{"mailboxes":["ann"]}'), (2, '{"uploadedAs":"Inbox.mbox"}', '{"mailboxes":["Inbox"]}')`;
+  for (const statement of statements.split(";")) await sql.raw(statement).execute(old);
+  await old.destroy();
+  const db = await openDatabase(home, url);
+  const found = async (name, place) => (await findTarget(db, { name, place, isNameGuessed: true }))?.name;
+  expect([await found("ann", "/mail"), await found("bo", "/mail"), await found("Inbox", "Inbox.mbox")]).toEqual([
+    "ann",
+    undefined,
+    undefined,
+  ]);
 });

@@ -3,6 +3,7 @@ import { setHold } from "../../accounts/erasure/keeping.ts";
 import { revoke } from "../../accounts/grants.ts";
 import { requireConfirmed } from "../../accounts/leavers.ts";
 import { issueToken, userByToken } from "../../accounts/users.ts";
+import { identify } from "../../api/identity.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { failuresOf, setPaused, viewImport } from "../../indexer/ingest/imports/store.ts";
 import { VENDORS, workTenants } from "../support/tenants.ts";
@@ -46,7 +47,9 @@ describe.each(Object.keys(VENDORS))("%s", (vendor) => {
     await requireConfirmed(db, { email: ANN });
     expect(await alerts()).toEqual([expect.stringMatching(/has stopped.*lose their access.*24 hours/)]);
     later(120_000);
-    await expect(requireConfirmed(db, { email: ANN })).rejects.toThrow(/cannot confirm your account/);
+    await expect(identify(db, undefined, { get: () => `Bearer ${token}`, headers: {} })).rejects.toThrow(
+      /cannot confirm your account/,
+    );
     await requireConfirmed(db, { email: "contractor@other.example" });
 
     company.onRequest = undefined;

@@ -30,14 +30,17 @@ async function fileOf(attachment: PSTAttachment, depth: number): Promise<Attache
 }
 
 /** A mail that was sent on someone's behalf is that person's. */
-function authorOf(message: PSTMessage): Party {
+function sendersOf(message: PSTMessage): { from: Party; sender: Party } {
   const { senderName, senderEmailAddress, sentRepresentingName, sentRepresentingEmailAddress } = message;
   // biome-ignore lint/complexity/useLiteralKeys: the library has no public getter for these properties
   const textOf = (property: number): string => message["getStringItem"](property);
   const represented = [textOf(REPRESENTED_SMTP_ADDRESS), sentRepresentingEmailAddress];
-  return sentRepresentingName && sentRepresentingName !== senderName
-    ? { name: sentRepresentingName, addresses: represented }
-    : { name: senderName, addresses: [textOf(SENDER_SMTP_ADDRESS), senderEmailAddress, ...represented] };
+  const sender = {
+    name: senderName,
+    addresses: [textOf(SENDER_SMTP_ADDRESS), senderEmailAddress, sentRepresentingEmailAddress],
+  };
+  const isOnBehalf = sentRepresentingName && sentRepresentingName !== senderName;
+  return { from: isOnBehalf ? { name: sentRepresentingName, addresses: represented } : sender, sender };
 }
 
 async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedMail> {
@@ -59,7 +62,7 @@ async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedM
     messageClass: message.messageClass,
     receivedAt: message.messageDeliveryTime?.getTime(),
     headers: message.transportMessageHeaders,
-    from: authorOf(message),
+    ...sendersOf(message),
     to: parties(TO),
     cc: parties(CC),
     bcc: parties(BCC),
