@@ -4,7 +4,6 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { grant } from "../../accounts/grants.ts";
 import { addMember } from "../../accounts/groups.ts";
-import { addUser } from "../../accounts/users.ts";
 import { modelsOf } from "../../cli/context.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { importGolden } from "../../trainer/evaluation/golden/store.ts";
@@ -96,7 +95,9 @@ const worlds = fc.record({
 async function arrange({ who, grants, groups, active }) {
   for (const table of ["grants", "groups"]) await api.db.deleteFrom(table).execute();
   for (const person of PEOPLE) {
-    await addUser(api.db, { email: emailOf(person), active: active || person !== who });
+    // Only the flag is set, so that credentials which an earlier release left to a deactivated user are tried too.
+    const deactivated = Number(!active && person === who);
+    await api.db.updateTable("users").set({ deactivated }).where("email", "=", emailOf(person)).execute();
     for (const name of grants[person]) await grant(api.db, emailOf(person), name);
   }
   for (const [at, { members, mailboxes }] of groups.entries()) {
