@@ -57,7 +57,12 @@ export async function eraseForGood(db: Database, messages: MessageKey[]): Promis
   for (const mailboxId of new Set(messages.map(({ mailbox_id }) => mailbox_id))) {
     const mailbox = await nameOfMailbox(db, mailboxId);
     for (const ids of inStatements(messages.flatMap(({ id, mailbox_id }) => (mailbox_id === mailboxId ? [id] : [])))) {
-      const identities: string[] = [];
+      const rows = await db
+        .selectFrom("messages")
+        .select(["identity", "item_identity"])
+        .where("id", "in", ids)
+        .execute();
+      const identities = rows.flatMap(Object.values).filter((identity) => identity !== null);
       await addTombstones(db, { kind: "tombstones", mailbox, ids, identities });
     }
   }

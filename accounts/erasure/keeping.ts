@@ -85,11 +85,6 @@ async function recordKeeping(db: Database, ids: number[]): Promise<string[]> {
       holds,
       retentionDays,
     });
-    await db
-      .updateTable("mailboxes")
-      .set({ hold: holds.join("; ") || null })
-      .where("id", "=", id)
-      .execute();
   }
   return mailboxes.map(({ name }) => name);
 }

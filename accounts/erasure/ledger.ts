@@ -8,11 +8,11 @@ import type { Settings } from "../../core/settings.ts";
 
 const ids = z.array(z.string());
 
-/** The rights that the database's triggers report. Each but the last three is a row in the table of that name. */
+/** The rights that the database's triggers report. Each but the last four is a row in the table of that name. */
 const RIGHTS = [
   ...["grants", "group_grants", "group_members", "groups", "reviewers", "users", "imports"],
   ...["tokens", "console_keys", "link_codes", "chat_accounts"],
-  ...["admin", "active", "training"],
+  ...["admin", "active", "training", "provider_tokens"],
 ] as const;
 
 const Entry = z.discriminatedUnion("kind", [

@@ -65,6 +65,11 @@ const FLAGS: Partial<Record<string, [table: string, column: string, given: numbe
 
 /** Returns whether the backup had the right. */
 async function endRight(db: Database, { right, row }: EntryOf<"right">): Promise<boolean> {
+  if (right === "provider_tokens") {
+    // Postbag stores none of them, so there is nothing to count.
+    await db.updateTable("users").set({ revoked_at: Date.now() }).where("id", "=", Number(row.id)).execute();
+    return false;
+  }
   const [tables, flag] = [db as unknown as AnyDatabase, FLAGS[right]];
   if (!flag)
     return (

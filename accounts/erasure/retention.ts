@@ -51,7 +51,18 @@ async function eraseSome(db: Database, mailboxId: number, find: Finder, actor: s
 
 /** Deletes some of the mail that is past its mailbox's retention period. Returns whether there was any. */
 export async function expireMail(db: Database): Promise<boolean> {
-  for (const { id } of await db.selectFrom("mailboxes").select("id").where("retention_days", "is not", null).execute())
+  // When a mail of an earlier release was received is known only once it has been read again.
+  const unread = db
+    .selectFrom("rereads")
+    .innerJoin("messages", "id", "message_id")
+    .select("mailbox_id")
+    .where("due_at", "=", 0);
+  const expiring = db
+    .selectFrom("mailboxes")
+    .select("id")
+    .where("retention_days", "is not", null)
+    .where("id", "not in", unread);
+  for (const { id } of await expiring.execute())
     if ((await pastRetention(db, id, 1)).length && (await eraseSome(db, id, pastRetention, "retention"))) return true;
   return false;
 }

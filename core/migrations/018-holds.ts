@@ -56,6 +56,8 @@ async function watchRights(db: Kysely<unknown>): Promise<void> {
     const [when, stands] = [`old.${column} <> new.${column}`, `new.${column} = ${value}`];
     await queueInLedger(db, { right, table, columns: [id], event: "update", when, stands });
   }
+  const revoked = { table: "users", columns: ["id"], when: "old.revoked_at is distinct from new.revoked_at" };
+  await queueInLedger(db, { ...revoked, right: "provider_tokens", event: "update", stands: "false" });
   const source = { table: "imports", columns: ["id"], when: "old.every_seconds is not null" };
   await queueInLedger(db, { ...source, right: "imports", event: "delete", stands: "false" });
 }
@@ -93,6 +95,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   ])
     await step.execute();
   await sql`insert into holds (mailbox_id, name) select id, hold from mailboxes where hold is not null`.execute(db);
+  await db.schema.alterTable("mailboxes").dropColumn("hold").execute();
   // The files of an install that has had mail may still hold what an earlier release deleted.
   await sql`insert into archive (id, purge_at) values (${randomUUID()}, (select min(0) from audit))`.execute(db);
   await rememberErasedPeople(db);

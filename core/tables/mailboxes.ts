@@ -7,8 +7,6 @@ export interface MailboxTables {
     name: string;
     given_owner: string | null;
     inferred_owner: string | null;
-    /** The reason for a legal hold. */
-    hold: string | null;
     retention_days: number | null;
     /** When an import or a sync last reached it. */
     imported_at: number | null;

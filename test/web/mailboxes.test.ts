@@ -82,9 +82,36 @@ test("an admin uploads a file, grants the new mailbox, holds it and exports from
     409,
   );
   await inspect("mailbox");
-  await press("Lift the hold");
-  await field("Reason").waitFor();
+  await press("Lift the hold Case 12");
+  await admin.gone("On hold: Case 12");
   await admin.goTo("Mailboxes");
+});
+
+test("lifting a mailbox's last hold, or confirming a restore, says how much mail would expire", options, async () => {
+  const { page, press, shown, gone, inspect } = admin;
+  const questions = [];
+  page.on("dialog", (dialog) => questions.push(dialog.message()));
+  await api.store(folderWith({ a: eml({ subject: "a" }), b: eml({ subject: "b" }) }), "old");
+  await api.index();
+  for (const hold of ["Case 1", "Case 2"])
+    await api.call("admin", "PUT", "/v1/admin/mailboxes/old/keeping", { hold, retentionDays: 30 });
+  await page.getByRole("link", { name: "old", exact: true }).click();
+  await shown("On hold: Case 2");
+  await inspect("mailbox-holds");
+  for (const hold of ["Case 2", "Case 1"]) {
+    await press(`Lift the hold ${hold}`);
+    await gone(`On hold: ${hold}`);
+  }
+  const wouldExpire = "This would delete 2 mails of old, and cannot be undone. Go on?";
+  expect(questions).toEqual(["Lift the hold “Case 2” on old?", "Lift the hold “Case 1” on old?", wouldExpire]);
+
+  await api.db.updateTable("archive").set({ unconfirmed_restore: "Holds may have been undone." }).execute();
+  await admin.goTo("Mailboxes");
+  await shown("Holds may have been undone.");
+  await inspect("mailboxes-restore");
+  await press("Confirm the restore");
+  await gone("A restore is not confirmed");
+  expect(questions.slice(4)).toEqual([wouldExpire]);
 });
 
 test("an open page shows an import that starts elsewhere, and ends on its count", options, async () => {
@@ -160,7 +187,7 @@ test("a tenant is connected, paused and resumed, and keeps its credentials meanw
   await shown("1 of its mailboxes cannot be read.");
 
   await press(`Pause ${origin}`);
-  await shown("keep their access until it is resumed");
+  await shown("still lose their access");
   await inspect("mailboxes-paused");
   microsoft.users[1].refusal = undefined;
   await press(`Resume ${origin}`);
