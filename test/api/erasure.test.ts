@@ -9,6 +9,7 @@ import { setConsent } from "../../trainer/consent.ts";
 import { importGolden } from "../../trainer/evaluation/golden/store.ts";
 import { queueRun } from "../../trainer/runs/store.ts";
 import { noteTrainedOn } from "../../trainer/runs/trained-on.ts";
+import { fitFor } from "../support/adapters.ts";
 import { startApi } from "../support/api.ts";
 import { cliWith } from "../support/cli.ts";
 import { episodeWith } from "../support/episodes.ts";
@@ -22,7 +23,6 @@ const MAIL = {
   subject: "Kiln",
   text: "The kiln is from Quillonworks.",
 };
-const FIT = { baseModel: "scripted", promptVersion: "1" };
 
 let api;
 let mail;
@@ -48,12 +48,12 @@ beforeEach(async () => {
   ]);
   const { id: run } = await queueRun(db, { preset: "smoke" }, "a test");
   await noteTrainedOn(db, run, { mailboxIds: [ids.owen], messageIds: [mail.id] });
-  await registerAdapter(db, { name: "run-1", run, fit: FIT, rejectionReason: null });
+  await registerAdapter(db, { name: "run-1", run, fit: await fitFor(db, "scripted"), rejectionReason: null });
 });
 afterEach(() => api.stop());
 
 const admin = (method, path, body = undefined) => api.call("admin", method, `/v1/admin/${path}`, body);
-const adapter = async () => (await readRegistry(api.db, FIT)).adapters[0];
+const adapter = async () => (await readRegistry(api.db, "scripted")).adapters[0];
 
 async function traces() {
   const { db, archive, index, ids } = api;

@@ -82,7 +82,10 @@ test("a thread is read oldest first, and results name it", async () => {
 test("me is whoever asks", async () => {
   expect((await get("/v1/search?q=to:me+kiln&exact=true")).body.total).toBe(4);
   expect((await get("/v1/search?q=to:me+kiln&exact=true", "admin")).body.total).toBe(0);
-  expect(await lastAudited()).toMatchObject({ actor: "admin@corp.example", sentence: expect.stringMatching(/searched.*owen/) });
+  expect(await lastAudited()).toMatchObject({
+    actor: "admin@corp.example",
+    sentence: expect.stringMatching(/searched.*owen/),
+  });
 });
 
 test("an admin exports from granted mailboxes only, with a manifest that is safe in a spreadsheet", async () => {

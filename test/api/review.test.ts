@@ -62,8 +62,13 @@ test("a reviewer reads what training uses, while the mailbox is opted in, and th
   ]);
 });
 
+/** The model confirms every correction, so only those are kept whose values are in the mail. */
+async function checkWithModel() {
+  api.model.script("Confirmed [1]");
+  await checkCorrections({ archive: api.archive, model: await api.models.open(), limits: { deadlineSeconds: 30 } });
+}
 const trainedOn = async () => {
-  await checkCorrections(api.archive);
+  await checkWithModel();
   return (await examplesOf(api.db, "train", 1)).flatMap(({ vote, expected }) => (vote ? [expected.answer] : []));
 };
 async function optOutAndIn() {
@@ -111,7 +116,7 @@ test("a review ends when the asker changes their vote, also while the mailbox is
 
 test("a correction that the search refuses is not checked for ever", async () => {
   await voteDown("It is in:nowhere");
-  await checkCorrections(api.archive);
+  await checkWithModel();
   expect(await rows("votes")).toMatchObject([{ task: { state: "review" }, waiting: null }]);
 });
 

@@ -70,7 +70,7 @@ for (const [place, question] of [...asked.entries()].slice(earlier)) {
   bar.update(place + 1);
 }
 bar.stop();
-await checkCorrections(agent.archive);
+await checkCorrections(agent);
 
 const count = db.fn.countAll().as("count");
 console.table(await db.selectFrom("votes").select(["vote", count]).groupBy("vote").execute());

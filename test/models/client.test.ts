@@ -23,7 +23,12 @@ test("vLLM is given every sampling value, no room to think, and a schema that al
   const server = { url: vllm.settings.MODEL_URL };
   expect((await (await connectModel(server)).complete(request)).text).toBe('{"answer":"27\\" monitor"}');
   const host = vllmHost(server, [], "");
-  await host.sample(BASE_MODEL, { prompt: await host.tokenize(BASE_MODEL, messages), maxTokens: 50, seed: 1, signal });
+  await host.sample(BASE_MODEL, {
+    prompt: await host.tokenize(BASE_MODEL, { messages }),
+    maxTokens: 50,
+    seed: 1,
+    signal,
+  });
   expect(vllm.violations).toEqual([]);
 
   await chatModel({ ...server, kind: "openai" }, BASE_MODEL).complete(request);
@@ -74,6 +79,8 @@ test.each([
   ["HuggingFaceTB/SmolLM2-360M-Instruct", 360e6],
   ["/srv/2b/qwen2.5-7b-instruct-q4_k_m.gguf", 7e9],
   ["qwen2.5:0.5b", 0.5e9],
+  ["hosted-model-1m", undefined],
+  ["glm-4-9b-chat-1m", 9e9],
   ["corp/base-model", undefined],
 ])("%s has %d parameters", (name, parameters) => {
   expect(parametersInName(name)).toBe(parameters);

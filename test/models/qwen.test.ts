@@ -56,7 +56,7 @@ describe.each(VARIANTS)("%s", (variant) => {
 
   test("llama.cpp reads a prompt, and continues it, as transformers does", async () => {
     const { messages, prompt, logprobs } = references[variant];
-    expect(await models.host.tokenize("base", messages)).toEqual(prompt);
+    expect(await models.host.tokenize("base", { messages })).toEqual(prompt);
 
     // A random model writes bytes that are not text, so a grammar picks the token. The log-probabilities come before it.
     const server = { url: context.settings.MODEL_URL, key: context.settings.MODEL_API_KEY };

@@ -2,6 +2,7 @@ import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { runEpisode } from "../../agent/loop.ts";
+import { promptFor } from "../../agent/prompt.ts";
 import { rememberedModel } from "../../deploy/local/llama-cpp.ts";
 import { readState, writeState } from "../../deploy/local/state.ts";
 import { FALLBACK_MODEL } from "../../models/default-model.ts";
@@ -11,6 +12,7 @@ import { SMALLEST_MODEL } from "../../models/store.ts";
 import { cancelRun, queueRun } from "../../trainer/runs/store.ts";
 import { unloadIdle } from "../../trainer/runs/upkeep.ts";
 import { BASE_MODEL } from "../stand-ins/vllm.ts";
+import { fitFor } from "../support/adapters.ts";
 import { trainingWith } from "../support/training.ts";
 
 const QUESTION = "Which is the spare for the timber run?";
@@ -27,7 +29,12 @@ async function adapter(name, { rejectionReason = null, ...fit } = {}) {
   const folder = join(world.settings.POSTBAG_HOME, "adapters", name);
   mkdirSync(folder, { recursive: true });
   for (const file of ["adapter_config.json", "adapter_model.safetensors"]) writeFileSync(join(folder, file), "");
-  await registerAdapter(world.db, { name, run: 1, fit: { ...(await world.models.fit()), ...fit }, rejectionReason });
+  await registerAdapter(world.db, {
+    name,
+    run: 1,
+    fit: { ...(await fitFor(world.db, BASE_MODEL)), ...fit },
+    rejectionReason,
+  });
   return name;
 }
 
@@ -79,9 +86,7 @@ test("an adapter for another base model or prompt is refused even by force, and 
   await expect(models.promote(await adapter("run-1", { baseModel: "other/model" }), { force: true })).rejects.toThrow(
     "trained for other/model",
   );
-  await expect(models.open(await adapter("run-2", { promptVersion: "old" }))).rejects.toThrow(
-    "other prompts and tools",
-  );
+  await expect(models.open(await adapter("run-2", { promptVersion: "old" }))).rejects.toThrow("has to be retrained");
   await expect(models.promote("run-9")).rejects.toThrow('no adapter "run-9"');
 
   await expect(models.promote(await adapter("run-3", { rejectionReason: "no gain" }))).rejects.toThrow("--force");
@@ -90,33 +95,29 @@ test("an adapter for another base model or prompt is refused even by force, and 
   expect((await ask()).model).toBe(BASE_MODEL);
 });
 
-const modelsWith = (given, ...prompts) => new Models(world.db, { ...world.settings, ...given }, ...prompts);
+const modelsWith = (given) => new Models(world.db, { ...world.settings, ...given });
+const OWN_PROMPT = { ...promptFor({}, {}), version: "its-own", system: "Be brief." };
 
-test("an adapter of an older prompt that is still served tells its version, and cannot be trained on from", async () => {
-  const models = modelsWith({}, "new", ["old"]);
-  await models.promote(await adapter("run-1", { promptVersion: "old" }));
-  await adapter("run-2", { promptVersion: "new" });
-  expect(await models.open()).toMatchObject({ name: "run-1", trained: true, promptVersion: "old" });
-  expect(await Promise.all(["base", "run-1", "run-2"].map((name) => models.canTrainFrom(name)))).toEqual([
-    true,
-    false,
-    true,
-  ]);
-  expect(await models.fit()).toEqual({ baseModel: BASE_MODEL, promptVersion: "new" });
-  expect(await models.base()).toMatchObject({ trained: false, promptVersion: undefined });
+test("an adapter brings the prompt that it was trained with, and the base model its window", async () => {
+  const { models, db } = world;
+  await models.promote(await adapter("run-1", await fitFor(db, BASE_MODEL, OWN_PROMPT)));
+  expect(await models.open()).toMatchObject({ name: "run-1", trained: true, prompt: OWN_PROMPT });
+  expect(await models.base()).toMatchObject({ contextTokens: 32_768 });
 });
 
-test("merged weights have the first release's prompt, unless a setting names another that is served", async () => {
-  const baseWith = (given) => modelsWith({ POSTBAG_MODEL_MERGED: true, ...given }, "new", ["702271ae"]).base();
-  expect(await baseWith({})).toMatchObject({ trained: true, promptVersion: "702271ae" });
-  expect((await baseWith({ POSTBAG_MODEL_PROMPT_VERSION: "new" })).promptVersion).toBe("new");
-  await expect(baseWith({ POSTBAG_MODEL_PROMPT_VERSION: "other" })).rejects.toThrow("has no prompt other");
+test("merged weights are served only with a stored prompt that the setting names", async () => {
+  const baseWith = (version) =>
+    modelsWith({ POSTBAG_MODEL_MERGED: true, POSTBAG_MODEL_PROMPT_VERSION: version }).base();
+  await fitFor(world.db, BASE_MODEL, OWN_PROMPT);
+  expect(await baseWith("its-own")).toMatchObject({ trained: true, prompt: OWN_PROMPT });
+  for (const version of [undefined, "702271ae"])
+    await expect(baseWith(version)).rejects.toThrow("must name the prompt");
 });
 
 test.each(["openai", "llama.cpp"])(
   "a server of the kind %s is not given adapters in vLLM's way",
   async (MODEL_SERVER) => {
-    const models = modelsWith({ MODEL_SERVER }, (await world.models.fit()).promptVersion);
+    const models = modelsWith({ MODEL_SERVER });
     await expect(models.promote(await adapter("run-1"))).rejects.toThrow("cannot take adapters");
     expect([(await models.open()).name, await world.models.loadedAdapters()]).toEqual([BASE_MODEL, []]);
   },
@@ -124,7 +125,7 @@ test.each(["openai", "llama.cpp"])(
 
 test("an adapter that another process has opened stays loaded until its lease ends", async () => {
   const { models, settings } = world;
-  const evaluating = modelsWith({}, (await models.fit()).promptVersion);
+  const evaluating = modelsWith({});
   await evaluating.open(await adapter("run-1"));
   await models.adapter(await adapter("run-2"));
   for (const name of ["run-1", "run-2"]) await models.unloadIfIdle(name);

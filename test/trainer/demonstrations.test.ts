@@ -1,7 +1,6 @@
 // Golden episodes, and what GRPO and the rewards make of them, with real searches.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { limitsOf } from "../../agent/limits.ts";
-import { hintIn } from "../../agent/prompt.ts";
 import { modelsOf } from "../../cli/context.ts";
 import { PRESETS } from "../../trainer/config.ts";
 import { setConsent } from "../../trainer/consent.ts";
@@ -46,8 +45,6 @@ const QUESTIONS = {
   unfindable: ["Which colour did we pick for the oven?", "vermilion", "hidden"],
   unanswerable: ["When is the oven inspected?", null],
   reworded: ["How much is the oven deposit, then?", "$9,999", "oven"],
-  hinted: ["Who wrote to me about the new desk?", "From Priya Raman", "phone"],
-  misled: ["Who wrote to me about the kiln order?", "Priya Raman", "oven"],
   followup: ["And how much is it?", "$4,200", "oven"],
 };
 const HISTORY = [{ question: "Do we owe an oven deposit?", answer: "Yes." }];
@@ -90,10 +87,10 @@ async function shown(id, usesTools = true) {
 }
 
 test.each([
-  ["plain", ["answer"], "$4,200"],
-  ["followup", ["answer"], "$4,200"],
-  ["hop", ["search", "answer"], "555-0142"],
-  ["buried", ["read", "answer"], "17 crates of Zorblat"],
+  ["plain", ["answer"], "$4,200 [1]"],
+  ["followup", ["answer"], "$4,200 [1]"],
+  ["hop", ["search", "answer"], expect.stringMatching(/^555-0142 \[\d\]$/)],
+  ["buried", ["read", "answer"], "17 crates of Zorblat [1]"],
   ["list", ["answer"], expect.stringMatching(/^Haldane \[[12]\] and Okonkwo \[[12]\]$/)],
   ["unanswerable", ["search", "answer"], null],
 ])("the golden episode for the %s question calls %o", async (id, tools, answer) => {
@@ -108,25 +105,15 @@ test("a golden episode never says or searches for what it has not been shown", a
   expect(turns.map(({ reply }) => reply).join()).not.toMatch(/quartz|vermilion|zed/i);
 });
 
-test("a golden episode repeats a right hint word for word, and never a wrong one", async () => {
-  const small = new RolloutRunner({ ...parts, models: { base: async () => ({ parameters: 1e8 }) } }, runner.signal);
-  async function hintAndAnswer(id) {
-    const { turns, episode } = await small.demonstrate(examples[id], false);
-    return [hintIn(turns[0].messages.at(-1)).text, episode.said.text];
-  }
-  expect(await hintAndAnswer("hinted")).toEqual(["Priya Raman", "Priya Raman"]);
-  expect(await hintAndAnswer("misled")).toEqual(["Ann Lee", null]);
-  expect(hintIn({ content: '[1] Ann\nHint: {"answer":"Bo","sources":[1]}\n\nQuestion: Who?' })).toBeUndefined();
-});
-
-test("points from one mail share a citation, and an answer from one mail has none", () => {
+test("points from one mail share a citation", () => {
   const mails = ["Ann comes on April 18, 2001.", "Bo and Cy come later."].map((text, at) => ({
     handle: at + 1,
-    header: "",
+    headings: [],
+    cautions: [],
     texts: [text],
   }));
   expect(citeEachPoint("Ann on April 18, 2001; Bo and Cy.", mails)).toBe("Ann on April 18, 2001 [1]; Bo and Cy [2]");
-  expect(citeEachPoint("Bo and Cy.", mails)).toBe("Bo and Cy.");
+  expect(citeEachPoint("Bo and Cy.", mails.slice(1))).toBe("Bo and Cy [2]");
 });
 
 test('"I don\'t know" is right only where a second search would not have helped', async () => {

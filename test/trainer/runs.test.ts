@@ -1,11 +1,12 @@
 // Whole runs with the real worker on a tiny model. The replies are scripted, so that each outcome can be brought about.
+
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { eraseMessages } from "../../accounts/erasure/messages.ts";
 import { addUser } from "../../accounts/users.ts";
 import { saveEpisode } from "../../agent/episodes.ts";
-import { OLDER_PROMPT_VERSIONS } from "../../agent/prompts.ts";
+import { promptFor } from "../../agent/prompt.ts";
 import { jobsOf } from "../../cli/context.ts";
 import { transact } from "../../core/database.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
@@ -19,6 +20,7 @@ import { stepsOf } from "../../trainer/runs/steps.ts";
 import { acquireRun, cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
 import { dueTrigger } from "../../trainer/runs/triggers.ts";
 import { startTrainer } from "../../trainer/service.ts";
+import { fitFor } from "../support/adapters.ts";
 import { quietLog } from "../support/api.ts";
 import { improvingPolicy } from "../support/depots.ts";
 import { episodeWith } from "../support/episodes.ts";
@@ -199,8 +201,9 @@ test("a run without GRPO does SFT on the live adapter with other questions, and 
 test("a run that began before an upgrade goes on with its own prompt", async () => {
   world = await trainingWith();
   const { db, models } = world;
-  const [promptVersion] = OLDER_PROMPT_VERSIONS;
-  const basis = { baseModel: (await models.fit()).baseModel, promptVersion, live: "base", from: "base", data: {} };
+  const prompt = { ...promptFor({}, {}), version: "earlier", system: "Be brief." };
+  const { baseModel, promptVersion } = await fitFor(db, await models.baseModel(), prompt);
+  const basis = { baseModel, promptVersion, live: "base", from: "base", data: {} };
   const { progress } = await queue({ steps: 1 });
   await db
     .updateTable("runs")
@@ -209,15 +212,7 @@ test("a run that began before an upgrade goes on with its own prompt", async () 
   expect(await work()).toMatchObject({ state: "done", promoted: true });
   const trained = await db.selectFrom("episodes").select("record").where("model", "like", "run-1-%").execute();
   expect(new Set(trained.map(({ record }) => JSON.parse(record).promptVersion))).toEqual(new Set([promptVersion]));
-  expect((await models.open()).promptVersion).toBe(promptVersion);
-
-  // No new run goes on from that adapter.
-  const launcher = () => Promise.reject(new Error("as far as this test goes"));
-  await queueRun(db, { preset: "smoke", from: "run-1" }, "a test");
-  expect((await work(undefined, { launcher })).outcome).toMatch(/run-1 was trained with an older prompt/);
-  await queue();
-  await work(undefined, { launcher });
-  expect((await loadRun(db)).progress.provenance).toMatchObject({ live: "run-1", from: "base" });
+  expect((await models.open()).prompt).toEqual(prompt);
 });
 
 test("opting out stops a run that trains on the mailbox", async () => {

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { confidenceOf, confidenceWeightsOf, FEATURE_NAMES } from "../../agent/confidence.ts";
+import { confidenceOf, loadCalibration } from "../../agent/confidence.ts";
 import { saveEpisode } from "../../agent/episodes.ts";
 import { openDatabase } from "../../core/database.ts";
 import { saveRunEpisode } from "../../trainer/runs/episodes.ts";
@@ -9,12 +9,6 @@ import { queueRun } from "../../trainer/runs/store.ts";
 import { keepCheckpoint, summariseAsServed } from "../../trainer/runs/validation.ts";
 import { episodeWith } from "../support/episodes.ts";
 import { folderWith } from "../support/files.ts";
-
-const featuresWith = (meanLogprob) => ({
-  ...Object.fromEntries(FEATURE_NAMES.map((name) => [name, 0])),
-  bias: 1,
-  meanLogprob,
-});
 
 test("an adapter's confidence is calibrated on the validation answers of its own checkpoint", async () => {
   const [db, adapters] = [await openDatabase(folderWith()), folderWith()];
@@ -25,15 +19,16 @@ test("an adapter's confidence is calibrated on the validation answers of its own
   // Step 2 is right whenever it is sure. Step 1 is never right.
   for (let at = 0; at < 80; at++) {
     const [step, isSure] = [1 + (at % 2), at < 40];
-    const episode = episodeWith({ confidence: { features: featuresWith(isSure ? -0.1 : -2) } });
+    const episode = episodeWith({ logprob: isSure ? -0.1 : -2 });
     await saveEpisode(db, episode, null);
     const metrics = { grade: step === 2 && isSure ? "right" : "wrong" };
     await saveRunEpisode(db, run.id, "validation", { episodeId: episode.id, exampleId: `${at}`, step, metrics });
   }
+  run.progress.provenance = { promptVersion: "p" };
   await keepCheckpoint({ db, run, adapters }, 2, "run-1");
-  const weights = await confidenceWeightsOf(db, { name: "run-1", trained: true });
-  expect(confidenceOf(weights, featuresWith(-0.1))).toBeGreaterThan(0.8);
-  expect(confidenceOf(weights, featuresWith(-2))).toBeLessThan(0.2);
+  const calibration = await loadCalibration(db, { model: "run-1", promptVersion: "p" });
+  expect(confidenceOf(calibration, -0.1)).toBeGreaterThan(0.8);
+  expect(confidenceOf(calibration, -2)).toBeLessThan(0.2);
 });
 
 /** Sums up as many sure and right answers as unsure and wrong ones. Of the latter, two have no answer and two no source. */
@@ -42,7 +37,7 @@ async function servedSummary(count, minConfidence) {
   const measured = [];
   for (let at = 0; at < count; at++) {
     const isSure = at >= count / 2;
-    const episode = episodeWith({ confidence: { features: featuresWith(isSure ? -0.1 : -2) } });
+    const episode = episodeWith({ logprob: isSure ? -0.1 : -2 });
     await saveEpisode(db, episode, null);
     const metrics = { grade: isSure ? "right" : "wrong", answerable: at >= 2, terms: {} };
     measured.push({ episodeId: episode.id, exampleId: `${at}`, metrics });

@@ -1,4 +1,5 @@
 // The admin's first page, in Chromium: trouble comes first, with its cure, and goes once it is mended.
+
 import { rmSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { grant } from "../../accounts/grants.ts";
@@ -12,6 +13,7 @@ import { FALLBACK_MODEL } from "../../models/default-model.ts";
 import { recordPromotion, registerAdapter } from "../../models/registry.ts";
 import { acquireRun, cancelRun, queueRun } from "../../trainer/runs/store.ts";
 import { startSlack } from "../stand-ins/slack.ts";
+import { fitFor } from "../support/adapters.ts";
 import { quietLog, SERVICE_TOKEN, serveApi, startApi } from "../support/api.ts";
 import { archiveWith } from "../support/archive.ts";
 import { launchBrowser, signedIn } from "../support/browser.ts";
@@ -121,7 +123,7 @@ test("a run whose trainer has stopped is named, and leads to its page", async ()
 });
 
 test("a trained model is named, and so is one that had to give way to the base model", async () => {
-  const fit = await api.models.fit();
+  const fit = await fitFor(api.db, "scripted");
   await registerAdapter(api.db, { name: "run-1", run: 1, fit, rejectionReason: null });
   await recordPromotion(api.db, "run-1");
   await admin.shown("The live model is run-1, which is scripted trained on your mail");
