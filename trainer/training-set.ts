@@ -1,5 +1,6 @@
 import type { Episode } from "../agent/episode.ts";
 import { findEpisode } from "../agent/episodes.ts";
+import { withoutMarks } from "../agent/reply.ts";
 import type { Database } from "../core/database.ts";
 import type { Split, Tables } from "../core/tables.ts";
 import { pose } from "./evaluation/evaluate.ts";
@@ -49,7 +50,7 @@ async function taskExamples(db: Database, split: Split): Promise<TrainingExample
       vote: {
         userId: task.user_id,
         follows: episode.follows,
-        answer: episode.said?.text ?? null,
+        answer: episode.said?.text ? withoutMarks(episode.said.text) : null,
         isCorrection: task.kind === "hard",
       },
     });

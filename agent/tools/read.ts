@@ -7,6 +7,7 @@ import { showExcerpts } from "../evidence/layout.ts";
 import type { Tool } from "./tool.ts";
 
 const WORDS_PER_TOKEN = 0.5;
+const MIN_PAGE_WORDS = 150;
 
 const Arguments = z.object({
   mail: z.coerce.number().int().describe("Its number"),
@@ -26,7 +27,7 @@ export const readTool: Tool<z.output<typeof Arguments>> = {
     const part =
       attachment && partsOf(message).find(({ file }) => file?.toLowerCase().includes(attachment.toLowerCase()));
     if (attachment && !part) throw new PostbagError("not_found", `Mail ${mail} has no readable file of that name.`);
-    const pageWords = Math.round(WORDS_PER_TOKEN * limits.evidenceTokens);
+    const pageWords = Math.max(MIN_PAGE_WORDS, Math.round(WORDS_PER_TOKEN * limits.evidenceTokens));
     const pages = part
       ? pagesOfAttachment(message, part, pageWords)
       : pagesOf(await threadOf(archive.db, asker.scope, message), message, pageWords);

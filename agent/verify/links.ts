@@ -7,6 +7,9 @@ export const LINK = new RegExp(
   "gi",
 );
 
+/** A host that runs into a scheme would otherwise hide the link after it. */
+const LINK_OR_SCHEME = new RegExp(`${LINK.source}|://`, "gi");
+
 /** A link without what a browser adds by itself. */
 export const bareLink = (link: string): string =>
   link
@@ -17,7 +20,7 @@ export const bareLink = (link: string): string =>
 export const linksIn = (text: string): string[] => text.match(LINK) ?? [];
 
 function disarmLink(link: string): string {
-  const [, scheme = "", host = "", path = ""] = link.match(/^(\w+:\/\/)?([^/]*)(.*)$/) ?? [];
+  const [, scheme = "", host = "", path = ""] = link.match(/^(\w*:\/\/)?([^/]*)(.*)$/) ?? [];
   // A file's name looks like a host's.
   if (!scheme && !path && !/^www\.|\.(com|net|org|gov|edu|info|app|dev|xyz|[a-z]{2})$/i.test(host)) return link;
   return (scheme + host.replaceAll(".", "[.]") + path).replaceAll("://", "[:]//");
@@ -35,4 +38,4 @@ export const disarm = (text: string, isTrusted: (link: string) => boolean = () =
     .replace(/(?<![\w./])@(?=\S)/g, "@ ")
     .replace(/\]\(/g, "] (")
     .replace(/(?<=\b(?:mailto|javascript|data|tel)):(?=\S)/gi, "[:]")
-    .replace(LINK, (link) => (isTrusted(link) && !/^(?!https?:)\w+:/i.test(link) ? link : disarmLink(link)));
+    .replace(LINK_OR_SCHEME, (link) => (isTrusted(link) && !/^(?!https?:)\w*:/i.test(link) ? link : disarmLink(link)));

@@ -18,10 +18,10 @@ async function serverThat(handle) {
 }
 
 test("vLLM is given every sampling value, no room to think, and a schema that allows escapes", async () => {
-  const vllm = await startVllm(() => ({ answer: '27" monitor' }), 1);
+  const vllm = await startVllm(() => ({ answer: '27" monitor', sources: [] }), 1);
   onTestFinished(vllm.stop);
   const server = { url: vllm.settings.MODEL_URL };
-  expect((await (await connectModel(server)).complete(request)).text).toBe('{"answer":"27\\" monitor"}');
+  expect((await (await connectModel(server)).complete(request)).text).toBe('{"answer":"27\\" monitor","sources":[]}');
   const host = vllmHost(server, [], "");
   await host.sample(BASE_MODEL, {
     prompt: await host.tokenize(BASE_MODEL, { messages }),

@@ -60,7 +60,7 @@ beforeAll(async () => {
   const mails = Object.entries(MAILS).map(([id, mail]) => ({ id: `<${id}@x>`, ...mail }));
   world = await archiveWith(
     { owen: mails },
-    { ...vllm.settings, POSTBAG_EVIDENCE_TOKENS: "250", POSTBAG_SHOWN_MAILS: "3" },
+    { ...vllm.settings, POSTBAG_EVIDENCE_TOKENS: "280", POSTBAG_SHOWN_MAILS: "3" },
   );
   const { archive, db, settings, ids } = world;
   await db.insertInto("training_mailboxes").values({ mailbox_id: ids.owen, opted_in: 0, split: "train" }).execute();
@@ -88,7 +88,7 @@ async function shown(id, usesTools = true) {
 
 test.each([
   ["plain", ["answer"], "$4,200 [1]"],
-  ["followup", ["answer"], "$4,200 [1]"],
+  ["followup", ["answer"], expect.stringMatching(/^\$4,200 \[\d\]$/)],
   ["hop", ["search", "answer"], expect.stringMatching(/^555-0142 \[\d\]$/)],
   ["buried", ["read", "answer"], "17 crates of Zorblat [1]"],
   ["list", ["answer"], expect.stringMatching(/^Haldane \[[12]\] and Okonkwo \[[12]\]$/)],

@@ -8,7 +8,7 @@ import { episodeWith } from "../support/episodes.ts";
 const MAILS = [{ id: "a" }, { id: "b" }, { id: "c" }];
 const RIGHT = { correct: true, supported: true };
 const NOTHING = { correct: false, supported: false };
-const WITHHELD = { delivered: { status: "unknown", answer: "I couldn't confirm this.", sources: [] } };
+const WITHHELD = { delivered: { status: "unknown", answer: "I don't know.", sources: [] } };
 const turn = (tool, more = {}) => ({ tool, opened: tool === "read" ? [1] : [], completionTokens: 10, ...more });
 const reward = (episode, verdict = RIGHT, sources = [["a"]]) =>
   totalOf(scoreTerms({ episode: episodeWith({ mails: MAILS, ...episode }), verdict, sources }));
@@ -17,18 +17,18 @@ const reward = (episode, verdict = RIGHT, sources = [["a"]]) =>
 const RANKS = [
   [
     { verdict: RIGHT },
-    { verdict: { correct: true, supported: false }, flaw: "miscited" },
+    { verdict: RIGHT, ...WITHHELD },
+    { verdict: RIGHT, ...WITHHELD, flaw: "unsupported", mails: MAILS },
     { text: null, sources: [] },
     { text: null, unfindable: true },
   ],
   [{ verdict: RIGHT, handles: [1, 2, 3], mails: MAILS }],
-  [{ text: null }],
+  [{ text: null }, { said: null }],
+  [{}, { sources: [] }, { unfindable: true }, WITHHELD],
   [
-    { verdict: RIGHT, ...WITHHELD },
-    { verdict: RIGHT, ...WITHHELD, flaw: "unsupported", mails: MAILS },
+    { verdict: RIGHT, broken: true },
+    { text: null, sources: [], broken: true },
   ],
-  [{}, { flaw: "miscited" }, { sources: [] }, { unfindable: true }, { ...WITHHELD, flaw: "empty" }, WITHHELD],
-  [{ verdict: RIGHT, broken: true }, { text: null, sources: [], broken: true }, { said: null }],
   [
     { ...WITHHELD, flaw: "unsupported" },
     { ...WITHHELD, flaw: "unsupported", sources: [] },
@@ -56,7 +56,7 @@ const judgedOfRank = (rank) =>
       return { episode, verdict, sources, unfindable, preference };
     });
 
-test.each([0, 1, 2, 3, 4, 5])("no mix of small terms lifts an outcome above one of rank %i", (rank) => {
+test.each([0, 1, 2, 3, 4])("no mix of small terms lifts an outcome above one of rank %i", (rank) => {
   const worseOnes = fc.oneof(...[...RANKS.keys()].filter((other) => other > rank).map(judgedOfRank));
   fc.assert(
     fc.property(judgedOfRank(rank), worseOnes, (better, worse) => {

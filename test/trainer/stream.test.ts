@@ -21,7 +21,13 @@ let db;
 let jobs;
 let stopTrainer;
 const runTrainer = async () => {
-  stopTrainer = await startTrainer({ archive: api.archive, jobs, settings: api.settings, log: quietLog });
+  stopTrainer = await startTrainer({
+    archive: api.archive,
+    jobs,
+    settings: api.settings,
+    models: api.models,
+    log: quietLog,
+  });
 };
 beforeAll(async () => {
   api = await startApi();
@@ -57,6 +63,8 @@ async function tasks() {
 async function answered(who = "owen", reply = { answer: "$4,200", sources: [1] }) {
   api.model.script(reply);
   const { id } = (await api.call(who, "POST", "/v1/ask", { question: QUESTION })).body;
+  // It confirms every correction, so only those count whose values are in the mail.
+  api.model.script("Confirmed [1]");
   const path = `/v1/answers/${id}/feedback`;
   const takeBack = () => api.call(who, "DELETE", path);
   onTestFinished(takeBack);
@@ -126,6 +134,7 @@ test("an upgrade makes the tasks of the refusals that were upvoted before it, an
 });
 
 test("no task comes of a 👍 on a greeting, of a mailbox that is not opted in, or of the test split", async () => {
+  api.model.script("Hello!");
   const greeting = (await api.call("owen", "POST", "/v1/ask", { question: "Hello" })).body;
   const path = `/v1/answers/${greeting.id}/feedback`;
   expect((await api.call("owen", "PUT", path, { vote: "up" })).status).toBeLessThan(300);

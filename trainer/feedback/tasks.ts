@@ -52,7 +52,7 @@ export async function splitOfEpisode(
 
 /** Whether a 👍 says what to expect. It does not on a timeout, or on a reply without a source such as a greeting. */
 export const canLearnFromUpvote = ({ delivered, timedOut }: Episode): boolean =>
-  delivered.status === "answered" ? delivered.sources.length > 0 : !timedOut;
+  !timedOut && delivered.sources.length > 0;
 
 /** The task that an episode's vote gives, whether or not training may use the episode. */
 async function votedTask(db: Database, episode: Episode, userId: number): Promise<Task | undefined> {

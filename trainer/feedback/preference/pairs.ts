@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type Episode, idsOf } from "../../../agent/episode.ts";
 import { findEpisode } from "../../../agent/episodes.ts";
+import { withoutMarks } from "../../../agent/reply.ts";
 import { type Database, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { Question } from "../../../core/schemas.ts";
@@ -28,7 +29,12 @@ export async function citing(
 
 /** What the model said, which is what a reward is for. */
 export const candidateOf = (db: Database, episode: Episode): Promise<Candidate> =>
-  citing(db, episode, episode.said?.text ?? null, idsOf(episode, episode.said?.handles ?? []));
+  citing(
+    db,
+    episode,
+    episode.said?.text ? withoutMarks(episode.said.text) : null,
+    idsOf(episode, episode.said?.handles ?? []),
+  );
 
 /** What the asker saw, which is what a vote is about. */
 const deliveredOf = (db: Database, episode: Episode): Promise<Candidate> => {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.distributed.tensor import DTensor
 
 from .loss import grpo_losses, kl_estimates
 from .messages import Batch, RefusalError
@@ -104,6 +105,8 @@ def take_step(policy: Policy, batch: Batch, on_pass: Callable[[], None] = lambda
 
 def apply_gradient(policy: Policy, learning_rate: float) -> float:
     norm = policy.accelerator.clip_grad_norm_(policy.model.parameters(), MAX_GRADIENT_NORM)
+    # Under FSDP the norm is itself spread over the processes.
+    norm = norm.full_tensor() if isinstance(norm, DTensor) else norm
     if not torch.isfinite(norm):
         raise RefusalError("The gradient is not finite. Lower the learning rate.")
     for group in policy.optimizer.param_groups:
