@@ -1,7 +1,9 @@
-import { resolve } from "node:path";
+import { rmSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { limitsOf } from "../../agent/limits.ts";
 import { PostbagError } from "../../core/errors.ts";
 import * as backups from "../../deploy/backup/backup.ts";
+import { removeEarlierCopies } from "../../deploy/backup/originals.ts";
 import * as restoring from "../../deploy/backup/restore.ts";
 import { writeBundle } from "../../deploy/bundle.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
@@ -39,6 +41,20 @@ function ledgerText({ endsAt, erased, revoked, unknown }: restoring.Restored["le
   return [endsAt && replayed, unknown && `${unknown} ${cure}`].filter(Boolean).join("\n");
 }
 
+/** A home whose database was lost still has that one's index and originals. Servers may be shared, and are left alone. */
+async function removePredecessor({ db, settings, progress }: Context): Promise<void> {
+  const home = settings.POSTBAG_HOME;
+  if (!settings.MEILI_URL) {
+    await stopStack(home, ["search"]);
+    rmSync(join(home, "search"), { recursive: true, force: true });
+  }
+  if (settings.DATABASE_URL) return;
+  for (const folder of await removeEarlierCopies(db, join(home, "originals")))
+    progress.note(
+      `${folder} has the originals of mail that came after the backup. Delete it once that mail is imported again.`,
+    );
+}
+
 export async function restore(
   context: Context,
   file: string,
@@ -47,6 +63,7 @@ export async function restore(
   const ledger = options.ledger && resolve(options.ledger);
   const restored = await stoppable(context, (install) => restoring.restore(install, resolve(file), ledger));
   context.progress.note(ledgerText(restored.ledger));
+  await removePredecessor(context);
   await catchUp(context);
   print(options, restored, () => `Restored, and searchable. ${contentsText(restored)}`);
 }

@@ -1,8 +1,8 @@
 // The originals in a backup: one member for each pack that its messages refer to.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { Database } from "../../core/database.ts";
+import { type Database, installName } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { keepOnly, keyOf, livePlacesIn, missingPack, type Originals } from "../../indexer/ingest/originals/packs.ts";
 import type { Content } from "./archive.ts";
@@ -60,4 +60,19 @@ export async function removeStrayPacks({ db, originals }: Originals, folder: str
   const known = new Set(await packsIn(db));
   for (const pack of readdirSync(unpacked).map((name) => basename(name, ".pack")))
     if (!known.has(pack)) await originals.remove(await keyOf(db, pack));
+}
+
+/**
+ * Removes from a folder of originals the copies that earlier databases had of the restored packs, because no deletion
+ * would reach them. Returns the folders that still have packs, of mail that the backup lacks.
+ */
+export async function removeEarlierCopies(db: Database, folder: string): Promise<string[]> {
+  const [own, packs, left] = [await installName(db), await packsIn(db), [] as string[]];
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    if (!/^postbag-[\da-f]+$/.test(name) || name === own) continue;
+    for (const pack of packs) rmSync(join(folder, name, `${pack}.pack`), { force: true });
+    if (readdirSync(join(folder, name)).length) left.push(join(folder, name));
+    else rmSync(join(folder, name), { recursive: true });
+  }
+  return left;
 }

@@ -146,7 +146,18 @@ const STEPS = {
   },
 };
 
-const WEIGHTS = { import: 3, grant: 3, hold: 2, release: 3, retain: 2, expire: 2, eraseMail: 2, restore: 2 };
+const WEIGHTS = {
+  import: 4,
+  grant: 5,
+  revoke: 4,
+  hold: 2,
+  release: 3,
+  retain: 2,
+  expire: 2,
+  eraseMail: 2,
+  backup: 2,
+  restore: 3,
+};
 const step = fc.record({
   kind: fc.oneof(...Object.keys(STEPS).map((kind) => ({ arbitrary: fc.constant(kind), weight: WEIGHTS[kind] ?? 1 }))),
   name: fc.constantFrom("north", "south"),
@@ -197,7 +208,7 @@ test("whatever admins do, exactly the right mail exists and is read by exactly t
   timeout: 600_000,
 }, async () => {
   const isRefusal = (error) => error instanceof PostbagError && ["conflict", "not_found"].includes(error.code);
-  const sequences = fc.asyncProperty(fc.array(step, { minLength: 40, maxLength: 40 }), async (steps) => {
+  const sequences = fc.asyncProperty(fc.array(step, { minLength: 50, maxLength: 50 }), async (steps) => {
     const [world, model] = [await archiveWith(), newModel()];
     for (const [at, { kind, ...values }] of steps.entries()) {
       const isDone = await STEPS[kind].real(world, values).then(
@@ -211,5 +222,5 @@ test("whatever admins do, exactly the right mail exists and is read by exactly t
     await expectFound(world, model);
     await world.db.destroy();
   });
-  await fc.assert(sequences, { numRuns: inject("engine") === "postgres" ? 4 : 20, endOnFailure: true });
+  await fc.assert(sequences, { numRuns: inject("engine") === "postgres" ? 4 : 15, endOnFailure: true });
 });

@@ -1,6 +1,6 @@
 // What lies on the disk after a deletion, and after a backup or a restore that went wrong.
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, inject, test } from "vitest";
@@ -53,6 +53,21 @@ test("no file of the home holds an erased person's mail, or mail that has expire
   await cli.json(["mailboxes", "release", "box", "--yes"]);
   expect(filesHolding(cli.home, old)).toEqual([]);
   expect((await cli.json(["search", "rota", "--mailbox", "box", "--exact"])).total).toBe(50);
+});
+
+test("a home whose database is lost replays its ledger, and keeps no second copy", options, async () => {
+  const cli = homeWith();
+  const file = join(folderWith(), "backup");
+  const mails = folderWith({ a: eml({ from: "Zarina Vexholm <zv@kilns.example>" }), b: eml({ subject: "Rota" }) });
+  await cli.json(["import", mails, "--mailbox", "box", "--owner", "owen@corp.example", "--grant-owner"]);
+  await cli.json(["backup", file]);
+  await cli.json(["down"]);
+  await cli.json(["users", "revoke", "owen@corp.example", "box"]);
+  for (const name of readdirSync(cli.home)) if (name.startsWith("postbag.db")) rmSync(join(cli.home, name));
+  expect(await cli.json(["restore", file])).toMatchObject({ messages: 2, ledger: { revoked: 1, unknown: null } });
+  await cli.json(["delete", "person", "zv@kilns.example", "--yes"]);
+  const packs = readdirSync(cli.home, { recursive: true }).filter((name) => name.endsWith(".pack"));
+  expect([filesHolding(cli.home, /vexholm/i), packs.length]).toEqual([[], 1]);
 });
 
 test("mail that expires in the background leaves the database's files", async () => {
