@@ -12,9 +12,18 @@ export async function newMessageOf(
 ): Promise<NewMessage> {
   const { files, original, versions, headers, wrapped, ...content } = mail;
   const attached = withAttachments ? files.filter(({ isLogo }) => !isLogo) : [];
-  const { attachments, texts } = await readAttachments({ ...mail, files: attached });
+  const { attachments, texts, hiddenText: inFiles } = await readAttachments({ files: attached });
   const id = idOf(mailboxId, mail.identity);
-  return { ...content, id, mailboxId, isItem: !original, releasedIds: [], attachments, attachmentTexts: texts };
+  return {
+    ...content,
+    hiddenText: [content.hiddenText, inFiles].filter(Boolean).join("\n"),
+    id,
+    mailboxId,
+    isItem: !original,
+    releasedIds: [],
+    attachments,
+    attachmentTexts: texts,
+  };
 }
 
 export function arrivalOf(

@@ -65,12 +65,15 @@ const storeReadings = (db: Database, readings: Reading[]): Promise<void> =>
       .execute();
   });
 
-/** Reads those of these messages at once that are waiting, so that an import knows which mail each one is. */
-export async function rereadNow(parts: Originals, ids: string[]): Promise<void> {
+/** Reads the waiting messages of this date at once, so that an import knows by its identity whether it has one of them. */
+export async function rereadNow(parts: Originals, mailboxId: number, date: number | null): Promise<void> {
   const waiting = await parts.db
-    .selectFrom("rereads")
+    .selectFrom("messages")
+    .innerJoin("rereads", "message_id", "id")
     .select("message_id")
-    .where("message_id", "in", ["", ...ids])
+    .where("mailbox_id", "=", mailboxId)
+    .where("date", date === null ? "is" : "=", date)
+    .where("due_at", "<=", Date.now())
     .execute();
   for (const { message_id } of waiting) {
     // Where the original is lost, the import's copy is read instead.

@@ -5,7 +5,7 @@ import { type Chore, repeat } from "../../core/repeat.ts";
 import type { Vault } from "../../core/secrets.ts";
 import type { SearchEngine } from "../retrieval/search/engine.ts";
 import type { Ocr } from "./attachments/ocr.ts";
-import { nextForOcr, OCR_JOBS, runOcr } from "./attachments/ocr-queue.ts";
+import { isOcrDue, OCR_JOBS, runOcr } from "./attachments/ocr-queue.ts";
 import { dueParts } from "./imports/parts.ts";
 import { IMPORTS, takeUpPart } from "./imports/run.ts";
 import { BATCH_MAILS, countUnindexed, INDEXING, runIndexing, staleMailboxes } from "./indexing.ts";
@@ -99,7 +99,7 @@ export async function startIndexer({
   async function tendOriginals(): Promise<void> {
     if ((await dueRereads(db, 1)).length) await rereads.nudge(null);
     if (await needsSweep(db)) await sweeps.nudge(null);
-    if (ocr && (await nextForOcr(db))) await ocrJobs.nudge(null);
+    if (ocr && (await isOcrDue(db, ocr))) await ocrJobs.nudge(null);
   }
 
   const own = [

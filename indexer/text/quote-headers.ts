@@ -122,7 +122,7 @@ function fieldsAround(lines: string[], subjectLine: number, floor: number): Head
 /** Such a block without a subject, or in a language whose labels are not known: a sender's address, a time, and more. */
 function fieldsFrom(lines: string[], start: number): Header | undefined {
   const first = lines[start] ?? "";
-  if (!FROM.test(first) && !(DIVIDER.test(lines[start - 1] ?? "") && ANY_LABEL.test(first))) return undefined;
+  if (!FROM.test(first) && !(DIVIDER.test(lines[start - 1] || (lines[start - 2] ?? "")) && ANY_LABEL.test(first))) return undefined;
   const block = lines.slice(start, start + MAX_HEADER_LINES);
   const paragraph = block.slice(0, block.includes("") ? block.indexOf("") : undefined);
   const count = paragraph.findIndex((line) => !ANY_LABEL.test(line));

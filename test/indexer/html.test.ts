@@ -5,6 +5,7 @@ import { parseMail } from "../../indexer/ingest/parsing/parse.ts";
 import { isReply, topicOf } from "../../indexer/message.ts";
 import { analyse } from "../../indexer/retrieval/ranking/analysis.ts";
 import { cautionsOf } from "../../indexer/retrieval/reading/cautions.ts";
+import { splitQuotes } from "../../indexer/text/quotes.ts";
 import { sentencesOf, textOf } from "../../indexer/text/sentences.ts";
 import { archiveWith } from "../support/archive.ts";
 import { msgOf } from "../support/documents.ts";
@@ -157,6 +158,24 @@ test("HTML that is nested past the limit is refused, unless plain text can take 
   });
   expect(failures).toEqual([expect.stringMatching(/^a: its HTML is nested deeper than the limit/)]);
   expect(messages).toMatchObject([{ text: "Plain." }]);
+});
+
+test("styles that would take minutes to apply are refused", () => {
+  const page = `<style>b{${"color:red;".repeat(30_000)}}</style>${"<b>a</b>".repeat(10_000)}`;
+  expect(() => htmlToText(page)).toThrow("more styles than the limit");
+});
+
+test("a mail that is forwarded inline keeps its header", async () => {
+  const inner = ["message/rfc822\nContent-Disposition: inline", eml({ subject: "Kiln", text: "It is hot." })];
+  const { text } = await parsed(multipart("mixed", [["text/html", "<p>Look."], inner]));
+  expect(text).toMatch(/^Look.\s+From: Ann Lee <ann@corp.example>\nSubject: Kiln\n[\s\S]*It is hot.$/);
+});
+
+test("a client's markup tells a quotation in any language, and an indent from one", () => {
+  const indent = `<blockquote style="margin:0 0 0 40px;border:none">Ie.</blockquote>`;
+  const header = "Oddi wrth: Ann &lt;ann@x.example&gt;<br>Anfonwyd: 6 Mai 2024 09:20<br>Pwnc: Odyn";
+  const parts = splitQuotes(htmlToText(`${indent}<hr><div id="divRplyFwdMsg">${header}</div><p>Wedi talu?`));
+  expect(parts.map(({ text, quoted }) => [quoted?.author, text.trim()])).toEqual([[undefined, "Ie."], ["Ann", "Wedi talu?"]]);
 });
 
 test("a signature's logo is no attachment, and a pasted screenshot is one", async () => {

@@ -85,11 +85,7 @@ export class Batch {
 
     const id = idOf(mailboxId, parsedMail.identity);
     const releasedIds = await this.releasedIdsOf(mailboxId, parsedMail);
-    if (releasedIds.length)
-      await rereadNow(
-        this.parts,
-        [...(await findStored(db, releasedIds)).values()].map(({ id }) => id),
-      );
+    if (releasedIds.length) await rereadNow(this.parts, mailboxId, parsedMail.date);
     // Reading attachments is the slow part, so a mail that is stored with their text is spared it.
     const stored = parsedMail.files.length ? (await findStored(db, [id])).get(id) : undefined;
     const withAttachments = !(stored?.isCurrent && stored.hasAttachmentTexts);

@@ -117,7 +117,8 @@ export function readHtml(source: string): Omit<Page, "html"> & { text: string } 
     .replace(/~~( ?)~~/g, "$1")
     .replaceAll("\u00a0", " ")
     .replace(/(?<! ) +$/gm, "")
-    .replace(/\n{3,}/g, "\n\n");
+    .replace(/\n{3,}/g, "\n\n")
+    .replaceAll("\n---\n\n---\n", "\n---\n");
   return { ...page, text: text.trim() };
 }
 

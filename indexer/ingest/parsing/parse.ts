@@ -15,7 +15,14 @@ import { type Body, bodyOf, isLogo } from "./body.ts";
 import { dateIn } from "./dates.ts";
 import { digestOf, fileDigest, identityOfMime } from "./identity.ts";
 import { type AttachedFile, blindCopies, messageIdsIn, NotMail, type ParsedMail, tidySubject } from "./parsed-mail.ts";
-import { mayHaveUtf7, withLineFeeds, withReadableParts, withSoundWords, withUtf8 } from "./repairs.ts";
+import {
+  mayHaveUtf7,
+  withClosedHeaders,
+  withLineFeeds,
+  withReadableParts,
+  withSoundWords,
+  withUtf8,
+} from "./repairs.ts";
 
 const PARSER_OPTIONS = { skipHtmlToText: true, skipTextToHtml: true, skipTextLinks: true, keepCidLinks: true };
 /** Thunderbird leaves a deleted mail in its file until the folder is compacted. */
@@ -111,7 +118,8 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
 
   const mail = await withRepairs(lines, first);
   const headerOf: HeaderOf = (name) => rawHeaders(mail, name)[0];
-  const { pictures, ...body } = bodyOf(mail.text ?? "", mail.html || "");
+  const html = withClosedHeaders(mail.html || "");
+  const { pictures, ...body } = bodyOf(mail.text ?? "", html);
   const content = {
     ...body,
     ...automaticMarksOf(headerOf),
@@ -133,7 +141,7 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     receivedAt: await dateIn(hopTimes(mail)),
     labels: labelsOf(mail),
     isJournalReport: isJournalReport(mail),
-    versions: { plain: first.text?.trim() ?? "", html: mail.html || "" },
+    versions: { plain: first.text?.trim() ?? "", html },
     ...(isWhole
       ? { identity, original: bytes }
       : {

@@ -100,3 +100,9 @@ export async function withReadableParts(bytes: Buffer): Promise<Buffer> {
   }
   return Buffer.concat(output);
 }
+
+/** mailparser writes the headers of a mail inside another as a table, with opening tags where closing ones belong. */
+export const withClosedHeaders = (html: string): string =>
+  html.includes('<table class="mp_head">')
+    ? html.replaceAll("<td></tr><table>", "</td></tr></table>").replaceAll("<td></tr>", "</td></tr>")
+    : html;

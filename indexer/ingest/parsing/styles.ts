@@ -1,7 +1,7 @@
 // As much of CSS as decides whether a reader sees a text.
 
-/** Checking more selectors than this against one mail's elements would take seconds. */
-const MAX_SELECTOR_CHECKS = 5_000_000;
+/** A step is a name compared, or a character of a style read. More of them for one mail would take seconds. */
+const MAX_STEPS = 20_000_000;
 const RELEVANT = /display|visib|opacity|font|color|background|height|width|decoration|indent|left|top|clip|scale|hide/i;
 const SIMPLE_SELECTOR = /^(?:[\w-]+|\*)?(?:[.#][\w-]+)*$/;
 /** The largest difference in red, green and blue, of 255, at which text cannot be told from its background. */
@@ -159,15 +159,23 @@ function rulesIn(css: string): Rule[] {
 export function styleSheetOf(html: string): (path: { names: string[] }[]) => string[] {
   const sheets = [...html.matchAll(/<style\b[^<>]*>([\s\S]*?)(?:<\/style|$)/gi)];
   const rules = rulesIn(sheets.map(([, css]) => css).join("\n"));
-  let checks = 0;
+  let left = MAX_STEPS;
+  function spend(steps: number): void {
+    left -= steps;
+    if (left < 0) throw new Error("its HTML has more styles than the limit");
+  }
   function matches({ steps }: Rule, path: { names: string[] }[]): boolean {
     let step = 0;
     for (let at = path.length - 1; at >= 0 && step < steps.length; at--) {
-      if (++checks > MAX_SELECTOR_CHECKS) throw new Error("its HTML has more styles than the limit");
+      spend((1 + (steps[step]?.length ?? 0)) * (path[at]?.names.length ?? 0));
       if (steps[step]?.every((name) => path[at]?.names.includes(name))) step++;
       else if (!step) return false;
     }
     return step === steps.length;
   }
-  return (path) => rules.filter((rule) => matches(rule, path)).map(({ style }) => style);
+  return (path) => {
+    const styles = rules.filter((rule) => matches(rule, path)).map(({ style }) => style);
+    for (const { length } of styles) spend(length);
+    return styles;
+  };
 }

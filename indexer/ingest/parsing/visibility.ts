@@ -6,6 +6,9 @@ import { type Attributes, isSeen, type Look, lookOf, PAGE_LOOK, selectorNamesOf,
 
 /** Laying out recurses, so deeper elements give only their text. */
 const MAX_LAID_OUT_DEPTH = 200;
+/** Each level of a quotation or a list copies all the text in it, so a long page is laid out with fewer levels. */
+const [MIN_INDENTS, MAX_INDENTED_CHARACTERS] = [8, 8_000_000];
+const INDENTED = /^(blockquote|li)$/;
 /** The parser's time grows with a page's depth times its length. */
 const [MAX_DEPTH, MAX_DEPTH_OF_LONG_PAGE, LONG_PAGE_CHARACTERS] = [10_000, 1000, 500_000];
 const NO_TEXT = /^(script|style|title|xml)$/;
@@ -22,6 +25,7 @@ interface OpenElement {
   closingTag: string;
   isText: boolean;
   isSignature: boolean;
+  indents: number;
 }
 
 export interface Page {
@@ -45,17 +49,32 @@ function openingTag(name: string, attributes: Attributes): string {
   return `<${name}${kept.join("")}>`;
 }
 
-/** Word and Outlook write each line as a paragraph without margins, and a blank line as an empty one. */
-const tagFor = (name: string, { class: classes = "" }: Attributes): string =>
-  name === "p" && /Mso(Normal|PlainText|ListParagraph)/.test(classes) ? "div" : name;
+function tagFor(name: string, { class: classes = "", style = "", type }: Attributes): string {
+  // Word and Outlook write each line as a paragraph without margins, and a blank line as an empty one.
+  if (name === "p" && /Mso(Normal|PlainText|ListParagraph)/.test(classes)) return "div";
+  // Gmail indents its writer's own words with a quotation that has no bar.
+  return name === "blockquote" && !type && /border: ?none/.test(style) && !/border-left/.test(style) ? "div" : name;
+}
+
+/** Outlook marks the header of a quoted mail in the same way in every language. */
+const isQuoteHeader = ({ id = "", style = "" }: Attributes): boolean =>
+  id.endsWith("divRplyFwdMsg") || /^border: ?none; ?border-top: ?solid/.test(style);
 
 /** Throws if the page is nested past the limit. */
 export function visiblePage(source: string): Page {
   const page: Page = { html: "", preheader: "", hidden: "", pictures: new Map() };
   const stylesOf = styleSheetOf(source);
   const maxDepth = source.length > LONG_PAGE_CHARACTERS ? MAX_DEPTH_OF_LONG_PAGE : MAX_DEPTH;
+  const maxIndents = Math.max(MIN_INDENTS, MAX_INDENTED_CHARACTERS / source.length);
   // A mail program supplies the body where a mail has none.
-  const root: OpenElement = { names: ["body"], look: PAGE_LOOK, closingTag: "", isText: true, isSignature: false };
+  const root: OpenElement = {
+    names: ["body"],
+    look: PAGE_LOOK,
+    closingTag: "",
+    isText: true,
+    isSignature: false,
+    indents: 0,
+  };
   const path = [root];
   let [hasWords, run] = [false, ""];
 
@@ -94,10 +113,11 @@ export function visiblePage(source: string): Page {
     if (!isBlock && name !== "a") return;
     if (isBlock && (page.hidden || page.preheader)) hide(" ");
     if (element.look.isRemoved) return;
-    if (path.length > MAX_LAID_OUT_DEPTH) page.html += isBlock ? "<br>" : "";
+    if (INDENTED.test(name)) element.indents++;
+    if (path.length > MAX_LAID_OUT_DEPTH || element.indents > maxIndents) page.html += isBlock ? "<br>" : "";
     else {
       const tag = tagFor(name, attributes);
-      page.html += openingTag(tag, attributes);
+      page.html += (isQuoteHeader(attributes) ? "<hr>" : "") + openingTag(tag, attributes);
       element.closingTag = /^[bh]r$/.test(tag) ? "" : `</${tag}>`;
     }
   }

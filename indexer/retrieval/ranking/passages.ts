@@ -20,9 +20,9 @@ export interface Passage {
 type Sentences = Analysis["sentences"];
 
 /** Grows a passage around one sentence. Answers tend to follow the words that match, so it grows forward first. */
-function around(sentences: Sentences, centre: number, length = PASSAGE_WORDS): [start: number, end: number] {
+function around(sentences: Sentences, centre: number): [start: number, end: number] {
   let [start, end, words] = [centre, centre + 1, sentences[centre]?.words ?? 0];
-  const fits = (position: number): boolean => words + (sentences[position]?.words ?? length) <= length;
+  const fits = (position: number): boolean => words + (sentences[position]?.words ?? PASSAGE_WORDS) <= PASSAGE_WORDS;
   while (fits(end) || fits(start - 1)) {
     const forward = fits(end) && (end - centre <= 2 * (centre - start + 1) || !fits(start - 1));
     words += sentences[forward ? end++ : --start]?.words ?? 0;
@@ -60,27 +60,6 @@ export function bestPassages(
   }
   const [best = { text: "", start: 0, end: 0, coverage: sum(inHeader, 1) }, ...rest] = chosen;
   return [best, ...rest];
-}
-
-/** A mail's passages in their order in the text, the best with more of its surroundings, up to about `length` words. */
-export function widen({ sentences }: Analysis, [best, ...others]: [Passage, ...Passage[]], length: number): string {
-  const positions = ([start, end]: [number, number]): number[] =>
-    Array.from({ length: end - start }, (_, at) => start + at);
-  const near = positions(around(sentences, Math.floor((best.start + best.end) / 2), length));
-  const wanted = [
-    ...positions([best.start, best.end]),
-    best.end,
-    ...others.flatMap(({ start, end }) => positions([start, end])),
-    ...near,
-  ];
-  let words = 0;
-  const chosen = [...new Set(wanted)].filter((position) => {
-    words += sentences[position]?.words ?? 0;
-    return sentences[position] && words <= length;
-  });
-  chosen.sort((a, b) => a - b);
-  const gapBefore = (position: number, at: number): string => (at > 0 && chosen[at - 1] !== position - 1 ? "… " : "");
-  return chosen.map((position, at) => gapBefore(position, at) + sentences[position]?.text).join(" ");
 }
 
 /** The passage of any text that holds most of the weighted terms. */
