@@ -18,7 +18,7 @@ import type { Tenancy } from "./tenants/directory.ts";
 const TEND_MS = 250;
 const TEND_ORIGINALS_MS = 3000;
 const CHECK_INDEX_MS = 15_000;
-/** While an import runs, mail waits this long at most for a full batch. */
+/** While an import runs, or stored mail is read again, mail waits this long at most for a full batch. */
 const MAX_LAG_MS = 20_000;
 /** Several parts run at once, so that a source's turn never waits for a large file to end. */
 const PARTS_AT_ONCE = 3;
@@ -78,11 +78,8 @@ export async function startIndexer({
 
   async function tendIndex(): Promise<void> {
     const waiting = await countUnindexed(db);
-    const isImporting = await db
-      .selectFrom("import_parts")
-      .select("id")
-      .where("holder", "is not", null)
-      .executeTakeFirst();
+    const held = await db.selectFrom("import_parts").select("id").where("holder", "is not", null).executeTakeFirst();
+    const isImporting = !!held || (await dueRereads(db, 1)).length > 0;
     if (!waiting) caughtUpAt = Date.now();
     if (isImporting && waiting < BATCH_MAILS && Date.now() - caughtUpAt < MAX_LAG_MS) return;
     const mailboxIds = isImporting ? [] : await staleMailboxes(db);

@@ -96,7 +96,8 @@ function firstField(lines: string[], subjectLine: number, floor: number): number
 function quotationIn(fields: string[], sender = fieldValue(fields.find((line) => FROM.test(line)))): Quotation {
   const subject = fields.find((line) => SUBJECT.test(line));
   const dated =
-    fields.find((line) => DATE.test(line)) ?? fields.find((line) => line !== subject && isField(line) && isDated(line));
+    fields.find((line) => DATE.test(line)) ??
+    fields.find((line) => line !== subject && !FROM.test(line) && isField(line) && isDated(line));
   const date =
     fieldValue(dated).replace(/,? (?:\p{L}{1,3}\.? )?\d\d?[:.]\d\d(?!\.\d{4}).*/u, "") ||
     (sender.match(BARE_TIME)?.[1] ?? "");
@@ -122,7 +123,8 @@ function fieldsAround(lines: string[], subjectLine: number, floor: number): Head
 /** Such a block without a subject, or in a language whose labels are not known: a sender's address, a time, and more. */
 function fieldsFrom(lines: string[], start: number): Header | undefined {
   const first = lines[start] ?? "";
-  if (!FROM.test(first) && !(DIVIDER.test(lines[start - 1] || (lines[start - 2] ?? "")) && ANY_LABEL.test(first))) return undefined;
+  if (!FROM.test(first) && !(DIVIDER.test(lines[start - 1] || (lines[start - 2] ?? "")) && ANY_LABEL.test(first)))
+    return undefined;
   const block = lines.slice(start, start + MAX_HEADER_LINES);
   const paragraph = block.slice(0, block.includes("") ? block.indexOf("") : undefined);
   const count = paragraph.findIndex((line) => !ANY_LABEL.test(line));

@@ -58,7 +58,7 @@ test("digits tell people apart", async () => {
 test("a mailbox that is deleted before or during its import stays deleted, until it is imported anew", async () => {
   const { db, importer, work, store } = await archiveWith({ ann: [{}] });
   const folder = folderWith({ "ann/1": eml({}), "bo/1": eml({}), "cy/1": eml({}) });
-  const plan = await planImport(folder, { eachFolder: true });
+  const plan = await planImport(folder, { eachFolder: true, joinByName: true });
   const id = await queueImport(db, plan);
   const batch = new Batch(importer, id, plan.options);
   for await (const item of itemsInFile(folder, ["bo", "1"])) await batch.add({ ...item, place: "bo/1" });

@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../core/package.ts";
+import { parseMsg } from "../../indexer/ingest/parsing/msg.ts";
 import { archiveWith } from "../support/archive.ts";
 import { docxOf, msgOf, pdfOf, storedRtf, tarOf, zipOf } from "../support/documents.ts";
 import { eml, folderWith, mboxOf } from "../support/files.ts";
@@ -229,7 +230,7 @@ describe.skipIf(!hasSamples)("public samples", () => {
 
   test("each .eml has the subject, sender and text that mail-parser finds", async () => {
     for (const path of samplesIn(/mail-parser.*\.eml$/)) {
-      const [{ subject, from, text }] = await read(path);
+      const [{ subject, from, text, hiddenText }] = await read(path);
       const { parts, text_body } = JSON.parse(expected(path.replace(/eml$/, "json")));
       const header = (wanted) => parts[0].headers.find(({ name }) => name === wanted)?.value;
       const sender = header("from")?.Address?.List[0];
@@ -237,15 +238,18 @@ describe.skipIf(!hasSamples)("public samples", () => {
         squeezed(header("subject")?.Text),
         sender?.address?.includes("@") ? sender.address : "",
       ]);
-      expect(squeezed(text), path).toContain(squeezed(parts[text_body[0]]?.body.Text).slice(0, 40));
+      expect(squeezed(`${text} ${hiddenText}`), path).toContain(squeezed(parts[text_body[0]]?.body.Text).slice(0, 40));
     }
   });
 
   test("each .msg has those that msgreader finds, or is an appointment", async () => {
     for (const path of samplesIn(/\.msg$/)) {
-      const mails = await read(path);
+      const stored = await read(path);
+      const item = path.includes("schedule") ? undefined : await parseMsg(readFileSync(join(SAMPLES, path)));
+      if (item?.isDraft) expect(stored.report.skipped, path).toEqual({ "a draft": 1 });
+      const mails = item?.isDraft ? [item] : stored;
       const json = path.replace(/msg$/, "json");
-      if (path.includes("schedule")) expect(mails.report.skipped).toEqual({ "an appointment": 1 });
+      if (path.includes("schedule")) expect(stored.report.skipped).toEqual({ "an appointment": 1 });
       else if (!existsSync(join(SAMPLES, json))) expect(mails[0].text, path).toMatch(/こんにちは|電子メール/);
       else {
         const { subject, senderEmail = "", body } = JSON.parse(expected(json));
@@ -267,7 +271,13 @@ describe.skipIf(!hasSamples)("public samples", () => {
         const field = (name) => squeezed(expected(join(folder, number, `${name}.txt`)));
         const mail = mails.find(({ subject }) => subject === field("Subject"));
         expect(field("From"), path).toContain(mail.from.address);
-        expect(squeezed(mail.text).slice(0, 500), path).toBe(field("Text_Body").slice(0, 500));
+        // Its plain text is the reference, and is read only where the mail has no HTML.
+        const wordsIn = (text) => text.toLowerCase().match(/[a-z]+/g) ?? [];
+        const found = new Set(wordsIn(`${mail.text} ${mail.hiddenText}`));
+        expect(
+          wordsIn(field("Text_Body")).filter((word) => !found.has(word)),
+          path,
+        ).toEqual([]);
       }
     }
   });

@@ -69,6 +69,11 @@ test.each([
   expect(splitQuotes(text)).toEqual([{ text }]);
 });
 
+test("the time beside a sender's name is the date", () => {
+  const [{ quoted }] = splitQuotes("From: Ann Lee   05/06/2024 04:44 PM\nTo: Owen\nSubject: Oven\n\nIs it paid?");
+  expect(quoted).toEqual({ author: "Ann Lee", date: "05/06/2024", subject: "Oven" });
+});
+
 test("a lone Subject line is text", () => {
   const text = "Please draft it.\n\nSubject: pipeline options\nThanks";
   expect(splitQuotes(text)).toEqual([{ text }]);

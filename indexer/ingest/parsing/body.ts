@@ -52,7 +52,7 @@ export function bodyOf(plainPart: string, html: string): Body {
 }
 
 /** Whether a file only decorates the text. A pasted screenshot or photo is larger, and stays an attachment. */
-export function isLogo({ content, missing }: AttachedFile, contentId = "", pictures?: Body["pictures"]): boolean {
+export function isLogo({ content, missing, contentId = "" }: AttachedFile, pictures: Body["pictures"]): boolean {
   const isDisplayedSmall = pictures?.get(contentId);
   if (isDisplayedSmall === undefined || !Buffer.isBuffer(content) || missing) return false;
   return content.length <= (isDisplayedSmall ? MAX_LOGO_BYTES : MAX_UNMARKED_LOGO_BYTES);

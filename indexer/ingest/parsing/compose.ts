@@ -11,13 +11,14 @@ export const bytesOf = async ({ content }: AttachedFile): Promise<Buffer> =>
   Buffer.isBuffer(content) ? content : originalOf(content);
 
 async function attachmentOf(file: AttachedFile) {
-  const { name, type, charset } = file;
+  const { name, type, charset, contentId } = file;
   return {
     filename: name || (false as const),
     contentType: type.startsWith("multipart/")
       ? "application/octet-stream"
       : type + (charset ? `; charset=${charset}` : ""),
     contentDisposition: "attachment" as const,
+    headers: contentId ? { "Content-ID": `<${contentId}>` } : {},
     content: await bytesOf(file),
   };
 }
@@ -47,10 +48,7 @@ export async function originalOf(
     messageId: parsedMail.headerId ?? `<${hash}@postbag.invalid>`,
     text,
     html: parsedMail.versions?.html || undefined,
-    // Logos go last, so that each attachment keeps its position.
-    attachments: await Promise.all(
-      parsedMail.files.toSorted((a, b) => Number(!!a.isLogo) - Number(!!b.isLogo)).map(attachmentOf),
-    ),
+    attachments: await Promise.all(parsedMail.files.map(attachmentOf)),
     baseBoundary: hash,
     newline: "\r\n",
     disableFileAccess: true,

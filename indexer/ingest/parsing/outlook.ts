@@ -50,7 +50,7 @@ export interface OutlookItem {
   text: string | undefined;
   html(): string | undefined;
   rtf(): Buffer | undefined;
-  files: (AttachedFile & { contentId?: string | undefined })[];
+  files: AttachedFile[];
 }
 
 export function requireMail(messageClass = ""): void {
@@ -121,7 +121,7 @@ export async function parsedMailOfItem(item: OutlookItem): Promise<ParsedMail> {
     to,
     cc,
     ...body,
-    files: item.files.map((file) => ({ ...file, isLogo: isLogo(file, file.contentId ?? file.name, pictures) })),
+    files: item.files.map((file) => ({ ...file, isLogo: isLogo(file, pictures) })),
   };
   return {
     ...content,

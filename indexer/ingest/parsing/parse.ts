@@ -88,13 +88,20 @@ async function authorOf(mail: MimeMail, headerOf: HeaderOf): Promise<Pick<Parsed
 export type Detached = (partId: string) => Promise<Buffer | undefined>;
 
 async function fileOf(attachment: Attachment, pictures: Body["pictures"], detached?: Detached): Promise<AttachedFile> {
-  const { filename = "", contentType: type, headers, partId, cid } = attachment;
+  const { filename = "", contentType: type, headers, partId, cid: contentId } = attachment;
   const charset = (headers.get("content-type") as { params?: { charset?: string } } | undefined)?.params?.charset;
   const isDetached = headers.has("x-apple-content-length") && !attachment.content.toString("latin1").trim();
   const content = isDetached ? await detached?.(partId ?? "1") : attachment.content;
   const missing = content ? undefined : "its file is not with the mail";
-  const file = { name: filename.replaceAll("\0", ""), type, charset, content: content ?? Buffer.alloc(0), missing };
-  return { ...file, isLogo: isLogo(file, cid, pictures) };
+  const file = {
+    name: filename.replaceAll("\0", ""),
+    type,
+    charset,
+    contentId,
+    content: content ?? Buffer.alloc(0),
+    missing,
+  };
+  return { ...file, isLogo: isLogo(file, pictures) };
 }
 
 /** Parses the mail again if it needs repairs. Few do, and for the others this returns `first`. */

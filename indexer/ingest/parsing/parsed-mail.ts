@@ -8,6 +8,8 @@ export interface AttachedFile {
   content: Buffer | ParsedMail;
   /** Why its content is not there. */
   missing?: string | undefined;
+  /** The name by which the mail's HTML may embed it. */
+  contentId?: string | undefined;
   /** It decorates the mail's text, as a signature's logo does, and is no attachment. */
   isLogo?: boolean | undefined;
 }
