@@ -18,7 +18,9 @@ const RETRIEVED_MAILS = 10;
 const MAX_CONTEXT_CHARACTERS = 300;
 const CONTEXT_EXCHANGES = 2;
 /** What the mails weigh that these bring, beside 1 for those of the question by itself. */
-const SHARE = { part: 0.8, inContext: 1, claim: 1, previousSource: 0.5, listedMail: 0.15, openMail: 0.15 };
+const SHARE = { weak: 0.2, part: 0.8, inContext: 1, claim: 1, previousSource: 0.5, listedMail: 0.15, openMail: 0.15 };
+/** By itself, "what was the prize?" finds only mails with a cross-encoder logit below this. A few of them are kept. */
+const WEAK = { relevance: -5, keptMails: 2 };
 /** The whole budget is for lists, counts, summaries and conversations. */
 const SHARE_FOR_A_FACT = 0.7;
 
@@ -72,6 +74,9 @@ const leadsAmong = ({ hits }: Found, ids: string[], weight: number): Lead[] =>
     .filter(({ message }) => ids.includes(message.id))
     .map(({ message, analysis, passages }) => ({ message, analysis, passages, weight }));
 
+const isWeak = ({ hits: [best], listing, agenda }: Found): boolean =>
+  !listing && !agenda && (best?.relevance ?? 0) < WEAK.relevance;
+
 const trimmed = (found: Found): Found => ({ ...found, hits: found.hits.slice(0, RETRIEVED_MAILS) });
 
 /** No rule tells a follow-up from a new topic. The question is searched both ways, and the model sees the best of each. */
@@ -91,7 +96,7 @@ export async function firstSearch(context: ToolContext, conversation: Conversati
   const open = agenda?.events ? [] : (agenda?.ids ?? []);
   const weighed = (found: Found | undefined, share: number): Lead[] => leadsOf(found?.hits ?? [], query.form, share);
   const leads = mergeLeads([
-    ...weighed(alone, 1),
+    ...(inContext && isWeak(alone) ? weighed(alone, SHARE.weak).slice(0, WEAK.keptMails) : weighed(alone, 1)),
     ...weighed(inContext, SHARE.inContext),
     ...weighed(claimed, SHARE.claim),
     ...parts.flatMap((part) => weighed(part, SHARE.part)),

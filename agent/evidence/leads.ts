@@ -10,6 +10,11 @@ import type { Intent } from "../../indexer/retrieval/search/intent.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
 
 const CONSIDERED_HITS = 20;
+/**
+ * Beside a best mail with a cross-encoder logit above this, those that rank too far behind to be reranked are left out. On
+ * training questions, 1 in 190 of them was a source.
+ */
+const CLEAR_RELEVANCE = 2;
 const THREADED_LEADS = 3;
 const THREAD_MATES = 8;
 const MATE_CHARACTERS = 5000;
@@ -37,7 +42,8 @@ const heaviestFirst = (leads: Iterable<Lead>): Lead[] => [...leads].sort((a, b) 
 
 /** The softmax of the hits' scores, which together weigh `share`. */
 export function leadsOf(hits: Hit[], form: Intent["form"], share = 1): Lead[] {
-  const best = hits.slice(0, CONSIDERED_HITS);
+  const isClear = form === "fact" && (hits[0]?.relevance ?? 0) > CLEAR_RELEVANCE;
+  const best = hits.slice(0, CONSIDERED_HITS).filter(({ relevance }) => !isClear || relevance !== undefined);
   const odds = best.map(({ score }) => Math.exp((score - (best[0]?.score ?? 0)) / SPREAD[form].temperature));
   const total = odds.reduce((sum, each) => sum + each, 0);
   return best.map(({ message, analysis, passages }, at) => ({

@@ -146,13 +146,16 @@ export function selectEvidence(leads: Lead[], budget: Budget, isShown: IsShown =
       .filter(({ quoted }) => !quoted)
       .map(quotationKey),
   );
-  return inThreadOrder(leads.filter((lead) => chosen.has(lead))).map((lead) => {
+  return inThreadOrder(leads.filter((lead) => chosen.has(lead))).flatMap((lead) => {
     const { message, analysis, thread } = lead;
     const kept = [...(chosen.get(lead) ?? [])].filter((at) => {
       const sentence = analysis.sentences[at];
       const key = sentence?.quoted && !sentence.isAsked && quotationKey(sentence);
       return !key || (!said.has(key) && said.add(key));
     });
-    return { message, text: textAt(analysis.sentences, kept), thread, rank: leads.indexOf(lead) };
+    const text = textAt(analysis.sentences, kept);
+    // All that was chosen of it stands in another mail.
+    const isStub = !text && analysis.sentences.length > 0 && lead !== leads[0];
+    return isStub ? [] : [{ message, text, thread, rank: leads.indexOf(lead) }];
   });
 }
