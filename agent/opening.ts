@@ -47,13 +47,16 @@ export async function openEpisode({ archive, model, limits }: AgentShape, reques
   const glosses = glossesOf(context, query);
   retrievedContext.facts.push(question, retrievedContext.owner?.name ?? "", ...glosses);
 
+  // After many mails, a model of a few billion parameters has lost the question, and takes any of them for the answer.
+  const reminder = `---\nThose are the closest mails. They may not hold the answer.\nQuestion: ${oneLine(question)}`;
+  const result = evidence ? [evidence, total, reminder].filter(Boolean).join("\n\n") : NO_MAIL;
   const call = { name: "search", arguments: JSON.stringify({ query: oneLine(question) }) };
   const messages: ChatMessage[] = [
     { role: "system", content: prompt.system },
     ...history.messages,
     { role: "user", content: questionMessage(context, request, glosses) },
     { role: "assistant", content: "", tool_calls: [{ id: FIRST_CALL_ID, type: "function", function: call }] },
-    { role: "tool", tool_call_id: FIRST_CALL_ID, content: [evidence || NO_MAIL, total].filter(Boolean).join("\n\n") },
+    { role: "tool", tool_call_id: FIRST_CALL_ID, content: result },
   ];
   return { request, context, history, search, prompt, evidence, messages };
 }

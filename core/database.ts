@@ -26,6 +26,7 @@ import * as mailIdentity from "./migrations/019-mail-identity.ts";
 import * as tenants from "./migrations/020-tenants.ts";
 import * as calendar from "./migrations/021-calendar.ts";
 import * as prompts from "./migrations/022-prompts.ts";
+import * as trainingNames from "./migrations/023-training-names.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -54,6 +55,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   "020-tenants": tenants,
   "021-calendar": calendar,
   "022-prompts": prompts,
+  "023-training-names": trainingNames,
 };
 
 export const DATABASE_FILE = "postbag.db";

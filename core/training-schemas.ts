@@ -26,7 +26,6 @@ export const Gate = z.object({
   newlyRight: z.number(),
   newlyWrong: z.number(),
   pValue: z.number().describe("How often luck alone would give a gain like this, by the sign test."),
-  chance: z.number().optional().describe("The same as pValue."),
   rows: z.array(GateRow),
 });
 export type Gate = z.output<typeof Gate>;

@@ -3,7 +3,6 @@ import { LRUCache } from "lru-cache";
 import { type Database, installName, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
-import { registeredName } from "../core/training-aliases.ts";
 import type { Registry } from "../core/training-schemas.ts";
 import {
   type ChatModel,
@@ -127,15 +126,13 @@ export class Models {
     if (name === BASE || (name !== undefined && name === this.baseName)) return this.base();
     const registry = await this.registry();
     if (name === undefined) return this.checked.forceFetch(registry.live);
-    const adapter = registeredName(name);
-    if (!registry.adapters.some((each) => each.name === adapter))
+    if (!registry.adapters.some((each) => each.name === name))
       return this.assist(await connectModel(this.server, name));
-    return this.leasedAdapter(servableAdapter(registry, adapter).name);
+    return this.leasedAdapter(servableAdapter(registry, name).name);
   }
 
   /** Loads the adapter on every replica first, so that no question finds it missing. `force` overrules the gate. */
-  async promote(typed: string, { force = false } = {}): Promise<void> {
-    const name = registeredName(typed);
+  async promote(name: string, { force = false } = {}): Promise<void> {
     const registry = await this.registry();
     if (name === registry.live) return;
     if (name !== BASE) {

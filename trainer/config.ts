@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { parse } from "../core/parse.ts";
-import { withCurrentNames } from "../core/training-aliases.ts";
 import type { PresetName, RunRequest } from "../core/training-schemas.ts";
 
 const ATTENTION = ["q_proj", "k_proj", "v_proj", "o_proj"] as const;
@@ -144,7 +143,7 @@ export const PRESETS: Record<PresetName, TrainingConfig> = {
 };
 
 export function configOf(preset: PresetName, { steps, set }: RunRequest): TrainingConfig {
-  const given: Record<string, unknown> = { ...withCurrentNames(set), ...(steps !== undefined && { steps }) };
+  const given: Record<string, unknown> = { ...set, ...(steps !== undefined && { steps }) };
   const hasNoPhase = given.sft === "never" && PRESETS[preset].steps === 0;
   return parse(
     TrainingConfig,

@@ -37,7 +37,6 @@ export const GroupView = z.object({
     .object({
       question: z.string(),
       golden: z.string().nullable(),
-      opening: z.string().describe("The same as `mails`."),
       mails: z.string().describe("What the first search showed."),
     })
     .nullable(),
@@ -95,9 +94,9 @@ export async function viewGroup(db: Database, viewer: ReviewAccess, id: string):
   const first = await episodeOf(db, id);
   const judged = episodes.find(({ verdict }) => verdict);
   const text = await viewer.text(textSourceOf(first), async () => {
-    const opening = ownMessages(first)[0]?.content ?? "";
+    const mails = ownMessages(first)[0]?.content ?? "";
     const golden = await goldenAnswerOf(db, judged?.id ?? id);
-    return { question: first.question, golden, opening, mails: opening };
+    return { question: first.question, golden, mails };
   });
   return { run, step, purpose, episodes, text, hasGolden: judged !== undefined };
 }

@@ -1,6 +1,5 @@
 // What the console shows, beyond what commands and bots need.
 import { z } from "zod";
-import { releasedName } from "../../core/training-aliases.ts";
 import { labelEpisode } from "../../trainer/evaluation/judge/labels.ts";
 import { takeChoiceBack } from "../../trainer/feedback/preference/pairs.ts";
 import { curvesOf, promptedBaseline } from "../../trainer/runs/report.ts";
@@ -20,8 +19,7 @@ const access = "admin";
 
 const Label = z.boolean().nullish().describe("Null takes the label back.");
 const Curve = z.object({
-  name: z.string().describe("Stays the same from release to release."),
-  label: z.string().describe("The name to show."),
+  name: z.string(),
   points: z.array(z.tuple([z.number(), z.number()])),
 });
 export const Curves = z.object({
@@ -76,9 +74,7 @@ export const REVIEW_ROUTES = [
     async handle({ archive: { db }, params }) {
       const run = await loadRun(db, params.id);
       const { measures, terms } = curvesOf(await stepsOf(db, run.id));
-      const labelled = (curves: typeof terms) =>
-        curves.map(({ name, points }) => ({ name: releasedName(name), label: name, points }));
-      return { measures: labelled(measures), terms: labelled(terms), prompted: await promptedBaseline(db, run) };
+      return { measures, terms, prompted: await promptedBaseline(db, run) };
     },
   }),
   route({

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { NextRun } from "../../core/chat-schemas.ts";
-import { withReleasedNames } from "../../core/training-aliases.ts";
 import { Registry, RunRequest, RunView } from "../../core/training-schemas.ts";
 import { optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
 import { listGolden } from "../../trainer/evaluation/golden/store.ts";
@@ -66,7 +65,7 @@ export const TRAINING_ROUTES = [
     access,
     output: z.object({ steps: z.array(z.unknown()) }),
     handle: async ({ archive: { db }, params }) => ({
-      steps: withReleasedNames(await stepsOf(db, (await loadRun(db, params.id)).id)),
+      steps: await stepsOf(db, (await loadRun(db, params.id)).id),
     }),
   }),
   route({

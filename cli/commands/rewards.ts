@@ -5,7 +5,6 @@ import { packagePath } from "../../core/package.ts";
 import { parse } from "../../core/parse.ts";
 import type { Split } from "../../core/tables.ts";
 import { readTextFile } from "../../core/text-file.ts";
-import { withReleasedNames } from "../../core/training-aliases.ts";
 import { listGolden } from "../../trainer/evaluation/golden/store.ts";
 import {
   calibrate,
@@ -52,7 +51,7 @@ export async function calibrateCommand(
   const judge = await openJudge(context);
   const calibration = await calibrate(judge, [...pairs, ...(await labelledPairs(db))], progress);
   const reasons = await rejectionReasons(db, judge.reader.name, settings);
-  print(options, withReleasedNames({ ...calibration, rejectionReasons: reasons }), () =>
+  print(options, { ...calibration, rejectionReasons: reasons }, () =>
     columns([
       ["Judge", calibration.judge],
       ["Pairs", `${calibration.right} right, ${calibration.wrong} wrong`],

@@ -4,7 +4,6 @@ import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { openQueue } from "../../core/queues.ts";
 import type { Settings } from "../../core/settings.ts";
-import { withReleasedNames } from "../../core/training-aliases.ts";
 import {
   gateTable,
   isUnderWay,
@@ -139,7 +138,7 @@ export async function show(
   const { provenance, schedule } = run.progress;
   if (options.svg) writeFileSync(options.svg, pictureOf(measures, schedule?.stepsByMethod.sft ?? 0));
 
-  print(options, withReleasedNames({ ...view, plan: run.plan, provenance, history, episodes }), () =>
+  print(options, { ...view, plan: run.plan, provenance, history, episodes }, () =>
     [
       runText(view),
       provenance &&

@@ -137,7 +137,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
     );
     expect(await say("admin", "rollback")).toBe("The base model is live.");
     expect(await say("admin", "promote")).toMatch(/one of: run-2$/);
-    expect(await say("admin", "promote run-2-warm-up")).toMatch(/has not passed the gate/);
+    expect(await say("admin", "promote run-2-sft")).toMatch(/has not passed the gate/);
     expect(await say("admin", "promote run-2")).toBe("run-2 is live.");
   });
 });

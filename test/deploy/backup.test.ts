@@ -39,7 +39,7 @@ async function rowsOf(db, tables) {
 beforeAll(async () => {
   world = await trainingWith();
   const { db, parts, settings } = world;
-  await queueRun(db, { preset: "smoke", seed: 1, set: { warmUpMaxSteps: 1, steps: 1 } }, "a test");
+  await queueRun(db, { preset: "smoke", seed: 1, set: { sftMaxSteps: 1, steps: 1 } }, "a test");
   await takeUpRun({ db, openParts: async () => parts, log: quietLog, signal: new AbortController().signal });
   await world.store(folderWith({ mail: eml({}) }), "gone");
   await world.index();
@@ -66,7 +66,7 @@ test("a backup, restored into PostgreSQL and from there into SQLite, searches an
   let from = original;
   for (const to of [install(await onPostgres()), install()]) {
     await from.json(["backup", file]);
-    expect(await to.json(["restore", file])).toMatchObject({ messages: 40, adapters: ["run-1", "run-1-warm-up"] });
+    expect(await to.json(["restore", file])).toMatchObject({ messages: 40, adapters: ["run-1", "run-1-sft"] });
     expect(await to.json(SEARCH)).toEqual(expected);
     expect(await to.json(["ask", "Which is the spare for the timber run?", "--mailbox", "north"])).toMatchObject({
       answer: "48",

@@ -1,15 +1,13 @@
-// A program written against a release keeps working: nothing that it could name may disappear.
-import { readFileSync } from "node:fs";
+// What a program can name. Update the snapshot with `vitest run -u test/released`, and list in CHANGELOG.md all that it loses.
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { expect, onTestFinished, test } from "vitest";
 import { createProgram } from "../../cli/program.ts";
-import { packagePath } from "../../core/package.ts";
 import { Settings } from "../../core/settings.ts";
 import { startApi } from "../support/api.ts";
 import { overHttp } from "../support/mcp.ts";
 import { surfaceOf } from "./surface.ts";
 
-test("every command, flag, setting, route, tool and field of release 0.1.0 is still there", async () => {
+test("the commands, flags, settings, routes, tools and fields are those of the snapshot", async () => {
   const api = await startApi();
   const client = new Client({ name: "test", version: "1" });
   onTestFinished(() => client.close().finally(api.stop));
@@ -20,11 +18,6 @@ test("every command, flag, setting, route, tool and field of release 0.1.0 is st
     document: (await api.call("", "GET", "/openapi.json")).body,
     tools: (await client.listTools()).tools,
   });
-
-  const released = Object.entries(JSON.parse(readFileSync(packagePath("test/released/0.1.0.json"), "utf8")));
-  const missing = released.flatMap(([name, parts]) =>
-    today[name] ? parts.filter((part) => !today[name].includes(part)).map((part) => `${name}: ${part}`) : [name],
-  );
-  expect(released.length).toBeGreaterThan(100);
-  expect(missing).toEqual([]);
+  const lines = Object.entries(today).map(([name, parts]) => [name, ...parts.toSorted()].join(" "));
+  await expect(`${lines.sort().join("\n")}\n`).toMatchFileSnapshot("surface.txt");
 });

@@ -1,4 +1,4 @@
-// What a program can rely on, as lists of names. `0.1.0.json` holds these lists for that release.
+// What a program can rely on, as lists of names.
 
 function commandsOf(command, path = []) {
   const own = [

@@ -82,7 +82,7 @@ describe("the schedule", () => {
     for (const start of [weak, { name: "base", accuracy: 0.9 }, { name: "run-1", accuracy: 0.3 }])
       expect(stepsFor(start)).toEqual({ sft: 20, grpo: 0 });
     expect(stepsFor(weak, { steps: 5 })).toEqual({ sft: 10, grpo: 5 });
-    expect(stepsFor(weak, { set: { warmUp: "never" } })).toEqual({ sft: 0, grpo: 16 });
+    expect(stepsFor(weak, { set: { sft: "never" } })).toEqual({ sft: 0, grpo: 16 });
     expect(stepsFor(weak, { steps: 5, set: { sft: "never" } })).toEqual({ sft: 0, grpo: 5 });
   });
 

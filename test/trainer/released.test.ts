@@ -1,10 +1,10 @@
-// What release 0.1 stored, and the names that it took and returned.
+// What release 0.1 stored.
 import { expect, test } from "vitest";
 import { saveEpisode } from "../../agent/episodes.ts";
 import { openDatabase } from "../../core/database.ts";
 import { up } from "../../core/migrations/011-learning.ts";
-import { registeredName, withReleasedNames } from "../../core/training-aliases.ts";
-import { configOf, TrainingConfig } from "../../trainer/config.ts";
+import { up as rename } from "../../core/migrations/023-training-names.ts";
+import { TrainingConfig } from "../../trainer/config.ts";
 import { runEpisodesOf } from "../../trainer/runs/episodes.ts";
 import { phasesOf } from "../../trainer/runs/schedule.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
@@ -29,7 +29,13 @@ const RECIPE = {
 const PLAN = { preset: "cpu", recipe: RECIPE, seed: 1, by: "the terminal" };
 const GATE = { liveModel: "base", questions: 66, newlyRight: 20, newlyWrong: 4, chance: 0.001, rows: [] };
 const BASIS = { baseModel: "m", promptVersion: "p", live: "base", from: "base", data: { train: 468 } };
-const STEP = { step: 1, phase: "warm-up", seconds: 9, worker: { loss: 1, gap: 0.02 } };
+const STEP = {
+  step: 1,
+  phase: "warm-up",
+  seconds: 9,
+  worker: { loss: 1, gap: 0.02 },
+  validation: { accuracy: 0.75, wrong: 0.25 },
+};
 
 async function databaseWithRun() {
   const db = await openDatabase(folderWith());
@@ -46,28 +52,31 @@ async function databaseWithRun() {
   return db;
 }
 
-test("every released value of --set still sets its value", () => {
-  const config = configOf("cpu", { set: RECIPE });
-  expect(config).toMatchObject({ sft: "always", sftMaxSteps: 117, warmupRatio: 0.07, gatePValue: 0.04 });
-  expect(withReleasedNames(config)).toMatchObject(RECIPE);
-});
-
-test("a stored run is read under today's names, and returned under both", async () => {
+test("a stored run is given today's names", async () => {
   const db = await databaseWithRun();
+  await rename(db);
   const [run, steps] = [await loadRun(db), await stepsOf(db, 1)];
-  expect(TrainingConfig.parse(run.plan.config)).toMatchObject({ sftBatch: 3, groups: 2 });
+  expect(TrainingConfig.parse(run.plan.config)).toMatchObject({
+    sft: "always",
+    sftBatch: 3,
+    warmupRatio: 0.07,
+    groups: 2,
+  });
   expect(phasesOf(run.progress.schedule)).toMatchObject([
     { method: { name: "sft" }, start: 0, end: 117 },
     { method: { name: "grpo" }, start: 117, end: 181 },
   ]);
-  expect(steps).toEqual([{ step: 1, method: "sft", seconds: 9, worker: { loss: 1, logprobMismatch: 0.02 } }]);
-  expect(viewOf(run)).toMatchObject({ step: 120, steps: 181, gate: { ...GATE, pValue: 0.001 } });
-  expect(withReleasedNames({ plan: run.plan, provenance: run.progress.provenance, steps })).toMatchObject({
-    plan: PLAN,
-    basis: BASIS,
-    provenance: BASIS,
-    steps: [{ ...STEP, method: "sft" }],
-  });
+  expect(steps).toEqual([
+    {
+      step: 1,
+      method: "sft",
+      seconds: 9,
+      worker: { loss: 1, logprobMismatch: 0.02 },
+      validation: { accuracy: 0.75, wrong: 0.25, rightMinusWrong: 0.5 },
+    },
+  ]);
+  expect(viewOf(run)).toMatchObject({ step: 120, steps: 181, gate: { newlyRight: 20, pValue: 0.001 } });
+  expect(run.progress.provenance).toEqual(BASIS);
 });
 
 test("a reward that only a run's episode held moves to the rewards table, and one that is there stays", async () => {
@@ -87,14 +96,5 @@ test("a reward that only a run's episode held moves to the rewards table, and on
     { reward: -4, terms: rewards.a },
     { reward: -1, terms: { correctness: -1 } },
     { reward: null, terms: {} },
-  ]);
-});
-
-test("a run's SFT adapter has two names", () => {
-  expect(["run-3-sft", "run-3-warm-up", "run-3", "corp/sft"].map(registeredName)).toEqual([
-    "run-3-warm-up",
-    "run-3-warm-up",
-    "run-3",
-    "corp/sft",
   ]);
 });

@@ -101,7 +101,7 @@ test("a run that is interrupted, cancelled and resumed takes each step once, and
   const served = await models.servedName("run-1");
   expect(vllm.replicas.map(({ adapters }) => adapters.has(served))).toEqual([true, true]);
   await removeUnwanted(db, join(world.settings.POSTBAG_HOME, "adapters"));
-  expect(adapterFolders()).toEqual(["run-1", "run-1-warm-up"]);
+  expect(adapterFolders()).toEqual(["run-1", "run-1-sft"]);
 
   expect(viewOf(await loadRun(db))).toMatchObject({
     phases: [
@@ -191,7 +191,7 @@ test("a run without GRPO does SFT on the live adapter with other questions, and 
   await queue({ steps: 0 });
   expect(await work()).toMatchObject({ state: "done", steps: 2, adapter: "run-2" });
   expect((await loadRun(world.db)).progress.provenance.from).toBe("run-1");
-  expect(adapterFolders()).toEqual(expect.arrayContaining(["run-2", "run-2-warm-up"]));
+  expect(adapterFolders()).toEqual(expect.arrayContaining(["run-2", "run-2-sft"]));
   // The second run inherits the first one's mails, so it has more only if it saw other questions.
   const mails = await world.db.selectFrom("run_messages").select("run_id").execute();
   const [first, second] = [1, 2].map((run) => mails.filter(({ run_id }) => run_id === run).length);
@@ -203,11 +203,11 @@ test("a run that began before an upgrade goes on with its own prompt", async () 
   const { db, models } = world;
   const prompt = { ...promptFor({}, {}), version: "earlier", system: "Be brief." };
   const { baseModel, promptVersion } = await fitFor(db, await models.baseModel(), prompt);
-  const basis = { baseModel, promptVersion, live: "base", from: "base", data: {} };
+  const provenance = { baseModel, promptVersion, live: "base", from: "base", data: {} };
   const { progress } = await queue({ steps: 1 });
   await db
     .updateTable("runs")
-    .set({ standing: JSON.stringify({ ...progress, basis }) })
+    .set({ standing: JSON.stringify({ ...progress, provenance }) })
     .execute();
   expect(await work()).toMatchObject({ state: "done", promoted: true });
   const trained = await db.selectFrom("episodes").select("record").where("model", "like", "run-1-%").execute();

@@ -5,7 +5,6 @@ import { PostbagError } from "../../core/errors.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
 import type { Split } from "../../core/tables.ts";
-import { registeredName } from "../../core/training-aliases.ts";
 import type { Registry } from "../../core/training-schemas.ts";
 import { loadPrompt, savePrompt } from "../../models/prompts.ts";
 import { BASE, servableAdapter } from "../../models/registry.ts";
@@ -74,7 +73,7 @@ function startingModel({ run }: RunContext, registry: Registry): string {
     const mustForget = registry.adapters.some(({ state, needsRetraining }) => state === "live" && needsRetraining);
     return mustForget ? BASE : registry.live;
   }
-  const from = registeredName(run.plan.from);
+  const { from } = run.plan;
   return from === BASE ? from : servableAdapter(registry, from).name;
 }
 

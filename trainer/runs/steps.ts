@@ -1,5 +1,4 @@
 import type { Database } from "../../core/database.ts";
-import { withCurrentNames } from "../../core/training-aliases.ts";
 import type { Summary } from "../evaluation/metrics.ts";
 import type { StepMetrics } from "../gradient-worker.ts";
 import type { RolloutSummary } from "../methods/method.ts";
@@ -29,17 +28,9 @@ export async function saveStep(db: Database, run: number, record: StepRecord): P
     .execute();
 }
 
-function stepFrom(json: string): StepRecord {
-  const record: StepRecord = withCurrentNames(JSON.parse(json));
-  // Release 0.1 stored only the two shares.
-  if (record.validation)
-    record.validation.rightMinusWrong ??= (record.validation.accuracy ?? 0) - (record.validation.wrong ?? 0);
-  return record;
-}
-
 export async function stepsOf(db: Database, run: number): Promise<StepRecord[]> {
   const rows = await db.selectFrom("run_steps").select("record").where("run_id", "=", run).orderBy("step").execute();
-  return rows.map(({ record }) => stepFrom(record));
+  return rows.map(({ record }) => JSON.parse(record));
 }
 
 export { noteTrainedOn } from "./trained-on.ts";

@@ -4,7 +4,6 @@ import type { Selectable } from "kysely";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Tables } from "../../core/tables.ts";
-import { withCurrentNames, withReleasedNames } from "../../core/training-aliases.ts";
 import { isUnderWay, type PresetName, type RunRequest, type RunView } from "../../core/training-schemas.ts";
 import { configOf, PRESETS, type TrainingConfig } from "../config.ts";
 import type { Schedule } from "./schedule.ts";
@@ -52,16 +51,8 @@ export interface Run {
 
 /** A value that a stored plan lacks, because it is older than that value, comes from the preset. */
 function planFrom(json: string): Plan {
-  const plan: Plan = withCurrentNames(JSON.parse(json));
+  const plan: Plan = JSON.parse(json);
   return { ...plan, config: { ...PRESETS[plan.preset], ...plan.config } };
-}
-
-function progressFrom(json: string): RunProgress {
-  const progress = withCurrentNames(JSON.parse(json));
-  // Release 0.1 stored only the total and SFT's part of it.
-  const { steps, sftSteps } = progress.schedule ?? {};
-  if (sftSteps === undefined) return progress;
-  return { ...progress, schedule: { steps, stepsByMethod: { sft: sftSteps, grpo: steps - sftSteps } } };
 }
 
 const runFromRow = (row: Selectable<Tables["runs"]>): Run => ({
@@ -71,7 +62,7 @@ const runFromRow = (row: Selectable<Tables["runs"]>): Run => ({
   createdAt: row.created_at,
   seenAt: row.seen_at,
   plan: planFrom(row.plan),
-  progress: progressFrom(row.standing),
+  progress: JSON.parse(row.standing),
 });
 
 export const isAbandoned = ({ seenAt }: Pick<Run, "seenAt">): boolean => seenAt < Date.now() - ABANDONED_MS;
@@ -91,7 +82,7 @@ export function viewOf(run: Run): RunView {
     preset: plan.preset,
     startedAt: new Date(createdAt).toISOString(),
     steps: schedule?.steps ?? null,
-    ...withReleasedNames(shown),
+    ...shown,
     doing: isWorkedOn ? shown.doing : isUnderWay(run) ? WAITING : state,
     secondsLeft: isWorkedOn ? shown.secondsLeft : null,
     stalled,

@@ -3,7 +3,6 @@ import { confidenceOf } from "../../agent/confidence.ts";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";
-import { registeredName } from "../../core/training-aliases.ts";
 import { registerAdapter } from "../../models/registry.ts";
 import {
   calibrateConfidence,
@@ -113,7 +112,7 @@ export async function validateCheckpoint(
   // The result of each method but the last is kept as an adapter, so that its gain can be measured apart.
   const ended = phasesOf(schedule).find(({ method, end }) => end === record.step && method !== METHODS.at(-1))?.method;
   const adapter = ended && {
-    name: registeredName(`run-${run.id}-${ended.name}`),
+    name: `run-${run.id}-${ended.name}`,
     run: run.id,
     fit: provenance,
     rejectionReason: `it is only the checkpoint after ${ended.label}`,

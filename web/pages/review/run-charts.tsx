@@ -5,7 +5,7 @@ import { Chart } from "../../parts/chart.tsx";
 interface ChartPlan {
   title: string;
   note: string;
-  /** The name of each line, by the label of its measure. */
+  /** The name of each line, by the name of its measure. */
   lines: Record<string, string>;
   inPercent?: boolean;
   /** The measure whose level for the untrained model is drawn. That level comes from validation, so this must too. */
@@ -55,7 +55,7 @@ const NOTES: Record<string, string> = {
 export function RunCharts({ curves: { measures, terms, prompted } }: { curves: Curves }): VNode {
   function chart({ lines: names, level, ...plan }: ChartPlan): VNode | false {
     const lines = Object.entries(names).flatMap(([label, name]) =>
-      measures.filter((measure) => measure.label === label).map(({ points }) => ({ name, points })),
+      measures.filter((measure) => measure.name === label).map(({ points }) => ({ name, points })),
     );
     return (
       lines.length > 0 && (
@@ -64,7 +64,7 @@ export function RunCharts({ curves: { measures, terms, prompted } }: { curves: C
     );
   }
   if (!measures.length) return <p class="muted">No step has been measured.</p>;
-  const others = measures.filter(({ label }) => !MAIN.some(({ lines }) => label in lines));
+  const others = measures.filter(({ name }) => !MAIN.some(({ lines }) => name in lines));
   const scored = terms.filter(({ points }) => points.some(([, value]) => value));
   return (
     <>
@@ -80,7 +80,7 @@ export function RunCharts({ curves: { measures, terms, prompted } }: { curves: C
               lines={scored}
             />
           )}
-          {others.map(({ label }) => chart({ title: label, note: NOTES[label] ?? "", lines: { [label]: label } }))}
+          {others.map(({ name }) => chart({ title: name, note: NOTES[name] ?? "", lines: { [name]: name } }))}
         </section>
       </details>
     </>
