@@ -4,7 +4,7 @@ import type { Asker } from "../../../core/scope.ts";
 import { DAY_MS } from "../../../core/time.ts";
 import { eventsBetween } from "../../calendar/events.ts";
 import type { Occurrence } from "../../calendar/occurrences.ts";
-import { loadMessages, topicOf } from "../../message.ts";
+import { isReply, loadMessages, topicOf } from "../../message.ts";
 import { neighboursOf } from "../embeddings/nearest.ts";
 import type { Embedder } from "../encoders.ts";
 import { type Hit, rankCandidates } from "../ranking/rank.ts";
@@ -25,7 +25,7 @@ const [MAX_RANKED_MAILS, MAX_OCCURRENCES, MAX_INVITATIONS] = [60, 20, 6];
 const KEPT_HITS = 3;
 /** Where the question may be an ordinary one, these many stay in front whatever it says. */
 const KEPT_IN_DOUBT = 5;
-const WEIGHTS = { rank: 0.3, ageInDays: -0.12, asks: 1.5, likeness: 0.7 };
+const WEIGHTS = { rank: 0.3, ageInDays: -0.12, asks: 1.5, opensThread: 0.7, likeness: 0.7 };
 
 const REQUEST = "Could you please let me know? I need your answer or approval by Friday.";
 const PROMISE = "I will send it to you by Friday. You will have it from me next week.";
@@ -40,9 +40,9 @@ const LISTS = {
 
 /** How many mails each need takes from each list. Embeddings hardly tell "who owes me" from "whom do I owe". */
 const PLACES: Record<Exclude<Need, "events">, Partial<Record<keyof typeof LISTS, number>>> = {
-  unanswered: { unanswered: 7, awaiting: 3 },
-  awaiting: { awaiting: 5, unanswered: 6 },
-  promised: { promised: 8 },
+  unanswered: { unanswered: 8, awaiting: 4 },
+  awaiting: { awaiting: 6, unanswered: 7 },
+  promised: { promised: 10 },
   recent: { recent: 8 },
 };
 
@@ -89,6 +89,7 @@ async function listOf(context: Context, list: keyof typeof LISTS, places: number
     WEIGHTS.rank * hit.score +
     (WEIGHTS.ageInDays * (asker.now.toMillis() - (hit.message.date ?? 0))) / DAY_MS / (list === "promised" ? 3 : 1) +
     WEIGHTS.asks * Number(like === REQUEST && asks(hit)) +
+    WEIGHTS.opensThread * Number(like === REQUEST && !isReply(hit.message.subject)) +
     WEIGHTS.likeness * (neighbours.get(hit.message.id)?.similarity ?? 0);
   const keyOf = ({ message }: Hit): string => `${message.from.address} ${topicOf(message.subject) || message.id}`;
   const best = hits
@@ -124,7 +125,7 @@ export async function withAgenda(context: Context, hits: Hit[]): Promise<{ hits:
   const { hits: listed, ...agenda } = await (kind === "events" ? eventAgenda(context) : mailAgenda(context, kind));
   if (!listed.length) return { hits };
 
-  const isAnswer = ({ relevance = 0, message }: Hit): boolean => relevance > 0 && !message.bulk;
+  const isAnswer = ({ relevance = 0, message }: Hit): boolean => relevance > 0 && !message.autoReply;
   const isClear = strength >= CLEAR_NEED;
   const kept = isClear ? hits.slice(0, KEPT_HITS).filter(isAnswer) : hits.slice(0, KEPT_IN_DOUBT);
   const score = (kept.at(-1) ?? hits[0])?.score ?? 0;
