@@ -3,10 +3,12 @@ import { expect, test } from "vitest";
 import { MAX_ATTACHMENT_CHARACTERS, MAX_MAIL_DEPTH } from "../../indexer/ingest/limits.ts";
 import { pagesOf } from "../../indexer/retrieval/reading/pages.ts";
 import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
+import { exactSearch } from "../../indexer/retrieval/search/exact.ts";
 import { searchPage } from "../../indexer/retrieval/search/page.ts";
 import { docxOf, mailWith, msgOf, pdfOf, pptxOf, xlsxOf, zipOf } from "../support/documents.ts";
 import { eml, folderWith } from "../support/files.ts";
 import { imported, messagesIn, only } from "../support/imported.ts";
+import { workbookOf } from "../support/spreadsheets.ts";
 
 const TABLE = "Price list\n\nItem, Price\n\nItem: Crème, brûlée, Price: 4";
 const CSV = 'Price list\n\nItem,Price\n"Crème, brûlée",4\n';
@@ -97,4 +99,14 @@ test("mail that was stored without the text of its attachments gains it when it 
   expect(await store(folderWith({ mail }))).toMatchObject({ imported: 0, duplicates: 1 });
   await index();
   expect([await subjects("kiln"), (await messagesIn(db)).length]).toEqual([["Note"], 1]);
+});
+
+test("a hidden sheet is found by exact search, also after a second import, and is in no attachment's text", async () => {
+  const book = workbookOf({ Prices: [["Kiln"]], Old: [["Zebrafinch"]] }, { hidden: ["Old"] });
+  const mail = mailWith({ "a.xlsx": book });
+  const { archive, db, asker, store, index } = await imported({ mail });
+  await store(folderWith({ mail }));
+  await index();
+  expect((await exactSearch(archive, asker(), "zebrafinch", { limit: 5, offset: 0 })).total).toBe(1);
+  expect(await messagesIn(db)).toMatchObject([{ attachmentTexts: ["Prices\n\nKiln"], conceals: false }]);
 });
