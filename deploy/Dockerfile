@@ -40,7 +40,7 @@ RUN chown 1000:1000 /meili_data
 USER 1000:1000
 HEALTHCHECK --interval=15s --start-period=60s CMD ["curl", "--fail", "--silent", "http://127.0.0.1:7700/health"]
 
-FROM vllm/vllm-openai:v0.11.0 AS model
+FROM vllm/vllm-openai:v0.32.0 AS model
 RUN install -d -o 1000 -g 1000 /adapters /cache
 ENV HOME=/cache
 ENV USER=postbag
@@ -48,3 +48,5 @@ ENV VLLM_ALLOW_RUNTIME_LORA_UPDATING=True
 ENV VLLM_NO_USAGE_STATS=1
 USER 1000:1000
 HEALTHCHECK --interval=15s --start-period=1800s CMD ["curl", "--fail", "--silent", "http://127.0.0.1:8000/health"]
+# The agent calls tools, which Qwen writes in the Hermes form. Compose and Kubernetes add their flags to these.
+ENTRYPOINT ["vllm", "serve", "--enable-auto-tool-choice", "--tool-call-parser=hermes"]

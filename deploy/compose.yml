@@ -134,7 +134,6 @@ services:
     image: postbag-model:0.1.0
     build: { context: .., dockerfile: deploy/Dockerfile, target: model }
     command:
-      - --model
       - ${POSTBAG_MODEL:-Qwen/Qwen2.5-14B-Instruct}
       - --max-model-len=8192
       - --gpu-memory-utilization=0.92

@@ -28,7 +28,7 @@ export class PersonApi extends Connection {
     return this.read(OwnAnswer, path`GET /v1/answers/${id}`).catch(noLongerYours("answer"));
   }
 
-  /** The check runs a search and the encoders, and so gets as long as a question. */
+  /** The check runs a search and the model, and so gets as long as a question. */
   async checkCorrection(answerId: string): Promise<CheckedCorrection> {
     const timeoutMs = this.address.deadlineSeconds * 1000;
     const response = await this.send(path`GET /v1/answers/${answerId}/correction`, undefined, { timeoutMs });

@@ -18,7 +18,7 @@ export function declareEvaluation({ command, run }: Declarer): void {
     .requiredOption("--out <file>", "where the predictions go")
     .addOption(mode("--search-only", "search without a model"))
     .addOption(mode("--evidence-only", "write what the model would be shown, without running it"))
-    .addOption(mode("--check-only", "put each question's right and wrong answer through the check"))
+    .addOption(mode("--check-only", "verify each question's right and wrong answer"))
     .addOption(mode("--calibrate", "then fit the model's confidence to its answers"))
     .option(
       "--model <name>",

@@ -12,7 +12,6 @@ spec:
         - name: main
           image: postbag-model:0.1.0
           args:
-            - --model
             - Qwen/Qwen2.5-14B-Instruct
             - --max-model-len=8192
             - --gpu-memory-utilization=0.92

@@ -175,7 +175,10 @@ test("a client's markup tells a quotation in any language, and an indent from on
   const indent = `<blockquote style="margin:0 0 0 40px;border:none">Ie.</blockquote>`;
   const header = "Oddi wrth: Ann &lt;ann@x.example&gt;<br>Anfonwyd: 6 Mai 2024 09:20<br>Pwnc: Odyn";
   const parts = splitQuotes(htmlToText(`${indent}<hr><div id="divRplyFwdMsg">${header}</div><p>Wedi talu?`));
-  expect(parts.map(({ text, quoted }) => [quoted?.author, text.trim()])).toEqual([[undefined, "Ie."], ["Ann", "Wedi talu?"]]);
+  expect(parts.map(({ text, quoted }) => [quoted?.author, text.trim()])).toEqual([
+    [undefined, "Ie."],
+    ["Ann", "Wedi talu?"],
+  ]);
 });
 
 test("a signature's logo is no attachment, and a pasted screenshot is one", async () => {

@@ -21,7 +21,7 @@ import { startHub } from "../stand-ins/hub.ts";
 import { settingsWith } from "../support/archive.ts";
 import { folderWith } from "../support/files.ts";
 
-const VARIANTS = ["qwen2-tied", "qwen2-untied", "qwen3-tied", "qwen3-untied"];
+const VARIANTS = ["qwen2-tied", "qwen2-untied", "qwen3-tied", "qwen3-untied", "smollm3-tied"];
 /** In nats. Eight-bit weights move a log-probability by less, and any tensor out of place by far more. */
 const TOLERANCE = 0.15;
 const SLOW = { timeout: 300_000 };

@@ -1,4 +1,4 @@
-"""Saves tiny random checkpoints of Qwen2 and Qwen3 in FOLDER, with what transformers computes in references.json."""
+"""Saves tiny random checkpoints of Qwen2, Qwen3 and SmolLM3 in FOLDER, with what transformers computes in references.json."""
 
 import json
 import sys
@@ -23,6 +23,7 @@ NO_THINKING = (
     "{% if enable_thinking is defined and enable_thinking is false %}{{ '<think>\\n\\n</think>\\n\\n' }}{% endif %}"
 )
 TEMPLATES = {"qwen2": CHATML + "{% endif %}", "qwen3": CHATML + NO_THINKING + "{% endif %}"}
+TEMPLATES["smollm3"] = TEMPLATES["qwen3"]
 
 
 def make_tokenizer(architecture):
@@ -42,7 +43,9 @@ def make_checkpoint(folder, architecture, tied):
         **({"head_dim": 64} if architecture == "qwen3" else {}),
         hidden_size=128,
         intermediate_size=192,
-        num_hidden_layers=2,
+        # Every fourth layer of SmolLM3 has no position encoding.
+        num_hidden_layers=4 if architecture == "smollm3" else 2,
+        pad_token_id=None,
         num_attention_heads=4,
         num_key_value_heads=2,
         rope_parameters={"rope_type": "default", "rope_theta": 1e6},
