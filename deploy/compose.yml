@@ -10,7 +10,7 @@ x-service: &service
 
 x-postbag: &postbag
   <<: *service
-  image: postbag:0.1.0
+  image: postbag:0.3.0
   # Only api builds this image: some versions of Docker fail when several services build one tag at once.
   pull_policy: never
   mem_limit: 2g
@@ -49,7 +49,7 @@ services:
 
   trainer:
     <<: *backend
-    image: postbag-trainer:0.1.0
+    image: postbag-trainer:0.3.0
     build: { context: .., dockerfile: deploy/Dockerfile, target: trainer }
     command: [serve, trainer]
     mem_limit: 128g
@@ -98,7 +98,7 @@ services:
 
   search:
     <<: *service
-    image: postbag-search:0.1.0
+    image: postbag-search:0.3.0
     build: { context: .., dockerfile: deploy/Dockerfile, target: search }
     environment:
       MEILI_ENV: production
@@ -131,7 +131,7 @@ services:
 
   model:
     <<: *service
-    image: postbag-model:0.1.0
+    image: postbag-model:0.3.0
     build: { context: .., dockerfile: deploy/Dockerfile, target: model }
     command:
       - ${POSTBAG_MODEL:-Qwen/Qwen2.5-14B-Instruct}

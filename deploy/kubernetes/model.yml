@@ -10,7 +10,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag-model:0.1.0
+          image: postbag-model:0.3.0
           args:
             - Qwen/Qwen2.5-14B-Instruct
             - --max-model-len=8192

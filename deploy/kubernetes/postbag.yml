@@ -9,7 +9,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag:0.1.0
+          image: postbag:0.3.0
           args: [serve, api]
           resources: { limits: { memory: 2Gi } }
           env:
@@ -41,7 +41,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag:0.1.0
+          image: postbag:0.3.0
           args: [serve, worker]
           resources: { limits: { memory: 2Gi } }
           env:
@@ -60,7 +60,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag-trainer:0.1.0
+          image: postbag-trainer:0.3.0
           args: [serve, trainer]
           resources: { limits: { memory: 128Gi, nvidia.com/gpu: 4 } }
           # GKE mounts the GPU driver there.
@@ -79,7 +79,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag:0.1.0
+          image: postbag:0.3.0
           args: [serve, sampler]
           resources: { limits: { memory: 2Gi } }
 ---
@@ -94,7 +94,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag:0.1.0
+          image: postbag:0.3.0
           args: [serve, slack]
           resources: { limits: { memory: 512Mi } }
           env:
@@ -116,7 +116,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag:0.1.0
+          image: postbag:0.3.0
           args: [serve, discord]
           resources: { limits: { memory: 512Mi } }
           env:

@@ -38,7 +38,7 @@ spec:
     spec:
       containers:
         - name: main
-          image: postbag-search:0.1.0
+          image: postbag-search:0.3.0
           env:
             - { name: MEILI_ENV, value: production }
             - { name: MEILI_NO_ANALYTICS, value: "true" }
