@@ -23,13 +23,3 @@ export interface Period {
   start: number;
   end: number;
 }
-
-/** From the start of the day `after` up to the start of the day `before`. Undefined if neither is given. */
-export function periodBetween(
-  after: string | undefined,
-  before: string | undefined,
-  zone: string,
-): Partial<Period> | undefined {
-  const [start, end] = [after, before].map((day) => (day ? momentOf(day, zone).toMillis() : undefined));
-  return after || before ? { start, end } : undefined;
-}
