@@ -7,7 +7,7 @@ import { parseReply, serverFailure } from "./failures.ts";
 import type { Prompt } from "./prompts.ts";
 import { parseToolCalls, type ToolCall, type ToolSpec, toolsField } from "./tool-calls.ts";
 
-export { GarbledReply, ModelDown } from "./failures.ts";
+export { ModelDown } from "./failures.ts";
 
 const LISTING_TIMEOUT_MS = 5000;
 

@@ -36,7 +36,7 @@ function outcomeOf({ correction, support }: CheckedCorrection): Card {
       text: "Thank you. This mail supports your correction, so I will use it the next time you ask:",
       quotes: quotesOf([support]),
     };
-  const unsupported = " I found no mail that supports your correction, so I won't answer with it.";
+  const unsupported = " I found no mail that supports your correction.";
   return { text: `Thank you. That is noted with your 👎.${correction ? unsupported : ""}` };
 }
 

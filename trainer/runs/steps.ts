@@ -32,5 +32,3 @@ export async function stepsOf(db: Database, run: number): Promise<StepRecord[]> 
   const rows = await db.selectFrom("run_steps").select("record").where("run_id", "=", run).orderBy("step").execute();
   return rows.map(({ record }) => JSON.parse(record));
 }
-
-export { noteTrainedOn } from "./trained-on.ts";

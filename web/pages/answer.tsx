@@ -22,7 +22,7 @@ const Support = ({ id, correction }: { id: string; correction: string }): VNode 
         <p>
           {support
             ? "This mail supports your correction, so it is used the next time you ask:"
-            : "No mail supports your correction, so it is not used as an answer."}
+            : "No mail supports your correction."}
         </p>
         {support && <Source source={support} words={[correction]} folded />}
       </div>
