@@ -4,9 +4,9 @@ import { cautionsOf } from "../indexer/retrieval/reading/cautions.ts";
 import type { ChatMessage } from "../models/client.ts";
 import type { Episode, Exchange } from "./episode.ts";
 import { earlierEpisodes, isWithin } from "./episodes.ts";
-import { oneLine, sanitizeForPrompt } from "./evidence/layout.ts";
+import { oneLine, withoutControlTokens } from "./evidence/layout.ts";
 import { estimateTokens } from "./limits.ts";
-import { formatMarks, marksIn, renumberMarks } from "./reply.ts";
+import { formatMarks, marksIn, renumberMarks, withoutMarks } from "./reply.ts";
 import type { ToolContext } from "./tools/tool.ts";
 
 const MAX_EXCHANGES = 6;
@@ -73,14 +73,9 @@ export async function historyOf(
 
   const messages: ChatMessage[] = [];
   for (const { question, answer, episode } of kept) {
-    const marked = episode ? await answerWithHandles(context, episode) : answer;
-    // Only the marks are spared, so that they still cite.
-    const content = marked.replace(/(?:(?!\[\d+\]).)+/gs, (text) => text.replace(text.trim(), sanitizeForPrompt));
+    const content = withoutControlTokens(episode ? await answerWithHandles(context, episode) : answer);
     messages.push({ role: "user", content: oneLine(question) }, { role: "assistant", content });
-    retrievedContext.facts.push(
-      question,
-      renumberMarks(answer, () => undefined),
-    );
+    retrievedContext.facts.push(question, withoutMarks(answer));
   }
   const answered = kept.flatMap(({ episode }) => (episode?.delivered.status === "answered" ? [episode.delivered] : []));
   return {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { limitsOf } from "../agent/limits.ts";
 import { raiseAlert } from "../core/alerts.ts";
 import { rootCause } from "../core/errors.ts";
@@ -25,6 +26,7 @@ import { dueTrigger } from "./runs/triggers.ts";
 import { unloadIdle } from "./runs/upkeep.ts";
 
 const STREAM_IDLE_MS = 250;
+const CORRECTIONS_RETRY_MS = 10_000;
 const RUNS_IDLE_MS = 500;
 const REQUESTS_IDLE_MS = 1000;
 const UPKEEP_IDLE_MS = 60_000;
@@ -54,16 +56,20 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
     opened ??= { ...(await openRunParts()), delegate };
     return opened;
   }
+  async function checkWithLiveModel(): Promise<void> {
+    try {
+      if (models) await checkCorrections({ archive, model: await models.open(), limits: limitsOf(settings) });
+    } catch (error) {
+      // The stream asks again as soon as this job has ended, and a model server takes a while to come back.
+      await sleep(CORRECTIONS_RETRY_MS, undefined, { signal }).catch(() => undefined);
+      throw error;
+    }
+  }
   const stopWorkers = [
     await startWorker(GENERATION, jobs, log, async (budget, report) =>
       generateGolden(archive, await connectTeacher(), budget, report),
     ),
-    await startWorker(
-      CORRECTIONS,
-      jobs,
-      log,
-      async () => models && checkCorrections({ archive, model: await models.open(), limits: limitsOf(settings) }),
-    ),
+    await startWorker(CORRECTIONS, jobs, log, checkWithLiveModel),
     await startWorker(RUNS, jobs, log, () => takeUpRun({ db, openParts, log, signal })),
   ];
   const consume = rewardConsumer(db, jobs);

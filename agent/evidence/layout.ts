@@ -22,12 +22,14 @@ interface Showing {
   retrievedContext: RetrievedContext;
 }
 
-/** Text that cannot pass for a chat template's control token, or for a mail's handle. */
+/** Text that cannot pass for a chat template's control token. */
+export const withoutControlTokens = (text: string): string => text.replace(/<(?=[|｜]|\/?(?:tool_|think|s>))/g, "< ");
+
+/** Text that can pass neither for a control token nor for a mail's handle. */
 export const sanitizeForPrompt = (text: string): string =>
-  text
+  withoutControlTokens(text)
     .replace(/[^\S\n]+/g, " ")
     .replace(/ ?\n\s*/g, "\n")
-    .replace(/<(?=[|｜]|\/?(?:tool_|think|s>))/g, "< ")
     .replace(/\[(\d[\d, ]*)\]/g, "($1)")
     .trim();
 

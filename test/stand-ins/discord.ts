@@ -20,17 +20,21 @@ const withoutCode = (text) => text.replace(/```[\s\S]*?```/g, "");
 const textsOf = ({ content, embeds = [] }) =>
   [content, ...embeds.flatMap(({ title, description }) => [title, description])].filter(Boolean);
 const buttonsOf = ({ components = [] }) => components.flatMap((row) => row.components);
+/** It works, shows its whole address, and does not unfurl. */
+const BRACKETED_LINK = /(?<!\\)<(https?:\/\/[^\s<>]+)>/g;
 const contentOf = (body) => ({
   text: textsOf(body)
     .join("\n")
+    .replace(BRACKETED_LINK, "$1")
     .replace(/\\([\W_])|```/g, "$1"),
+  links: [...textsOf(body).join("\n").matchAll(BRACKETED_LINK)].map(([, link]) => link),
   buttons: buttonsOf(body).map(({ label, custom_id, url }) => ({ label, action: custom_id, url })),
 });
 
 function faultsOf(body) {
   const { content = "", embeds = [], components = [], allowed_mentions } = body;
   const ids = buttonsOf(body).flatMap(({ custom_id }) => custom_id ?? []);
-  const live = textsOf(body).map((text) => withoutCode(text).replace(/\\./gs, " "));
+  const live = textsOf(body).map((text) => withoutCode(text).replace(BRACKETED_LINK, " ").replace(/\\./gs, " "));
   return [
     (content.length > 2000 || embeds.length > 10 || textsOf({ embeds }).join("").length > 6000) && "too_long",
     embeds.some(({ title = "", description = "" }) => title.length > 256 || description.length > 4096) && "too_long",

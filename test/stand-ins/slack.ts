@@ -55,8 +55,9 @@ const asSent = (text) =>
 const contentOf = ({ blocks }) => ({
   text: blocks
     .flatMap(textsIn)
-    .map((each) => each.elements?.[0].text ?? unescaped(each.text))
+    .map((each) => each.elements?.map(({ text, url }) => text ?? url).join("") ?? unescaped(each.text))
     .join("\n"),
+  links: blocks.flatMap(textsIn).flatMap(({ elements = [] }) => elements.flatMap(({ url }) => url ?? [])),
   buttons: blocks.flatMap(buttonsIn).map(({ text, action_id, url }) => ({ label: text.text, action: action_id, url })),
 });
 
