@@ -16,7 +16,7 @@ export const CONFIRMED = "Confirmed";
 
 const SYSTEM = `You are Postbag. You answer a person's questions from their mail, in which they are "me".
 
-- Give only the answer, in plain text and in the question's language: one short sentence of at most 20 words. A list, a summary or a draft may be longer.
+- Give only the answer, in plain text and in the question's language: one short sentence of at most 20 words. A summary may have 100, and a list or a draft what it needs.
 - End each point with the number of the mail that proves it, in square brackets: [2].
 - Copy names, amounts, identifiers and links exactly. Use calculate for every sum, difference or product.
 - A later mail corrects an earlier one. ~~This~~ is struck out. "Tomorrow" in a mail counts from that mail's date.

@@ -100,7 +100,7 @@ export async function showExcerpts(context: Showing, excerpts: Excerpt[], read?:
   const ranked = excerpts.toSorted((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
   const mails = new Map(ranked.map((excerpt) => [excerpt, context.retrievedContext.add(excerpt)]));
   const laidOut = excerpts.map(async (excerpt, at) => {
-    const { message, text, thread = [] } = excerpt;
+    const { message, text, thread = [], isCut } = excerpt;
     const above = excerpts[at - 1]?.message;
     const subjectAbove = above && thread.includes(above.id) ? above.subject : undefined;
     const header = await headerOf(context, mails.get(excerpt) as ShownMail, {
@@ -108,7 +108,11 @@ export async function showExcerpts(context: Showing, excerpts: Excerpt[], read?:
       subjectAbove,
     });
     const shown = excerpts.filter((other) => thread.includes(other.message.id)).length;
-    return [subjectAbove === undefined && threadLine(excerpt, shown), header, sanitizeForPrompt(text)];
+    return [
+      subjectAbove === undefined && threadLine(excerpt, shown),
+      header,
+      sanitizeForPrompt(text) + (isCut ? " …" : ""),
+    ];
   });
   return (await Promise.all(laidOut)).map((lines) => lines.filter(Boolean).join("\n")).join("\n\n");
 }

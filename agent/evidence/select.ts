@@ -156,6 +156,8 @@ export function selectEvidence(leads: Lead[], budget: Budget, isShown: IsShown =
     const text = textAt(analysis.sentences, kept);
     // All that was chosen of it stands in another mail.
     const isStub = !text && analysis.sentences.length > 0 && lead !== leads[0];
-    return isStub ? [] : [{ message, text, thread, rank: leads.indexOf(lead) }];
+    const next = analysis.sentences[Math.max(...(chosen.get(lead) ?? [])) + 1];
+    const isCut = next !== undefined && !next.quoted && !next.isHeading;
+    return isStub ? [] : [{ message, text, thread, rank: leads.indexOf(lead), isCut }];
   });
 }

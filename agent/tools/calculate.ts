@@ -54,7 +54,12 @@ export const calculateTool: Tool<z.output<typeof Arguments>> = {
     const operands = tree.filter(({ type }) => type === "ConstantNode").map((node) => (node as ConstantNode).value);
     // The result counts as shown, so an invented operand would carry an invented amount past the verification.
     const shown = new ShownValues([...retrievedContext.facts, ...retrievedContext.mails.map(shownTextOf)]);
-    const unshown = operands.filter((value) => !shown.hasFigure(value));
+    // A mail's 21% may be written as 0.21, 1.21 or 0.79.
+    const readingsOf = (value: number): number[] => [
+      value,
+      ...(value % 1 && value < 2 ? [value, Math.abs(value - 1)] : []).map((share) => 100 * share),
+    ];
+    const unshown = operands.filter((value) => !readingsOf(value).some((reading) => shown.hasFigure(reading)));
     const invented =
       unshown.length === operands.length && !days.size ? unshown : unshown.filter((each) => !isConstant(each));
     if (invented.length) {

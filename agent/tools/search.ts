@@ -73,7 +73,9 @@ async function runSearch({ query: text, order = "best", page = 1 }: Arguments, c
     ? total > retrievedContext.handlesOf(messages.map(({ id }) => id)).length
     : total > offset + limit;
   const footer = [
-    total && showTotal(context, { query, total, messages }),
+    total
+      ? showTotal(context, { query, total, messages })
+      : mails && "These are the closest mails. None matches exactly.",
     ...notSearched.map(({ note }) => oneLine(note)),
     marks && `Among the best matches, and shown before: ${marks}.`,
     hasMore && `Page ${page + 1} has more.`,

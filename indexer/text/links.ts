@@ -5,7 +5,7 @@ const MAX_WRAPPINGS = 4;
 
 /** Each redirector's host and path, and the parameter that holds the address. */
 const REDIRECTORS: [RegExp, string][] = [
-  [/^[\w.-]+\.safelinks\.protection\.(outlook\.com|office365\.us)\//, "url"],
+  [/^[\w.-]+\.safelinks\.protection\.[\w.]+\//, "url"],
   [/^(www\.)?google\.com\/url$/, "q"],
   [/^linkprotect\.cudasvc\.com\/url$/, "a"],
   [/^[\w.-]+\.trendmicro\.com\/wis\/clicktime\//, "url"],

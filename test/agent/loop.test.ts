@@ -29,7 +29,7 @@ beforeAll(async () => {
       },
       {
         subject: "Lease",
-        text: "The lease ends on 30 June. The rent is $3,175 a month, paid at https://pay.example/l/a_1?x=2.",
+        text: "The lease ends on 30 June. The rent is $3,175 a month plus 7.5% tax, paid at https://pay.example/l/a_1?x=2.",
       },
       { subject: "Forklift", text: "The forklift is priced at $18,900." },
       { subject: "Terms", text: "Our Allergen Control Plan (ACP) is due." },
@@ -122,6 +122,8 @@ test("a total that the model did in its head can be calculated after the last tu
 
 test.each([
   ["3175 * (1 + 20/100)", "3,810"],
+  ["3175 * 1.075", "3,413.125"],
+  ["3175 * 1.085", "Error: No mail has 1.085."],
   ["2024-03-01 + 30", "Sunday 31 March 2024"],
   ["2024-06-30 - 2024-03-13", "109"],
   ["3175 + 825", "Error: No mail has 825."],

@@ -62,6 +62,7 @@ test.each([
 
 test.each([
   "https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fx.example%2Fa%3Fb%3D1%23c&data=05",
+  "https://chn01.safelinks.protection.partner.outlook.cn/?url=https%3A%2F%2Fx.example%2Fa%3Fb%3D1%23c",
   "https://www.google.com/url?q=https://x.example/a?b%3D1%23c&sa=D",
   "https://urldefense.proofpoint.com/v2/url?u=https-3A__x.example_a-3Fb-3D1-23c&d=Dw",
   "https://urldefense.com/v3/__https://x.example/a?b=1*c__;Iw!!abc$",
@@ -101,6 +102,12 @@ describe("hidden text", () => {
     expect(mail).toMatchObject({ text: "Invoice due.", hiddenText: SECRET, conceals: true });
   });
 
+  test("a preheader under a gateway's banner raises no caution", async () => {
+    const hidden = (text) => html(`<p>External mail</p><div style="display:none">${text}</div>Booked.`);
+    expect((await parsed(hidden(`See you soon at the inn${"&zwnj;&nbsp;".repeat(5)}`))).conceals).toBe(false);
+    expect((await parsed(hidden(`${SECRET} `.repeat(9) + "&zwnj;&nbsp;".repeat(5)))).conceals).toBe(true);
+  });
+
   test("a preheader, its padding and a plain alternative raise no caution", async () => {
     const page = `<div style="display:none">See you soon at the inn${"&#847;&zwnj;&nbsp;".repeat(150)}</div>Booked.`;
     const mail = await parsed(
@@ -129,7 +136,13 @@ describe("hidden text", () => {
 });
 
 test("only the first mail from a domain that resembles a known one raises a caution", async () => {
-  const senders = ["kilnworks.example", "kilnvvorks.example", "kilnworks-pay.example", "kilnwroks.example"];
+  const senders = [
+    "kilnworks.example",
+    "kilnvvorks.example",
+    "kilnworks-pay.example",
+    "kilnwroks.example",
+    "kiln-works-bv.example",
+  ];
   const harmless = ["mail.kilnworks.example", "glazes.example", "kilnvvorks.example"];
   const mails = [senders[0], senders[0], ...senders, ...harmless].map((domain, at) => ({
     from: `pay@${domain}`,
@@ -192,6 +205,8 @@ test.each([
   [{}, false, false],
   [{ "List-Unsubscribe": "<https://x.example>" }, true, false],
   [{ "Auto-Submitted": "auto-generated" }, true, false],
+  [{ "Auto-Submitted": "auto-generated", "In-Reply-To": "<a@x>" }, true, false],
+  [{ "Auto-Submitted": "auto-generated", "In-Reply-To": "<a@x>", "X-MS-Exchange-Inbox-Rules-Loop": "b@x" }, true, true],
   [{ "Auto-Submitted": "no" }, false, false],
   [{ "Auto-Submitted": "auto-replied" }, true, true],
   [{ "List-Id": "<team.x.example>", "List-Post": "<mailto:team@x.example>", Precedence: "list" }, false, false],

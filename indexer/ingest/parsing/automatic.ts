@@ -33,6 +33,8 @@ export const isDiscussion = (headerOf: HeaderOf): boolean =>
 export function automaticMarksOf(headerOf: HeaderOf): Pick<Message, "bulk" | "autoReply"> {
   const has = (signs: Record<string, RegExp>): boolean =>
     Object.entries(signs).some(([name, value]) => value.test(headerOf(name) ?? ""));
-  const autoReply = has(AUTO_REPLY);
+  // Exchange calls its out-of-office replies "auto-generated", as it does a mail that a rule forwards.
+  const isByRule = Boolean(headerOf("x-ms-exchange-inbox-rules-loop") && headerOf("in-reply-to")) && has(AUTOMATIC);
+  const autoReply = has(AUTO_REPLY) || (isByRule && !headerOf("resent-from"));
   return { autoReply, bulk: autoReply || has(AUTOMATIC) || (has(MASS_MAILING) && !isDiscussion(headerOf)) };
 }

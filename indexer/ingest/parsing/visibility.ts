@@ -16,6 +16,8 @@ const BLOCK =
   /^(p|div|br|hr|table|caption|tr|td|th|ul|ol|li|dl|dt|dd|h[1-6]|pre|blockquote|section|article|header|footer|center|address)$/;
 const KEPT_ATTRIBUTES = ["href", "role", "colspan", "rowspan", "start", "type"];
 const SIGNATURE = /signature/i;
+/** A preheader is known by its padding where a gateway has put a banner above it. */
+const PADDING = /(?:(?:\u200c|\u034f)[\s\u00ad]*){3}/;
 /** No screenshot that is worth reading is displayed as low as this. */
 const MAX_LOGO_PIXELS = 120;
 
@@ -31,7 +33,7 @@ interface OpenElement {
 export interface Page {
   /** Only the visible text, and the tags that shape it. */
   html: string;
-  /** The hidden text before the first visible word, which is where newsletters put their line for the inbox's list. */
+  /** A newsletter's hidden line for the inbox's list. It stands before the first visible word, or is padded to fill the line. */
   preheader: string;
   hidden: string;
   /** The Content-ID of each embedded picture, and whether its size or its place makes it a logo. */
@@ -78,18 +80,18 @@ export function visiblePage(source: string): Page {
   const path = [root];
   let [hasWords, run] = [false, ""];
 
-  function hide(text: string): void {
-    page[hasWords ? "hidden" : "preheader"] += text;
+  function hide(text: string, isPadded = false): void {
+    page[hasWords && !isPadded ? "hidden" : "preheader"] += text;
   }
   /** The parser gives a text in pieces, one for each entity. */
   function endRun(): void {
     if (!run) return;
     const [{ look, isText }, text] = [path.at(-1) ?? root, withoutInvisibles(run).replaceAll("\u00a0", " ")];
-    const [isBlank, hadSpace] = [!text.trim(), run.includes("\u00a0")];
+    const [isBlank, hadSpace, isPadded] = [!text.trim(), run.includes("\u00a0"), PADDING.test(run)];
     run = "";
     if (!isText) return;
     const escaped = isBlank && hadSpace ? "&nbsp;" : escapeHtml(text);
-    if (isBlank ? look.isRemoved : !isSeen(look)) hide(text);
+    if (isBlank ? look.isRemoved : !isSeen(look)) hide(text, isPadded);
     else {
       hasWords ||= !isBlank;
       page.html += look.isStruck && !isBlank ? escaped.replace(/\S(?:[\s\S]*\S)?/, "~~$&~~") : escaped;

@@ -34,9 +34,11 @@ function domainOf(address: string): Domain | undefined {
 function resembles({ shape: one }: Domain, { shape: known }: Domain): boolean {
   const [words, knownWords] = [one.split("-"), known.split("-")];
   const [joined, knownJoined] = [words.join(""), knownWords.join("")];
-  if (joined === knownJoined) return true;
+  const isLong = knownJoined.length >= MIN_MISSPELT_LETTERS;
+  const openings = words.map((_, at) => words.slice(0, at + 1).join(""));
+  if (joined === knownJoined || (isLong && openings.includes(knownJoined))) return true;
   const isSwap = distance(joined, knownJoined) === 2 && `${[...joined].sort()}` === `${[...knownJoined].sort()}`;
-  if (knownJoined.length >= MIN_MISSPELT_LETTERS && (distance(joined, knownJoined) === 1 || isSwap)) return true;
+  if (isLong && (distance(joined, knownJoined) === 1 || isSwap)) return true;
   const [brand = ""] = knownWords;
   return brand.length >= MIN_SHARED_LETTERS && (knownWords.length === 1 ? words.includes(brand) : words[0] === brand);
 }

@@ -18,6 +18,8 @@ export interface Excerpt {
   thread?: string[] | undefined;
   /** Its place among the excerpts by how well it matches, where they stand in another order. */
   rank?: number;
+  /** The sender's own words go on after it. */
+  isCut?: boolean;
 }
 
 interface MailSentences {
