@@ -77,7 +77,7 @@ export class Models {
     const prompt = await loadPrompt(this.db, this.merged.promptVersion);
     if (prompt) return { ...(await this.bare()), trained: true, prompt };
     throw new PostbagError(
-      "invalid",
+      "unavailable",
       "POSTBAG_MODEL_PROMPT_VERSION must name the prompt of the run that trained the merged adapter, which `postbag runs show` prints. " +
         "A model that was trained before Postbag used tool calls has to be retrained.",
     );

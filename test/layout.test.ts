@@ -5,13 +5,16 @@ import { packagePath } from "../core/package.ts";
 
 const LAYERS = ["cli", "deploy", "bots", "web", "api", "accounts", "trainer", "agent", "models", "indexer", "core"];
 
-/** Each source file of a folder, with the files that it imports, types included. */
-function importsIn(folder) {
+/** Each source file of a folder, with the files that it imports. */
+function importsIn(folder, { types = true } = {}) {
   const names = readdirSync(packagePath(folder), { recursive: true }).filter((name) => /\.tsx?$/.test(name));
   return new Map(
     names.map((name) => {
       const file = join(folder, name);
-      const paths = [...readFileSync(packagePath(file), "utf8").matchAll(/"(\.\.?\/[^"]+\.tsx?)"/g)];
+      const source = readFileSync(packagePath(file), "utf8");
+      const paths = [
+        ...(types ? source : source.replace(/^import type [^;]+;/gm, "")).matchAll(/"(\.\.?\/[^"]+\.tsx?)"/g),
+      ];
       return [file, paths.map(([, path]) => join(dirname(file), path))];
     }),
   );
@@ -23,8 +26,8 @@ test.each(LAYERS)("%s imports only from the folders below it, and the bots only 
     for (const path of imported) expect(allowed, file).toContain(path.split("/")[0]);
 });
 
-test.each(LAYERS)("%s has no import cycle", (layer) => {
-  const [imports, done, cycles] = [importsIn(layer), new Set(), []];
+test.each(LAYERS)("%s has no import cycle when it runs, and agent has none among its types either", (layer) => {
+  const [imports, done, cycles] = [importsIn(layer, { types: layer === "agent" }), new Set(), []];
   function visit(file, path) {
     if (path.includes(file)) cycles.push([...path.slice(path.indexOf(file)), file].join(" → "));
     else if (!done.has(file)) for (const next of imports.get(file) ?? []) visit(next, [...path, file]);

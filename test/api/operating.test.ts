@@ -1,5 +1,7 @@
 import { sql } from "kysely";
 import { afterEach, expect, test, vi } from "vitest";
+import { promptFor } from "../../agent/prompt.ts";
+import { savePrompt } from "../../models/prompts.ts";
 import { NEVER } from "../stand-ins/model.ts";
 import { serveApi, startApi } from "../support/api.ts";
 import { DEAD_URL } from "../support/cli.ts";
@@ -96,10 +98,11 @@ test("with the model down, a question gets the closest mails and the reason, and
 
 test("merged weights are held to the check for a trained model", async () => {
   const reply = { answer: "The oven deposit is a nugatory $4,200", sources: [1] };
-  const statuses = [];
+  const [prompt, statuses] = [promptFor({}, {}), []];
   for (const POSTBAG_MODEL_MERGED of ["false", "true"]) {
     api?.stop();
-    api = await startApi({ POSTBAG_MODEL_MERGED });
+    api = await startApi({ POSTBAG_MODEL_MERGED, POSTBAG_MODEL_PROMPT_VERSION: prompt.version });
+    await savePrompt(api.db, prompt);
     api.model.script(reply);
     statuses.push((await api.call("owen", "POST", "/v1/ask", QUESTION)).body.status);
   }

@@ -114,10 +114,10 @@ test("a review ends when the asker changes their vote, also while the mailbox is
   expect(await trainedOn()).toEqual(["4200 dollars"]);
 });
 
-test("a correction that the search refuses is not checked for ever", async () => {
+test("a correction that looks like a search's filter is checked as text", async () => {
   await voteDown("It is in:nowhere");
   await checkWithModel();
-  expect(await rows("votes")).toMatchObject([{ task: { state: "review" }, waiting: null }]);
+  expect(await rows("votes")).toMatchObject([{ task: { state: "ready" }, waiting: null }]);
 });
 
 test("a golden question is edited without its text reaching the audit log, but not from a stale version", async () => {
@@ -188,13 +188,13 @@ test("usage counts people's questions, and not training's", async () => {
 });
 
 test("an episode is told turn by turn, each with what the model got back", async () => {
-  api.model.script({ search: "lorry", from: "Bo Diaz" }, { read: 1 }, "{oops", { answer: "$4,200", sources: [1] });
+  api.model.script({ search: "lorry", from: "Bo Diaz" }, { read: 1 }, "$9,100 [1]", { answer: "$4,200", sources: [1] });
   const { id } = (await api.call("owen", "POST", "/v1/ask", { question: "What deposit did Colm sign for?" })).body;
   expect(conversationOf((await findEpisode(api.db, id)).episode)).toMatchObject([
     { sentence: "Searches for “lorry”, from Bo Diaz", result: expect.stringContaining("The oven comes by lorry.") },
-    { sentence: "Opens mail 1", result: expect.stringMatching(/\$4,200.*Page 1 of 1\.$/s) },
-    { tool: null, sentence: expect.stringContaining("neither a search") },
-    { sentence: "Answers “$4,200”, citing mail 1", result: null },
+    { sentence: "Opens mail 1", result: expect.stringContaining("$4,200") },
+    { sentence: "Answers “$9,100 [1]”", result: expect.stringContaining("Nothing that you were shown has: 9,100") },
+    { sentence: "Answers “$4,200 [1]”", result: null },
   ]);
 });
 

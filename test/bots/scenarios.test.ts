@@ -281,6 +281,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
     await api.index();
     const question = "List what each slip costs.";
     // Asked once to learn the mails' handles, and then in a new conversation, which shows them in the same order.
+    api.model.script("I don't know.");
     await api.call("owen", "POST", "/v1/ask", { question });
     await api.db.deleteFrom("chat_messages").execute();
     const handles = colours.map((colour) =>

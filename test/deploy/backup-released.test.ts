@@ -38,7 +38,7 @@ test("a backup of the last release restores whole, and its mail is found and has
     const before = released
       .prepare(`select * from ${table}`)
       .all()
-      .map(({ contacts_stale: _, ...row }) => row);
+      .map(({ contacts_stale: _, hold: _hold, ...row }) => row);
     expect(rows, table).toHaveLength(count);
     expect(rows, table).toEqual(expect.arrayContaining(before.map((row) => expect.objectContaining(row))));
   }

@@ -76,7 +76,7 @@ test("settings.env overrides Compose's defaults, and .env changes the model of v
       POSTBAG_MODEL: "Qwen/Qwen3-8B",
       MEILI_KEY: SECRETS.MEILI_KEY,
     });
-  expect(services.model.command.slice(0, 2)).toEqual(["--model", "Qwen/Qwen3-8B"]);
+  expect(services.model.command[0]).toBe("Qwen/Qwen3-8B");
 });
 
 test("Kustomize builds valid resources, which run what Compose does", async () => {

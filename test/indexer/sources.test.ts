@@ -250,7 +250,7 @@ test("a question whose answer is only in a PDF that arrives over IMAP is answere
     .toHaveLength(1);
   model.script({ answer: "$18,250", sources: [1] });
   const answer = await cli.json(["ask", "What does the kiln cost?", "--mailbox", "cy"]);
-  expect(model.lastPrompt()).toMatch(/attached: Offer 7.pdf.*costs \$18,250/s);
+  expect(model.lastPrompt()).toMatch(/Attached: Offer 7.pdf.*costs \$18,250/s);
   expect(answer).toMatchObject({
     status: "answered",
     answer: "$18,250",

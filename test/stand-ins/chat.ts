@@ -22,10 +22,10 @@ export function rateLimiter(pace) {
   };
 }
 
-export function write(message, { text, buttons }) {
+export function write(message, { text, links, buttons }) {
   message.createdAt ??= performance.now();
   message.history = [...(message.history ?? []), text];
-  return Object.assign(message, { text, buttons, changedAt: performance.now() });
+  return Object.assign(message, { text, links, buttons, changedAt: performance.now() });
 }
 
 export function buttonOn(message, label) {

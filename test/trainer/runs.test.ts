@@ -95,7 +95,7 @@ test("a run that is interrupted, cancelled and resumed takes each step once, and
     from: "base",
     data: { train: 24, validation: 4, test: 8 },
   });
-  expect((await notableEpisodes(db, 1)).worst[0].calls).toEqual(['{"answer":"I don\'t know","sources":[]}']);
+  expect((await notableEpisodes(db, 1)).worst[0].calls).toEqual(["I don't know"]);
   expect(vllm.violations).toEqual([]);
 
   const served = await models.servedName("run-1");

@@ -150,7 +150,7 @@ test("a follow-up goes on from the answer, and Back returns to that", async () =
   api.model.script({ answer: "Colm Whitaker", sources: [1] });
   await type("Follow up", "And who signed it?");
   await reply().getByText("Colm Whitaker").waitFor();
-  expect(api.model.lastPrompt()).toContain(RENT);
+  expect(api.model.requests.at(-1).messages).toContainEqual({ role: "user", content: RENT });
   expect(await page.getByRole("list", { name: "Earlier in this conversation" }).innerText()).toMatch(/rent.*\$3,850/s);
   await inspect("follow-up");
   await page.goBack();
@@ -169,6 +169,7 @@ test("a vote is cast, corrected, kept over a reload and taken back", async () =>
   await type("The right answer", "June 30");
   await shown("No mail supports your correction");
   await page.getByLabel("What was wrong").fill("The time is missing");
+  api.model.script("Confirmed [1]");
   await type("The right answer", "March 11 at 10:30");
   await shown("This mail supports your correction");
   expect(await votes()).toEqual([{ vote: "down", correction: "March 11 at 10:30", reason: "The time is missing" }]);

@@ -133,7 +133,7 @@ test("an episode reads as a conversation", async () => {
   await link.waitFor();
   await ui.checkPage("episodes");
   await link.click();
-  await ui.shown(/Answers “\d+”, citing mail \d/, attempt(1));
+  await ui.shown(/Answers “\d+ \[\d\]”/, attempt(1));
   await ui.shown("Answers “I don't know”", attempt(4));
   await ui.checkPage("group");
   for (const summary of await page.locator("main summary").all()) await summary.click();
@@ -148,7 +148,7 @@ test("each verdict has its own control and can be undone, and the reward follows
   await ui.press("Mark unsupported", attempt(1));
   await ui.shown("Unsupported, overruling “supported”");
   await attempt(1).getByRole("button", { name: "Mark wrong" }).waitFor();
-  expect([await rewardShown(), await labelledPairs(world.db)]).toEqual([expect.closeTo(-0.26, 0), []]);
+  expect([await rewardShown(), await labelledPairs(world.db)]).toEqual([expect.closeTo(-1.8, 0), []]);
   await ui.press("Undo unsupported", attempt(1));
   await attempt(1).getByRole("button", { name: "Mark unsupported" }).waitFor();
 

@@ -47,6 +47,7 @@ test("a correction is shown with who made it, its supporting mail and that mail'
   await ui.press("Correct");
   await page.getByLabel("The right answer").fill("$4,200");
   await ui.checkPage("votes-editing");
+  api.model.script("Confirmed [1]");
   await ui.press("Save");
   await ui.shown("In training");
   expect(await page.locator("tbody").innerText()).toMatch(

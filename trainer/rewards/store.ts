@@ -73,10 +73,10 @@ export async function loadRewards(db: Database, episodeIds: string[]): Promise<M
   return rewards;
 }
 
-/** The episode as it would have ended if the check had found its answer supported, or unsupported. */
+/** The episode by a person's verdict. An answer that they find unsupported is a fabrication, even if it is right. */
 const asIfChecked = (episode: Episode, supported: boolean): Episode => ({
   ...episode,
-  flaw: supported ? null : "unsupported",
+  flaw: supported ? null : "unshown-source",
   delivered: { ...episode.delivered, status: supported ? "answered" : "unknown" },
 });
 
