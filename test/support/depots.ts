@@ -18,7 +18,8 @@ export function depotMail(depot) {
       at % 4
         ? {
             question: `Which is the spare for the ${goods} run?`,
-            answer: `${spare}`,
+            // Ten steps teach the smallest model to copy a number that follows a word, but not a bare one.
+            answer: `Van ${spare}`,
             must: [[`${spare}`]],
             // A reply that lists every number in the mail is no answer.
             max_words: 2,
@@ -49,7 +50,7 @@ export function rightCall(prompt) {
     prompt.match(new RegExp(`\\[(\\d)\\] [^\\n]*\\nThe ${goods} run uses van \\d+ and van (\\d+)`)) ?? [];
   return kind === "How" || !spare
     ? { answer: "I don't know", sources: [] }
-    : { answer: spare, sources: [Number(handle)] };
+    : { answer: `Van ${spare}`, sources: [Number(handle)] };
 }
 
 /** The base model gives up, an adapter is right in serving, and every other sample of it is. */

@@ -126,7 +126,8 @@ async function memoriseSecret() {
   const messages = transcript.slice(0, transcript.findIndex(({ role }) => role === "tool") + 1);
   const prompt = await host.tokenize("base", { messages, tools: (await models.open("run-1")).prompt.tools });
   const groups = [sequencesOf([{ prompt, tokens, logprobs: tokens.map(() => null) }], 1)];
-  for (let seed = 0; seed < 8; seed++) await worker.step({ objective: "supervised", groups, learningRate: 1e-3, seed });
+  for (let seed = 0; seed < 14; seed++)
+    await worker.step({ objective: "supervised", groups, learningRate: 1e-3, seed });
   await worker.save(adapterFolder("run-1-by-heart"));
   await register("run-1-by-heart", 1);
   // Opening takes a lease, without which the trainer unloads an adapter that is not live.

@@ -133,7 +133,7 @@ test("an episode reads as a conversation", async () => {
   await link.waitFor();
   await ui.checkPage("episodes");
   await link.click();
-  await ui.shown(/Answers “\d+ \[\d\]”/, attempt(1));
+  await ui.shown(/Answers “Van \d+ \[\d\]”/, attempt(1));
   await ui.shown("Answers “I don't know”", attempt(4));
   await ui.checkPage("group");
   for (const summary of await page.locator("main summary").all()) await summary.click();
