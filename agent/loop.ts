@@ -53,7 +53,9 @@ async function answer({ archive, model }: Agent, opening: Opening, dialogue: Dia
   const [text, { logprob }] = [answerIn(dialogue.reply.text, request), dialogue.reply];
   const fault = verify(text, grounds);
   const outcome = { said: rawAnswerOf(text), timedOut, flaw: (!isUnknown(text) && fault?.flaw) || null };
-  if (fault || isRejected(text)) return { ...outcome, delivered: nothing };
+  // What an "I don't know" adds after an objection is about that objection, which the asker never saw.
+  const gaveUp = isUnknown(text) && dialogue.turns.filter(({ calls }) => !calls).length > 1;
+  if (fault || gaveUp || isRejected(text)) return { ...outcome, delivered: nothing };
 
   const delivered = deliver(text, grounds, closest, limits.maxSources);
   if (delivered.status !== "answered" || !delivered.sources.length || logprob === undefined)

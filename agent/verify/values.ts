@@ -87,22 +87,29 @@ function toleranceOf({ text, bare }: Figure, value: number): number {
   return significant < 2 ? 0 : (0.5 * value) / bare / 10 ** decimals.length;
 }
 
+/** An amount was shown, or is the total of the text's other amounts, which were. */
 function amountsIn(text: string, year: number): Value[] {
-  return figuresIn(text).flatMap((figure) => {
-    const { at, values, bare } = figure;
-    const end = at + figure.text.length;
+  const amounts = figuresIn(text).filter(({ at, text: written, values, bare }) => {
+    const end = at + written.length;
     const hasUnit = UNIT_BEFORE.test(text.slice(Math.max(0, at - 5), at)) || UNIT_AFTER.test(text.slice(end, end + 10));
     const isPlain = !hasUnit && values[0] === bare && Number.isInteger(bare);
-    const isYear = /^\d{4}$/.test(figure.text) && Math.abs(bare - year) <= NEARBY_YEARS;
-    if (isPlain && (bare <= MAX_SMALL_NUMBER || isYear)) return [];
-    return [
-      {
-        text: figure.text,
-        isIn: (shown) => values.some((value) => shown.hasFigure(value, toleranceOf(figure, value))),
-      },
-    ];
+    const isYear = /^\d{4}$/.test(written) && Math.abs(bare - year) <= NEARBY_YEARS;
+    return !isPlain || (bare > MAX_SMALL_NUMBER && !isYear);
+  });
+  const wasShown = (figure: Figure, shown: ShownValues): boolean =>
+    figure.values.some((value) => shown.hasFigure(value, toleranceOf(figure, value)));
+  const sum = amounts.reduce((total, { values: [value = 0] }) => total + value, 0);
+  return amounts.map((figure) => {
+    const isTotal = amounts.length > 2 && Math.abs(sum - 2 * (figure.values[0] ?? 0)) < 1e-6;
+    const hasAddends = (shown: ShownValues): boolean =>
+      amounts.every((other) => other === figure || shown.hasFigure(other.values[0] ?? 0));
+    return { text: figure.text, isIn: (shown) => wasShown(figure, shown) || (isTotal && hasAddends(shown)) };
   });
 }
+
+/** Dates and times are not verified, but one that was copied tells which mail it is from. */
+export const timesIn = (answer: string): Value[] =>
+  (answer.match(DATE_OR_TIME) ?? []).map((text) => ({ text, isIn: (shown) => shown.hasCharacters(text) }));
 
 /** Each kind is taken out of the answer in turn. Dates and times are only passed over. */
 const KINDS: [pattern: RegExp, has: ((shown: ShownValues, text: string) => boolean) | undefined][] = [

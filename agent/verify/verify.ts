@@ -3,7 +3,7 @@ import type { GroundingError } from "../episode.ts";
 import { marksIn, withoutMarks } from "../reply.ts";
 import { type RetrievedContext, type ShownMail, shownTextOf } from "../retrieved-context.ts";
 import { namesIn, wordsOf } from "./names.ts";
-import { ShownValues, valuesIn } from "./values.ts";
+import { ShownValues, timesIn, valuesIn } from "./values.ts";
 
 /** This bounds the time. No reply within the limits is as long. */
 const MAX_CHARACTERS = 10_000;
@@ -34,7 +34,7 @@ export function verify(reply: string, { retrievedContext, question, year, traine
   if (strays.length)
     return {
       flaw: "unshown-source",
-      advice: `You were shown no mail numbered ${listed(strays)}. Answer again, and cite only mails that you were shown.`,
+      advice: `No mail has the number ${listed(strays)}. Write your answer again, with the number in square brackets that stands above its mail.`,
     };
 
   const answer = withoutMarks(reply);
@@ -51,8 +51,8 @@ export function verify(reply: string, { retrievedContext, question, year, traine
 }
 
 /**
- * The other shown mails that a reply's values can only have come from, as few as will do. Its names count too where it
- * cites nothing.
+ * The other shown mails that a reply's values can only have come from, as few as will do. Its names and times count too
+ * where it cites nothing.
  */
 export function evidentSources(
   reply: string,
@@ -66,7 +66,9 @@ export function evidentSources(
   }));
   const values = valuesIn(reply, new ShownValues([...facts, ...mails.map(shownTextOf)]), year);
   let holders = [
-    ...values.map(({ isIn }) => places.map((place) => isIn(place.values))),
+    ...[...values, ...(cited.length ? [] : timesIn(reply))].map(({ isIn }) =>
+      places.map((place) => isIn(place.values)),
+    ),
     ...(cited.length ? [] : namesIn(reply, question)).map((name) => places.map(({ hasWord }) => hasWord(name))),
   ].flatMap(([isKnown, ...inMails]) => (!isKnown && inMails.includes(true) ? [inMails] : []));
 

@@ -273,3 +273,8 @@ test("a follow-up carries nothing from mail that is no longer in the scope", asy
   await ask("and who signed it?", [UNKNOWN], { previous });
   expect(JSON.stringify(model.requests)).not.toContain("91,000");
 });
+
+test("a model that gives up after an objection does not tell the asker about it", async () => {
+  const { delivered } = await ask(DEPOSIT, ["$4,200 [9]", "I don't know. I saw no such mail."]);
+  expect(delivered).toMatchObject({ status: "unknown", answer: "I don't know." });
+});

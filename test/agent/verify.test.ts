@@ -29,6 +29,8 @@ const passes = (answer, mail, options) => verify(answer, groundsOf([mail], optio
 
 test.each([
   ["| Boxes | 3,000 | $2,580.00 |", "2580", "2850"],
+  ["Fare $336.40, hotel $189.00", "$336.40 and $189 make $525.40", "$336.40 and $189 make $535.40"],
+  ["Fare $336.40, hotel $189.00", "$525.40: $336.40 and $189", "$525.40: $336.40, $100 and $89"],
   ["It is $4,200.", "4,200 dollars", "$4,000"],
   ["It is $4,000.", "Four thousand dollars", "Five thousand dollars"],
   ["The fee is $40, due on 16 May at 14:25.", "$40", "$25"],
@@ -173,4 +175,9 @@ test("each source's passage is the part that bears out its own point", () => {
     [true, false],
     [true, false],
   ]);
+});
+
+test("an answer without marks has the mail that its time is from as its source", () => {
+  const [hotel, flight] = ["Check in from 3:00 PM.", "The flight departs at 7:15 AM."];
+  expect(deliver("It leaves at 7:15 AM.", groundsOf([hotel, flight]), [], 3).sources).toMatchObject([{ id: flight }]);
 });
