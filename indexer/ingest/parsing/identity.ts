@@ -1,13 +1,12 @@
 // What makes two mails the same. It is taken from headers and bytes, so that the parsers may change and ids stay.
 // Stored ids and erasures depend on every detail here.
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { type MimeNode, Splitter, type SplitterChunk } from "@zone-eu/mailsplit";
 import libmime from "libmime";
 import { piecesOf } from "../../long-texts.ts";
 import type { AttachedFile, ParsedMail } from "./parsed-mail.ts";
 
-export const digestOf = (...values: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(values)).digest("hex");
+export const digestOf = (...values: unknown[]): string => hash("sha256", JSON.stringify(values));
 
 /** A message's id. Those of earlier releases have 20 digits. */
 export const idOf = (mailboxId: number, identity: string): string => digestOf(mailboxId, identity).slice(0, 24);
@@ -24,12 +23,12 @@ export function* squeezedPieces(text: string, space = /\s{2,}|[^\S ]/g): Generat
 
 /** Bytes are held as Latin-1, in which only ASCII's white space is sure to be any. */
 function wordsDigest(text: string): string {
-  const hash = createHash("sha256");
+  const digest = createHash("sha256");
   let [start, end] = [0, text.length];
   while (text.charCodeAt(start) <= 0x20) start++;
   while (text.charCodeAt(end - 1) <= 0x20) end--;
-  for (const piece of squeezedPieces(text.slice(start, end), /[ \t\r\n]{2,}|[\t\r\n]/g)) hash.update(piece);
-  return hash.digest("hex");
+  for (const piece of squeezedPieces(text.slice(start, end), /[ \t\r\n]{2,}|[\t\r\n]/g)) digest.update(piece);
+  return digest.digest("hex");
 }
 
 /** Line endings change when a mail is saved on another system, except inside Base64. */
@@ -41,7 +40,7 @@ function contentDigest(bytes: Buffer, hasLines: boolean): string {
     hasLines && content.includes("\r")
       ? Buffer.from(content.toString("latin1").replace(/\r\n?/g, "\n"), "latin1")
       : content;
-  return createHash("sha256").update(same).digest("hex");
+  return hash("sha256", same);
 }
 
 function decoded(body: Buffer, encoding: string | false): Buffer {
