@@ -1,4 +1,4 @@
-"""Times the gradient worker on a GPU, on a model of Qwen2.5-14B's shape with random weights and the qwen-14b preset's LoRA.
+"""Times the gradient worker on a GPU, with random weights of Qwen2.5-14B's shape and the qwen-14b preset's LoRA.
 
 Usage: PYTHONPATH=trainer/worker python test/bench/qwen_shape.py
 """

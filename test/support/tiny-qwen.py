@@ -1,4 +1,4 @@
-"""Saves tiny random checkpoints of Qwen2, Qwen3 and SmolLM3 in FOLDER, with what transformers computes in references.json."""
+"""Saves tiny random checkpoints of Qwen2, Qwen3 and SmolLM3 in FOLDER, with transformers' output in references.json."""
 
 import json
 import sys
