@@ -4,7 +4,7 @@ import type { ChatMessage } from "../models/client.ts";
 import type { Prompt } from "../models/prompts.ts";
 import { firstSearch } from "./evidence/first-search.ts";
 import { NO_MAIL, oneLine, showExcerpts, showTotal } from "./evidence/layout.ts";
-import { historyOf } from "./history.ts";
+import { type History, historyOf } from "./history.ts";
 import { glossesOf, promptFor, questionMessage } from "./prompt.ts";
 import type { AgentRequest, AgentShape, Situation } from "./request.ts";
 import { RetrievedContext } from "./retrieved-context.ts";
@@ -12,12 +12,23 @@ import { showEvents } from "./tools/calendar.ts";
 
 /** Some servers insist on nine letters or digits. */
 const FIRST_CALL_ID = "search000";
+const MAX_REPEATED_CHARACTERS = 600;
 
 export interface Opening extends Situation {
   prompt: Prompt;
   /** The mails of the first search, as the model reads them. */
   evidence: string;
   messages: ChatMessage[];
+}
+
+/** After many mails, a model of a few billion parameters has lost the conversation, and takes any of them for the answer. */
+function reminderOf(question: string, { messages }: History): string {
+  const last = messages.at(-1)?.content ?? "";
+  return [
+    "---\nThose are the closest mails. They may not hold the answer.",
+    ...(last && last.length <= MAX_REPEATED_CHARACTERS ? [`Your last answer: ${last.replace(/\s+/g, " ")}`] : []),
+    `Question: ${oneLine(question)}`,
+  ].join("\n");
 }
 
 export async function openEpisode({ archive, model, limits }: AgentShape, request: AgentRequest): Promise<Opening> {
@@ -47,9 +58,7 @@ export async function openEpisode({ archive, model, limits }: AgentShape, reques
   const glosses = glossesOf(context, query);
   retrievedContext.facts.push(question, retrievedContext.owner?.name ?? "", ...glosses);
 
-  // After many mails, a model of a few billion parameters has lost the question, and takes any of them for the answer.
-  const reminder = `---\nThose are the closest mails. They may not hold the answer.\nQuestion: ${oneLine(question)}`;
-  const result = evidence ? [evidence, total, reminder].filter(Boolean).join("\n\n") : NO_MAIL;
+  const result = evidence ? [evidence, total, reminderOf(question, history)].filter(Boolean).join("\n\n") : NO_MAIL;
   const call = { name: "search", arguments: JSON.stringify({ query: oneLine(question) }) };
   const messages: ChatMessage[] = [
     { role: "system", content: prompt.system },

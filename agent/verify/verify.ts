@@ -3,7 +3,7 @@ import type { GroundingError } from "../episode.ts";
 import { marksIn, withoutMarks } from "../reply.ts";
 import { type RetrievedContext, type ShownMail, shownTextOf } from "../retrieved-context.ts";
 import { namesIn, wordsOf } from "./names.ts";
-import { ShownValues, timesIn, valuesIn } from "./values.ts";
+import { ShownValues, timesIn, type Value, valuesIn } from "./values.ts";
 
 /** This bounds the time. No reply within the limits is as long. */
 const MAX_CHARACTERS = 10_000;
@@ -52,7 +52,7 @@ export function verify(reply: string, { retrievedContext, question, year, traine
 
 /**
  * The other shown mails that a reply's values can only have come from, as few as will do. Its names and times count too
- * where it cites nothing.
+ * where the mails that it cites have none of them.
  */
 export function evidentSources(
   reply: string,
@@ -60,17 +60,20 @@ export function evidentSources(
   { retrievedContext, question, year }: Grounds,
 ): ShownMail[] {
   const { facts, mails } = retrievedContext;
-  const places = [[...facts, ...cited.map(shownTextOf)], ...mails.map((mail) => [shownTextOf(mail)])].map((texts) => ({
+  const places = [facts, cited.map(shownTextOf), ...mails.map((mail) => [shownTextOf(mail)])].map((texts) => ({
     values: new ShownValues(texts),
     hasWord: wordsOf(texts),
   }));
-  const values = valuesIn(reply, new ShownValues([...facts, ...mails.map(shownTextOf)]), year);
-  let holders = [
-    ...[...values, ...(cited.length ? [] : timesIn(reply))].map(({ isIn }) =>
-      places.map((place) => isIn(place.values)),
-    ),
-    ...(cited.length ? [] : namesIn(reply, question)).map((name) => places.map(({ hasWord }) => hasWord(name))),
-  ].flatMap(([isKnown, ...inMails]) => (!isKnown && inMails.includes(true) ? [inMails] : []));
+  const placesOf = ({ isIn }: Value): boolean[] => places.map(({ values }) => isIn(values));
+  const values = valuesIn(reply, new ShownValues([...facts, ...mails.map(shownTextOf)]), year).map(placesOf);
+  const clues = [
+    ...timesIn(reply).map(placesOf),
+    ...namesIn(reply, question).map((name) => places.map(({ hasWord }) => hasWord(name))),
+  ];
+  const isBorneOut = [...values, ...clues].some(([isFact, isCited]) => !isFact && isCited);
+  let holders = [...values, ...(isBorneOut ? [] : clues)].flatMap(([isFact, isCited, ...inMails]) =>
+    !isFact && !isCited && inMails.includes(true) ? [inMails] : [],
+  );
 
   const sources: ShownMail[] = [];
   while (holders.length) {

@@ -181,3 +181,8 @@ test("an answer without marks has the mail that its time is from as its source",
   const [hotel, flight] = ["Check in from 3:00 PM.", "The flight departs at 7:15 AM."];
   expect(deliver("It leaves at 7:15 AM.", groundsOf([hotel, flight]), [], 3).sources).toMatchObject([{ id: flight }]);
 });
+
+test("an answer that cites a mail without its name also gets the mail that has it", () => {
+  const mails = ["Who is the adjuster?", "Wendy Tran handles it."];
+  expect(deliver("Wendy Tran [1]", groundsOf(mails), [], 3).sources.map(({ id }) => id)).toEqual(mails);
+});
