@@ -51,7 +51,9 @@ export function deliver(reply: string, grounds: Grounds, closest: string[], maxS
     mails.length > 1 ? mails.findIndex((mail) => mail.handle === handle) + 1 : undefined,
   );
   const answer = disarm(numbered, (link) => trusted.includes(bareLink(link))).trim();
-  const sources = mails.map((mail) => sourceOf(mail, question, pointsCiting(reply, mail.handle).join(" ") || reply));
+  const sources = mails.map((mail) =>
+    sourceOf(mail, question, pointsCiting(reply, mail.handle).join(" ") || withoutMarks(reply)),
+  );
   if (!isUnknown(reply)) return { status: "answered", answer, sources };
   const unknown = withoutAnswer(grounds, closest, inUsualWording(answer));
   return cited.length ? { ...unknown, sources } : unknown;

@@ -183,6 +183,9 @@ test("an answer without marks has the mail that its time is from as its source",
 });
 
 test("an answer that cites a mail without its name also gets the mail that has it", () => {
-  const mails = ["Who is the adjuster?", "Wendy Tran handles it."];
-  expect(deliver("Wendy Tran [1]", groundsOf(mails), [], 3).sources.map(({ id }) => id)).toEqual(mails);
+  const mails = ["Who is the adjuster?", `1. When do we pay?\n${"We pay soon. ".repeat(60)}Wendy Tran handles it.`];
+  expect(deliver("Wendy Tran [1]", groundsOf(mails), [], 3).sources).toMatchObject([
+    { id: mails[0] },
+    { passage: expect.stringContaining("Wendy Tran") },
+  ]);
 });
