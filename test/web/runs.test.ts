@@ -79,7 +79,7 @@ test("a run's page opens with a sentence and a table in percent, and shows examp
   expect(await mainText()).not.toMatch(/spare|\bvan\b/);
 
   for (const depot of DEPOTS) await ui.admin("PUT", `users/admin@corp.example/reviews/${depot}`);
-  const examples = page.getByRole("row", { name: /Which is the spare .* I don't know\. (\d+) \1 Newly right/ });
+  const examples = page.getByRole("row", { name: /Which is the spare .* I don't know\. (Van \d+) \1 Newly right/ });
   await expect.poll(() => examples.count(), { timeout: 30_000 }).toBe(3);
   await ui.checkPage("run");
 });
