@@ -69,7 +69,7 @@ test("a backup, restored into PostgreSQL and from there into SQLite, searches an
     expect(await to.json(["restore", file])).toMatchObject({ messages: 40, adapters: ["run-1", "run-1-sft"] });
     expect(await to.json(SEARCH)).toEqual(expected);
     expect(await to.json(["ask", "Which is the spare for the timber run?", "--mailbox", "north"])).toMatchObject({
-      answer: "48",
+      answer: "Van 48",
       model: "run-1",
     });
     const weights = (home) => readFileSync(join(home, "adapters/run-1/adapter_model.safetensors"));
