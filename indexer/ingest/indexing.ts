@@ -85,10 +85,8 @@ async function catchUp(db: Database, engines: SearchEngine[]): Promise<{ hasRemo
   for (let left = await countUnindexed(db); left > 0; ) {
     const batch = await batchOf(db, waiting.limit(BATCH_MAILS));
     if (!batch.length) break;
-    // Annotations are not indexed, so they are made while Meilisearch works.
-    const jobs = [...engines.map((engine) => engine.add(batch)), annotate(db, batch)];
-    await Promise.allSettled(jobs);
-    await Promise.all(jobs);
+    await annotate(db, batch);
+    for (const engine of engines) await engine.add(batch);
     await dequeue(
       "unindexed",
       batch.map(({ id }) => id),
