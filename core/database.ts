@@ -27,6 +27,10 @@ import * as tenants from "./migrations/020-tenants.ts";
 import * as calendar from "./migrations/021-calendar.ts";
 import * as prompts from "./migrations/022-prompts.ts";
 import * as trainingNames from "./migrations/023-training-names.ts";
+import * as assistant from "./migrations/024-assistant.ts";
+import * as conversations from "./migrations/025-conversations.ts";
+import * as leases from "./migrations/026-leases.ts";
+import * as adapters from "./migrations/027-adapters.ts";
 import type { Tables } from "./tables.ts";
 
 export type Database = Kysely<Tables>;
@@ -56,6 +60,10 @@ export const MIGRATIONS: Record<string, Migration> = {
   "021-calendar": calendar,
   "022-prompts": prompts,
   "023-training-names": trainingNames,
+  "024-assistant": assistant,
+  "025-conversations": conversations,
+  "026-leases": leases,
+  "027-adapters": adapters,
 };
 
 export const DATABASE_FILE = "postbag.db";
