@@ -57,6 +57,13 @@ export interface ChatModel {
   complete(request: CompletionRequest): Promise<Completion>;
 }
 
+/** Below this size a model cannot follow long instructions or many mails, and is no use as a judge or a teacher. */
+const SMALL_BELOW_PARAMETERS = 2.5e9;
+
+/** A model of unknown size is a hosted one, and so not small. */
+export const isSmall = ({ parameters = Infinity }: Pick<ChatModel, "parameters">): boolean =>
+  parameters < SMALL_BELOW_PARAMETERS;
+
 /** "openai" is any server that has only OpenAI's API. */
 export type ServerKind = "llama.cpp" | "vllm" | "openai";
 

@@ -27,6 +27,12 @@ const Config = z.object({
     .object({ rope_theta: z.number(), rope_type: z.literal("default", SCALED_ROPE).optional() })
     .optional(),
   rope_scaling: z.null(SCALED_ROPE).optional(),
+  // Granite's.
+  shared_intermediate_size: z.number().optional(),
+  embedding_multiplier: z.number().optional(),
+  residual_multiplier: z.number().optional(),
+  attention_multiplier: z.number().optional(),
+  logits_scaling: z.number().optional(),
 });
 
 const Tokenizer = z.object({

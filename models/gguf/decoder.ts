@@ -5,16 +5,31 @@ import type { Tensor } from "../checkpoint/safetensors.ts";
 import { withToolCalls } from "./tool-template.ts";
 import { bool, type Field, float, type GgufModel, ints, storageOf, TOKEN_TYPE, text, texts, uint } from "./write.ts";
 
-/** The architectures that are converted, with llama.cpp's name for the way that each splits text before BPE. */
-const PRE_TOKENIZERS: Record<string, string> = {
-  llama: "smollm",
-  smollm3: "llama-bpe",
-  qwen2: "qwen2",
-  qwen3: "qwen2",
-};
+interface Family {
+  architecture: string;
+  /** llama.cpp's name for the way that text is split before BPE. */
+  preTokenizer: string;
+  /** The token that opens a turn. A chat template without it belongs to a relative with another tokeniser. */
+  turnStart: string;
+  /** Whether llama.cpp wants the rows of Q and K in another order. */
+  interleaves?: boolean;
+}
 
-/** The architectures whose Q and K rows llama.cpp wants in another order. */
-const INTERLEAVED = ["llama", "smollm3"];
+const CHATML = "<|im_start|>";
+
+/** By `model_type`. Without Mamba layers and experts, Granite 4 is a Llama with four multipliers. */
+const FAMILIES: Record<string, Family> = {
+  llama: { architecture: "llama", preTokenizer: "smollm", turnStart: CHATML, interleaves: true },
+  smollm3: { architecture: "smollm3", preTokenizer: "llama-bpe", turnStart: CHATML, interleaves: true },
+  qwen2: { architecture: "qwen2", preTokenizer: "qwen2", turnStart: CHATML },
+  qwen3: { architecture: "qwen3", preTokenizer: "qwen2", turnStart: CHATML },
+  granitemoehybrid: {
+    architecture: "granite",
+    preTokenizer: "dbrx",
+    turnStart: "<|start_of_role|>",
+    interleaves: true,
+  },
+};
 
 /** `#` stands for a layer's number. */
 const TENSOR_NAMES: Record<string, string> = {
@@ -32,6 +47,8 @@ const TENSOR_NAMES: Record<string, string> = {
   "model.layers.#.mlp.gate_proj": "blk.#.ffn_gate",
   "model.layers.#.mlp.up_proj": "blk.#.ffn_up",
   "model.layers.#.mlp.down_proj": "blk.#.ffn_down",
+  "model.layers.#.shared_mlp.input_linear": "blk.#.ffn_gate_up",
+  "model.layers.#.shared_mlp.output_linear": "blk.#.ffn_down",
 };
 
 function renameTensors(tensors: Map<string, Tensor>): Map<string, Tensor> {
@@ -57,14 +74,42 @@ function interleaveHalves(tensor: Tensor, headRows: number): Tensor {
   return { ...tensor, chunks };
 }
 
-function tokenizerMetadata({ config, tokenizer }: Checkpoint): Record<string, Field> {
-  const preTokenizer = PRE_TOKENIZERS[config.model_type];
-  if (!preTokenizer || config.attention_bias || !tokenizer.chat_template?.includes("<|im_start|>")) {
-    throw new PostbagError(
-      "invalid",
-      "Only Qwen2, Qwen3, SmolLM2 and SmolLM3 instruct models are converted. Use a GGUF file instead.",
-    );
+/** The upper (0) or the lower (1) half of a matrix's rows. */
+function halfOf(tensor: Tensor, half: number): Tensor {
+  const [rows = 0, columns = 0] = tensor.shape;
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    let place = 0;
+    for await (const piece of tensor.chunks((rows / 2) * columns * storageOf(tensor).elementBytes))
+      if (place++ === half) yield piece;
   }
+  return { ...tensor, shape: [rows / 2, columns], chunks };
+}
+
+function familyOf({ config, tokenizer, tensors }: Checkpoint): Family {
+  const family = FAMILIES[config.model_type];
+  const isHybrid = [...tensors.keys()].some((name) => /\.(mamba|block_sparse_moe)\./.test(name));
+  if (family && !isHybrid && !config.attention_bias && tokenizer.chat_template?.includes(family.turnStart))
+    return family;
+  throw new PostbagError(
+    "invalid",
+    "Only the instruct models of Qwen2, Qwen3, SmolLM2, SmolLM3 and Granite 4 without Mamba layers are converted. Use a GGUF file instead.",
+  );
+}
+
+function multipliersOf({ config }: Checkpoint): Record<string, Field> {
+  const { embedding_multiplier = 1, residual_multiplier = 1, attention_multiplier = 1, logits_scaling = 1 } = config;
+  return {
+    "granite.embedding_scale": float(embedding_multiplier),
+    "granite.residual_scale": float(residual_multiplier),
+    "granite.attention.scale": float(attention_multiplier),
+    "granite.logit_scale": float(logits_scaling),
+  };
+}
+
+function tokenizerMetadata(
+  { config, tokenizer }: Checkpoint,
+  { preTokenizer, turnStart }: Family,
+): Record<string, Field> {
   const tokens = Array.from({ length: config.vocab_size }, (_, id) => `[PAD${id}]`);
   const types = tokens.map(() => TOKEN_TYPE.unused);
   for (const [token, id] of Object.entries(tokenizer.model.vocab)) [tokens[id], types[id]] = [token, TOKEN_TYPE.normal];
@@ -77,36 +122,39 @@ function tokenizerMetadata({ config, tokenizer }: Checkpoint): Record<string, Fi
     "tokenizer.ggml.tokens": texts(tokens),
     "tokenizer.ggml.token_type": ints(types),
     "tokenizer.ggml.merges": texts(tokenizer.model.merges),
-    "tokenizer.ggml.bos_token_id": uint(tokens.indexOf("<|im_start|>")),
+    "tokenizer.ggml.bos_token_id": uint(tokens.indexOf(turnStart)),
     "tokenizer.ggml.eos_token_id": uint(tokens.indexOf(tokenizer.eos_token ?? "<|im_end|>")),
     "tokenizer.ggml.add_bos_token": bool(false),
-    "tokenizer.chat_template": text(withToolCalls(tokenizer.chat_template)),
+    "tokenizer.chat_template": text(withToolCalls(tokenizer.chat_template ?? "")),
   };
 }
 
-/** A chat model of the Llama (SmolLM2), SmolLM3, Qwen2 or Qwen3 architecture. */
 export function decoderToGguf(checkpoint: Checkpoint): GgufModel {
   const { config } = checkpoint;
-  const architecture = config.model_type;
+  const family = familyOf(checkpoint);
+  const { architecture } = family;
   const headRows = config.head_dim ?? config.hidden_size / config.num_attention_heads;
   const tensors = renameTensors(checkpoint.tensors);
   for (const [name, tensor] of tensors) {
-    if (INTERLEAVED.includes(architecture) && /\.attn_[qk]\./.test(name))
-      tensors.set(name, interleaveHalves(tensor, headRows));
+    if (family.interleaves && /\.attn_[qk]\./.test(name)) tensors.set(name, interleaveHalves(tensor, headRows));
+    if (name.includes("gate_up") && tensors.delete(name))
+      for (const [half, part] of ["gate", "up"].entries())
+        tensors.set(name.replace("gate_up", part), halfOf(tensor, half));
   }
   const metadata = {
     "general.architecture": text(architecture),
     [`${architecture}.block_count`]: uint(config.num_hidden_layers),
     [`${architecture}.context_length`]: uint(config.max_position_embeddings),
     [`${architecture}.embedding_length`]: uint(config.hidden_size),
-    [`${architecture}.feed_forward_length`]: uint(config.intermediate_size),
+    [`${architecture}.feed_forward_length`]: uint(config.shared_intermediate_size ?? config.intermediate_size),
     [`${architecture}.attention.head_count`]: uint(config.num_attention_heads),
     [`${architecture}.attention.head_count_kv`]: uint(config.num_key_value_heads ?? config.num_attention_heads),
     [`${architecture}.attention.key_length`]: uint(headRows),
     [`${architecture}.attention.value_length`]: uint(headRows),
     [`${architecture}.attention.layer_norm_rms_epsilon`]: float(config.rms_norm_eps),
     [`${architecture}.rope.freq_base`]: float(config.rope_parameters?.rope_theta ?? config.rope_theta),
-    ...tokenizerMetadata(checkpoint),
+    ...(architecture === "granite" && multipliersOf(checkpoint)),
+    ...tokenizerMetadata(checkpoint, family),
   };
   return { metadata, tensors };
 }
