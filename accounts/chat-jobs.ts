@@ -7,12 +7,23 @@ import { newAlertJobs } from "./chat-notices.ts";
 
 const MINUTE_MS = 60_000;
 const MAX_TAKEN_AT_ONCE = 100;
+/** How many deliveries a bot holds, by the start of their keys. So a morning's briefs hold up nothing else. */
+const MAX_HELD = Object.entries({ "brief:": 4, "matches:": 16 });
 /** A finished job's key stays this long, so that a late repeat of its message is recognised. */
 const REMEMBERED_MS = 7 * DAY_MS;
 
 export interface JobLimits {
   leaseMs: number;
   perMinute: number;
+}
+
+export async function forgetOldJobs(db: Database): Promise<void> {
+  await db
+    .deleteFrom("chat_jobs")
+    .where("created_at", "<", Date.now() - REMEMBERED_MS)
+    // A notice for a platform that has no bot is never attempted.
+    .where(({ eb, or }) => or([eb("payload", "is", null), eb("attempts", "=", 0)]))
+    .execute();
 }
 
 /** Stores a new job. If the result is `taken`, the calling bot holds its lease. */
@@ -24,12 +35,7 @@ export function admitJob(
   const { key, platform, account, payload } = job;
   return transact(db, async (db) => {
     if (await db.selectFrom("chat_jobs").select("key").where("key", "=", key).executeTakeFirst()) return "repeat";
-    await db
-      .deleteFrom("chat_jobs")
-      .where("created_at", "<", Date.now() - REMEMBERED_MS)
-      // A notice for a platform that has no bot is never attempted.
-      .where(({ eb, or }) => or([eb("payload", "is", null), eb("attempts", "=", 0)]))
-      .execute();
+    await forgetOldJobs(db);
     const recent = await db
       .selectFrom("chat_jobs")
       .select("key")
@@ -60,6 +66,23 @@ export async function finishJob(db: Database, key: string): Promise<void> {
   await db.updateTable("chat_jobs").set({ payload: null, held_until: null }).where("key", "=", key).execute();
 }
 
+/** The keys of the jobs that nobody holds, as far as a bot that is `working` on others has room for them. */
+async function freeJobs(db: Database, platform: PlatformName, working: string[]): Promise<string[]> {
+  const free = db
+    .selectFrom("chat_jobs")
+    .select("key")
+    .where("held_until", "<", Date.now())
+    .where("platform", "=", platform)
+    .orderBy("created_at");
+  const others = free.where(({ eb, and }) => and(MAX_HELD.map(([start]) => eb("key", "not like", `${start}%`))));
+  const rows = await others.limit(MAX_TAKEN_AT_ONCE).execute();
+  for (const [start, most] of MAX_HELD) {
+    const room = Math.max(0, most - working.filter((key) => key.startsWith(start)).length);
+    rows.push(...(await free.where("key", "like", `${start}%`).limit(room).execute()));
+  }
+  return rows.map(({ key }) => key);
+}
+
 /** Renews the leases of the jobs that a bot is `working` on, and leases it the jobs that nobody holds. */
 export async function takeJobs(
   db: Database,
@@ -67,19 +90,12 @@ export async function takeJobs(
   working: string[],
   { leaseMs }: JobLimits,
 ): Promise<ChatJob[]> {
-  const now = Date.now();
-  const held_until = now + leaseMs;
-  const abandoned = db
-    .selectFrom("chat_jobs")
-    .select("key")
-    .where("held_until", "<", now)
-    .where("platform", "=", platform)
-    .limit(MAX_TAKEN_AT_ONCE);
   const alerts = await newAlertJobs(db, platform);
   // Bots ask twice a second, and waiting for the write lock each time would stall the API during an import.
-  if (!working.length && !alerts.length && !(await abandoned.executeTakeFirst())) return [];
+  if (!working.length && !alerts.length && !(await freeJobs(db, platform, working)).length) return [];
 
   return transact(db, async (db) => {
+    const held_until = Date.now() + leaseMs;
     await db
       .updateTable("chat_jobs")
       .set({ held_until })
@@ -96,7 +112,7 @@ export async function takeJobs(
     const rows = await db
       .updateTable("chat_jobs")
       .set(({ eb }) => ({ held_until, attempts: eb("attempts", "+", 1) }))
-      .where("key", "in", abandoned)
+      .where("key", "in", ["", ...(await freeJobs(db, platform, working))])
       .returningAll()
       .execute();
     return rows.map(({ key, payload, attempts }) => ({ key, attempts, payload: JSON.parse(payload ?? "null") }));

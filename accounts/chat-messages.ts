@@ -21,6 +21,10 @@ export async function linkAnswer(db: Database, user_id: number, keys: string[], 
     .execute();
 }
 
+export async function forgetKey(db: Database, userId: number, key: string): Promise<void> {
+  await db.deleteFrom("chat_messages").where("user_id", "=", userId).where("key", "=", key).execute();
+}
+
 export async function linkedAnswer(
   db: Database,
   userId: number,

@@ -1,9 +1,10 @@
 // Direct messages that Postbag sends unasked. Each is a job in the bots' queue.
 import { randomUUID } from "node:crypto";
 import type { Insertable } from "kysely";
+import type { Delivery, DeliveryPayload } from "../core/assistant-schemas.ts";
 import type { AlertPayload } from "../core/chat-schemas.ts";
 import type { Database } from "../core/database.ts";
-import { PLATFORM_NAMES, PLATFORMS, type PlatformName } from "../core/settings/chat.ts";
+import { LINKED_PLATFORMS, PLATFORM_NAMES, PLATFORMS, type PlatformName } from "../core/settings/chat.ts";
 import type { Tables } from "../core/tables.ts";
 import { DAY_MS } from "../core/time.ts";
 import { activeAdmins } from "./rights.ts";
@@ -14,14 +15,17 @@ const MAX_ALERTS = 100;
 
 type NoticeJob = Insertable<Tables["chat_jobs"]>;
 
-const noticeJob = (key: string, platform: PlatformName, recipient: string, text: string): NoticeJob => ({
+const jobOf = (key: string, platform: PlatformName, payload: AlertPayload | DeliveryPayload): NoticeJob => ({
   key,
   platform,
-  payload: JSON.stringify({ kind: "alert", text, recipient } satisfies AlertPayload),
+  payload: JSON.stringify(payload),
   attempts: 0,
   held_until: 0,
   created_at: Date.now(),
 });
+
+const noticeJob = (key: string, platform: PlatformName, recipient: string, text: string): NoticeJob =>
+  jobOf(key, platform, { kind: "alert", text, recipient });
 
 /** The active users that a platform can reach, each by a linked account's id or by an address. */
 const recipientsOn = (db: Database, platform: PlatformName) =>
@@ -44,6 +48,28 @@ export async function notifyUser(db: Database, userId: number, text: string, id:
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
+}
+
+/**
+ * Queues a brief or a burst of matches on one platform: the preferred one, or else one where the user has linked an
+ * account, or else one that knows addresses. Returns its id. Call it in the transaction that stores that id.
+ */
+export async function queueDelivery(
+  db: Database,
+  userId: number,
+  kind: Delivery["kind"],
+  preferred: PlatformName | null,
+): Promise<string> {
+  const id = randomUUID();
+  const linked = LINKED_PLATFORMS.map(({ name }) => name);
+  for (const platform of new Set([...(preferred ? [preferred] : []), ...linked, ...PLATFORM_NAMES])) {
+    const user = await recipientsOn(db, platform).where("users.id", "=", userId).executeTakeFirst();
+    if (!user) continue;
+    const job = jobOf(`${kind}:${id}`, platform, { kind: "delivery", id, recipient: user.recipient });
+    await db.insertInto("chat_jobs").values(job).execute();
+    break;
+  }
+  return id;
 }
 
 /** As `notifyUser`. Someone who is no user is still reached on the platforms that know addresses, unless `usersOnly`. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { claimKey, linkAnswer, linkedAnswer } from "../../accounts/chat-messages.ts";
+import { claimKey, forgetKey, linkAnswer, linkedAnswer } from "../../accounts/chat-messages.ts";
 import { loadEpisode } from "../../agent/episodes.ts";
 import { ChatLink, Claim } from "../../core/schemas.ts";
 import { route } from "../route.ts";
@@ -35,5 +35,12 @@ export const CHAT_ROUTES = [
     handle: async ({ archive: { db }, user, params, input }) => ({
       answerId: await linkedAnswer(db, user.id, params.key, input.withinSeconds),
     }),
+  }),
+  route({
+    method: "delete",
+    path: PATH,
+    summary: "Forget that answer, so that a conversation starts afresh",
+    access: "bot",
+    handle: ({ archive: { db }, user, params }) => forgetKey(db, user.id, params.key),
   }),
 ];
