@@ -1,19 +1,32 @@
 import { append, type Database, isMissingRow } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Scope } from "../core/scope.ts";
+import { messagesInScope } from "../indexer/message.ts";
 import type { Episode } from "./episode.ts";
 
 const MAX_EARLIER_EPISODES = 10;
 
-/** `userId` is null for a question asked at the terminal. */
-export function saveEpisode(db: Database, episode: Episode, userId: number | null): Promise<void> {
+async function conversationOf(db: Database, { id, follows }: Episode): Promise<string> {
+  if (!follows) return id;
+  const earlier = await db.selectFrom("episodes").select("conversation").where("id", "=", follows).executeTakeFirst();
+  return earlier?.conversation ?? id;
+}
+
+/** `userId` is null for a question asked at the terminal. Without a `conversation`, it joins that of the one it follows. */
+export function saveEpisode(
+  db: Database,
+  episode: Episode,
+  userId: number | null,
+  conversation?: string,
+): Promise<void> {
   const { id, question, model, ms, delivered, shown, carried = [] } = episode;
   const row = { id, question, model, ms, user_id: userId, status: delivered.status, created_at: Date.now() };
   const messageIds = new Set([...carried, ...[...shown, ...delivered.sources].map((mail) => mail.id)]);
   return append(db, async (db) => {
+    const listedUnder = userId === null ? null : (conversation ?? (await conversationOf(db, episode)));
     await db
       .insertInto("episodes")
-      .values({ ...row, record: JSON.stringify(episode) })
+      .values({ ...row, conversation: listedUnder, record: JSON.stringify(episode) })
       .execute();
     if (!messageIds.size) return;
     await db
@@ -27,10 +40,21 @@ export function saveEpisode(db: Database, episode: Episode, userId: number | nul
   });
 }
 
-/** Whether a scope covers all the mail that an episode could draw on. */
-export const isWithin = ({ scope: own, askedAt }: Episode, { mailboxIds, before }: Scope): boolean =>
-  own.mailboxIds.every((id) => mailboxIds.includes(id)) &&
-  (before === undefined || (own.before ?? Date.parse(askedAt)) <= before);
+/** The ids of the mails that an answer rests on. One without sources may rest on any mail that its model saw. */
+export const mailBehind = ({ delivered, shown, carried = [] }: Episode): string[] =>
+  delivered.status === "answered" && delivered.sources.length
+    ? delivered.sources.map(({ id }) => id)
+    : [...shown.map(({ id }) => id), ...carried];
+
+/** Whether a scope covers all that was asked, or else all the mail behind the answer and behind those that led to it. */
+export async function isReadable(db: Database, episode: Episode, scope: Scope): Promise<boolean> {
+  const { scope: asked, askedAt, carried = [] } = episode;
+  if (scope.before !== undefined && (asked.before ?? Date.parse(askedAt)) > scope.before) return false;
+  if (asked.mailboxIds.every((id) => scope.mailboxIds.includes(id))) return true;
+  const ids = [...new Set([...mailBehind(episode), ...carried])];
+  if (!ids.length) return false;
+  return (await messagesInScope(db, scope).select("id").where("id", "in", ids).execute()).length === ids.length;
+}
 
 export const noSuchAnswer = (): PostbagError => new PostbagError("not_found", "You have no answer with this id.");
 
@@ -62,7 +86,7 @@ export async function earlierEpisodes(db: Database, last: Episode, scope: Scope)
   const earlier: Episode[] = [];
   for (let id = last.follows; id && earlier.length < MAX_EARLIER_EPISODES; ) {
     const episode = (await findEpisode(db, id))?.episode;
-    if (!episode || !isWithin(episode, scope)) break;
+    if (!episode || !(await isReadable(db, episode, scope))) break;
     earlier.unshift(episode);
     id = episode.follows;
   }

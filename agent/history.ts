@@ -3,7 +3,7 @@ import { loadMessages } from "../indexer/message.ts";
 import { cautionsOf } from "../indexer/retrieval/reading/cautions.ts";
 import type { ChatMessage } from "../models/client.ts";
 import type { Episode, Exchange } from "./episode.ts";
-import { earlierEpisodes, isWithin } from "./episodes.ts";
+import { earlierEpisodes, isReadable, mailBehind } from "./episodes.ts";
 import { oneLine, withoutControlTokens } from "./evidence/layout.ts";
 import { estimateTokens } from "./limits.ts";
 import { formatMarks, marksIn, renumberMarks, withoutMarks } from "./reply.ts";
@@ -50,12 +50,6 @@ async function answerWithHandles(
   return renumberMarks(marked, (number) => retrievedContext.byId(ids[number - 1] ?? "")?.handle);
 }
 
-/** An answer without sources may rest on any mail that its model saw. */
-const mailBehind = ({ delivered, shown, carried = [] }: Episode): string[] =>
-  delivered.status === "answered" && delivered.sources.length
-    ? delivered.sources.map(({ id }) => id)
-    : [...shown.map(({ id }) => id), ...carried];
-
 /** `given` is the conversation where it has no episodes. */
 export async function historyOf(
   context: ToolContext,
@@ -65,7 +59,7 @@ export async function historyOf(
   const { archive, asker, retrievedContext, limits } = context;
   // An earlier answer may quote mail that the asker has since lost the right to see.
   const episodes =
-    previous && isWithin(previous, asker.scope)
+    previous && (await isReadable(archive.db, previous, asker.scope))
       ? [...(await earlierEpisodes(archive.db, previous, asker.scope)), previous]
       : [];
   const all = episodes.map((episode) => ({ question: episode.question, answer: episode.delivered.answer, episode }));

@@ -56,6 +56,16 @@ export const Attachment = z.object({
 });
 export type Attachment = z.output<typeof Attachment>;
 
+export const Section = z.object({
+  kind: z
+    .enum(["own", "quoted", "boilerplate"])
+    .describe("The writer's words, an earlier mail, or a banner or footer."),
+  text: z.string(),
+  author: z.string().optional().describe("Of a quoted mail, as its quoter wrote it. It may be empty, like `date`."),
+  date: z.string().optional(),
+});
+export type Section = z.output<typeof Section>;
+
 export const MessageView = Envelope.extend({
   mailbox: z.string(),
   messageIds: z.array(z.string()).describe("The Message-ID of every copy of this mail."),
@@ -63,6 +73,8 @@ export const MessageView = Envelope.extend({
   cc: z.array(z.string()),
   bcc: z.array(z.string()),
   text: z.string(),
+  sections: z.array(Section).optional().describe("The text by who wrote it, unless all of it is the writer's own."),
+  cautions: z.array(z.string()).optional().describe("Why the mail may not be what it seems."),
   parts: z.number().optional().describe("A text of over a million characters comes in this many parts."),
   link: z.string().optional().describe("Opens the mail in Outlook or Gmail, if a tenant has it."),
   hasOriginal: z.boolean().describe("Whether the mail and its attachments can be downloaded."),

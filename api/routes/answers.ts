@@ -1,23 +1,31 @@
-import { z } from "zod";
 import { findSupport } from "../../agent/correction.ts";
 import type { Episode } from "../../agent/episode.ts";
-import { isWithin, loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
+import { isReadable, loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
 import { limitsOf } from "../../agent/limits.ts";
 import { CheckedCorrection } from "../../core/chat-schemas.ts";
 import { Answer, AskRequest, Feedback } from "../../core/schemas.ts";
 import { castVote, takeVoteBack, voteOf } from "../../trainer/feedback/votes.ts";
 import { ask } from "../asking.ts";
 import type { Work } from "../capacity.ts";
-import { AnswerView, listAnswers, PastAnswer, viewAnswer } from "../past-answers.ts";
+import {
+  AnswerView,
+  Conversation,
+  Conversations,
+  listAnswers,
+  listConversations,
+  PastAnswers,
+  viewAnswer,
+  viewConversation,
+} from "../past-answers.ts";
 import { Page } from "../review/access.ts";
 import { type Call, route } from "../route.ts";
 
 const PATH = "/v1/answers/{id}/feedback";
 
-/** The caller's answer that the path names, as long as they can read the mailboxes that it came from. */
+/** The caller's answer that the path names, as long as they can read the mail that it came from. */
 async function ownEpisode({ archive, user, asker, params }: Call<"{id}", unknown, "user">): Promise<Episode> {
   const episode = await loadEpisode(archive.db, params.id, user.id);
-  if (!isWithin(episode, (await asker()).scope)) throw noSuchAnswer();
+  if (!(await isReadable(archive.db, episode, (await asker()).scope))) throw noSuchAnswer();
   return episode;
 }
 
@@ -54,16 +62,34 @@ export const ANSWER_ROUTES = [
     summary: "Your past questions and their answers, the newest first",
     access: "user",
     input: Page,
-    output: z.object({ rows: z.array(PastAnswer) }),
-    handle: async (call) => ({ rows: await listAnswers(await readerOf(call), call.input) }),
+    output: PastAnswers,
+    handle: async (call) => listAnswers(await readerOf(call), call.input),
+  }),
+  route({
+    method: "get",
+    path: "/v1/conversations",
+    summary: "Your conversations, the one with the latest answer first",
+    access: "user",
+    input: Page,
+    output: Conversations,
+    handle: async (call) => listConversations(await readerOf(call), call.input),
+  }),
+  route({
+    method: "get",
+    path: "/v1/conversations/{id}",
+    summary: "The questions and answers of one of your conversations; an id that you have not used has none",
+    access: "user",
+    output: Conversation,
+    handle: async (call) => viewConversation(await readerOf(call), call.params.id),
   }),
   route({
     method: "get",
     path: "/v1/answers/{id}",
-    summary: "One of your answers again, as long as you can read the mailboxes that it came from",
+    summary: "One of your answers again, as long as you can read the mail that it came from",
     access: "user",
     output: AnswerView,
-    handle: async (call) => viewAnswer(await readerOf(call), await ownEpisode(call)),
+    handle: async (call) =>
+      (await viewAnswer(await readerOf(call), await ownEpisode(call))) ?? Promise.reject(noSuchAnswer()),
   }),
   route({
     method: "put",

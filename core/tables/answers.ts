@@ -30,6 +30,8 @@ export interface AnswerTables {
     status: string;
     record: string;
     ms: number | null;
+    /** Shared by the episodes that their asker sees on one page. Null where nobody signed in has asked. */
+    conversation: string | null;
   };
   /** Every message whose text an episode holds. */
   episode_messages: { episode_id: string; message_id: string };

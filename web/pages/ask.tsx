@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { PastAnswer } from "../../api/past-answers.ts";
+import type { PastAnswers as Past } from "../../api/past-answers.ts";
 import type { OwnMailboxes } from "../../core/chat-schemas.ts";
 import { Field, Form } from "../parts/actions.tsx";
 import { useAsking } from "../parts/asking.tsx";
@@ -50,7 +50,7 @@ function Asking({ mailboxes }: { mailboxes: string[] }): VNode {
       <Load<OwnMailboxes> from="/v1/me/mailboxes" againMs={() => RECOUNT_MS}>
         {(own) => <Extent {...own} />}
       </Load>
-      <Load<{ rows: PastAnswer[] }> from={`/v1/answers?limit=${RECENT_ANSWERS}`} againMs={atEmployeesPace}>
+      <Load<Past> from={`/v1/answers?limit=${RECENT_ANSWERS}`} againMs={atEmployeesPace}>
         {({ rows }) =>
           rows.length > 0 && (
             <>

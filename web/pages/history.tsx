@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { PastAnswer } from "../../api/past-answers.ts";
+import type { PastAnswers as Past } from "../../api/past-answers.ts";
 import { path, send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
@@ -9,7 +9,7 @@ import { atEmployeesPace } from "../parts/own-mailboxes.tsx";
 const PAGE_ROWS = 20;
 const VOTES = { up: " · You said: right", down: " · You said: wrong" };
 
-export const PastAnswers = ({ answers }: { answers: PastAnswer[] }): VNode => (
+export const PastAnswers = ({ answers }: { answers: Past["rows"] }): VNode => (
   <ul class="past">
     {answers.map(({ id, question, answer, askedAt, vote }) => (
       <li key={id}>
@@ -37,7 +37,7 @@ export function History({ id }: { id: string }): VNode {
   const page = /^[1-9]\d{0,5}$/.test(id) ? Number(id) : 1;
   const from = `/v1/answers?limit=${PAGE_ROWS + 1}&offset=${PAGE_ROWS * (page - 1)}`;
   return (
-    <Load<{ rows: PastAnswer[] }> from={from} againMs={atEmployeesPace}>
+    <Load<Past> from={from} againMs={atEmployeesPace}>
       {({ rows }) =>
         rows.length ? (
           <>

@@ -6,6 +6,8 @@ import { hasOriginal } from "../../ingest/originals/read.ts";
 import { linkOf } from "../../ingest/tenants/remote-messages.ts";
 import { withWholeText } from "../../long-texts.ts";
 import { envelopeOf, formatCorrespondent, type Message, messageFromRow, messagesInScope } from "../../message.ts";
+import { cautionsOf } from "./cautions.ts";
+import { sectionsOf } from "./sections.ts";
 
 /** A message by its id or any of its Message-IDs. One outside the scope looks like one that does not exist. */
 export async function findMessage(db: Database, scope: Scope, id: string): Promise<Message> {
@@ -30,6 +32,7 @@ export async function mailboxNameOf(db: Database, { mailboxId }: Pick<Message, "
 export async function viewOf(db: Database, message: Message): Promise<MessageView> {
   const { id } = message;
   const headerIds = await db.selectFrom("header_ids").select("header_id").where("message_id", "=", id).execute();
+  const cautions = await cautionsOf(db, { mailboxIds: [message.mailboxId] }, message);
   return {
     ...envelopeOf(message),
     mailbox: await mailboxNameOf(db, message),
@@ -38,6 +41,8 @@ export async function viewOf(db: Database, message: Message): Promise<MessageVie
     cc: message.cc.map(formatCorrespondent),
     bcc: message.bcc.map(formatCorrespondent),
     text: message.text,
+    sections: sectionsOf(message),
+    cautions: cautions.length ? cautions : undefined,
     attachments: message.attachments.map((file, at) => ({ ...file, text: message.attachmentTexts[at] || undefined })),
     hasOriginal: await hasOriginal(db, id),
     link: await linkOf(db, id),
