@@ -42,6 +42,7 @@ export const SearchPage = z.object({
   results: z.array(ListedMail),
   nextOffset: z.number().nullable().describe("The `offset` of the next page, or null on the last."),
   total: z.number().nullable().describe("How many mails match. Null for ranked results, which are not counted."),
+  listed: z.number().describe("How many mails all the pages hold."),
   cut: z.boolean().describe("More mails match than the pages of a ranked search hold. An exact search has them all."),
   query: z.string().describe("The query as it was understood."),
   notSearched: z.array(NotSearched).describe("What `total` cannot include. Empty for ranked results."),

@@ -17,6 +17,8 @@ export class Refusal extends Error {
 
 let session: Session | undefined;
 
+export const csrfToken = (): string => session?.csrfToken ?? "";
+
 export const isAdmin = (): boolean => session?.admin ?? false;
 
 /** The browser's time zone, which gives "today" and "last week" their meaning. */
@@ -28,7 +30,7 @@ export const path = (parts: TemplateStringsArray, ...values: (string | number)[]
 
 const unreachable = (): Error => new Error("Postbag does not answer. Check your connection, or try again in a moment.");
 
-async function refusalOf(response: Response): Promise<Refusal> {
+export async function refusalOf(response: Response): Promise<Refusal> {
   const { status } = response;
   if ((status === 401 || status === 403) && !response.url.endsWith("/console/session"))
     dispatchEvent(new Event(SESSION_IN_DOUBT));
@@ -39,7 +41,7 @@ async function refusalOf(response: Response): Promise<Refusal> {
 
 async function respond(request: string, body?: object, accept = "application/json"): Promise<Response> {
   const [method, route] = request.split(" ");
-  const headers = { accept, "content-type": "application/json", "x-csrf-token": session?.csrfToken ?? "" };
+  const headers = { accept, "content-type": "application/json", "x-csrf-token": csrfToken() };
   // Relative, so that the app also works behind a proxy that adds a prefix.
   const response = await fetch(`..${route}`, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
     throw unreachable();

@@ -89,6 +89,7 @@ export async function searchPage(archive: Archive, asker: Asker, text: string, o
     results,
     nextOffset: offset + limit < ids.length ? offset + limit : null,
     ...counts,
+    listed: ids.length,
     query: formatQuery(query),
   };
 }
