@@ -19,6 +19,8 @@ let session: Session | undefined;
 
 export const csrfToken = (): string => session?.csrfToken ?? "";
 
+export const signedInAs = (): string | undefined => session?.email;
+
 export const isAdmin = (): boolean => session?.admin ?? false;
 
 /** The browser's time zone, which gives "today" and "last week" their meaning. */

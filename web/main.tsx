@@ -1,9 +1,11 @@
 import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import "@fontsource-variable/inter/wght.css";
 import "./style.css";
 import type { Session } from "../api/console/serve.ts";
 import { openSession, Refusal, SESSION_IN_DOUBT, send } from "./client.ts";
 import { Frame } from "./frame.tsx";
+import { keepScrollPositions } from "./scroll.ts";
 import { SignIn } from "./sign-in.tsx";
 
 const place = (): string[] => location.hash.split("/").slice(1);
@@ -12,9 +14,23 @@ const isSignedOut = (error: Error): boolean => error instanceof Refusal && error
 
 interface State {
   session?: Session;
-  /** Why there is no session. Until that is known, the page is loading. */
+  /** Why there is no session, or why it is not the one that a link was for. Without either, the page is loading. */
   note?: string;
   error?: Error;
+}
+
+/** A link that no longer works leaves the browser's session as it is. */
+async function enter(code?: string): Promise<State> {
+  try {
+    return { session: await openSession(code) };
+  } catch (error) {
+    const { session } = code ? await enter() : {};
+    if (session) return { session, note: `That link is used or too old. You are still signed in as ${session.email}.` };
+    return {
+      note: "You are not signed in.",
+      error: code || !isSignedOut(error as Error) ? (error as Error) : undefined,
+    };
+  }
 }
 
 function App(): VNode {
@@ -24,13 +40,9 @@ function App(): VNode {
     function follow(event?: Event): void {
       const [name, given] = place();
       const code = name === "sign-in" ? given : undefined;
-      if (code) history.replaceState(null, "", "#/");
-      if (code || !event)
-        openSession(code).then(
-          (session) => setState({ session }),
-          (error) =>
-            setState({ note: "You are not signed in.", error: code || !isSignedOut(error) ? error : undefined }),
-        );
+      if (code) history.replaceState(history.state, "", "#/");
+      if (code || !event) void enter(code).then(setState);
+      else setState((was) => (was.session ? { session: was.session } : was));
       setPlace(place());
     }
     follow();
@@ -48,19 +60,22 @@ function App(): VNode {
     await openSession()
       .then(() => send("DELETE /console/session"))
       .catch((error) => isSignedOut(error) || Promise.reject(error));
-    history.replaceState(null, "", "#/");
+    sessionStorage.clear();
+    history.replaceState(history.state, "", "#/");
     setPlace(place());
     setState({ note: "You are signed out." });
   }
 
-  if (session) return <Frame key={session.csrfToken} name={name} id={id} session={session} signOut={signOut} />;
+  if (session)
+    return <Frame key={session.csrfToken} name={name} id={id} session={session} notice={note} signOut={signOut} />;
   return note ? (
     <SignIn note={note} error={error} />
   ) : (
-    <p class="container" aria-busy="true">
-      Loading…
-    </p>
+    <main class="sign-in">
+      <p aria-busy="true">Loading…</p>
+    </main>
   );
 }
 
+keepScrollPositions();
 render(<App />, document.body);

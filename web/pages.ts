@@ -1,3 +1,18 @@
+import {
+  Activity,
+  CircleHelp,
+  Dumbbell,
+  History as HistoryIcon,
+  Inbox,
+  LayoutDashboard,
+  ListChecks,
+  type LucideIcon,
+  ScrollText,
+  Search as SearchIcon,
+  SquarePen,
+  ThumbsUp,
+  Users,
+} from "lucide-preact";
 import type { VNode } from "preact";
 import { AnswerPage } from "./pages/answer.tsx";
 import { Ask } from "./pages/ask.tsx";
@@ -18,6 +33,8 @@ import { Unanswered, Votes } from "./pages/votes.tsx";
 export interface Page {
   title: string;
   Body(props: { id: string }): VNode;
+  /** Puts the page in the menu. */
+  icon?: LucideIcon;
   /** The menu entry to highlight, for a page that is not in the menu itself. */
   under?: string;
   /** The body has the page's heading, which otherwise is the title. */
@@ -26,23 +43,23 @@ export interface Page {
 
 /** The pages, by the first part of the URL's fragment. The second part is an id. */
 export const OWN_PAGES: Record<string, Page> = {
-  ask: { title: "Ask", Body: Ask, hasHeading: true },
+  ask: { title: "Ask", Body: Ask, icon: SquarePen, hasHeading: true },
   answer: { title: "Answer", Body: AnswerPage, under: "ask", hasHeading: true },
-  search: { title: "Search", Body: Search },
+  search: { title: "Search", Body: Search, icon: SearchIcon },
   mail: { title: "Mail", Body: Thread, under: "search", hasHeading: true },
-  answers: { title: "Past answers", Body: History },
+  answers: { title: "Past answers", Body: History, icon: HistoryIcon },
 };
 
 export const ADMIN_PAGES: Record<string, Page> = {
-  "": { title: "Overview", Body: Overview },
-  mailboxes: { title: "Mailboxes", Body: Mailboxes },
-  people: { title: "People", Body: People },
-  votes: { title: "Votes", Body: Votes },
-  unanswered: { title: "Unanswered", Body: Unanswered },
-  golden: { title: "Golden questions", Body: Golden },
-  runs: { title: "Runs", Body: Runs },
+  "": { title: "Overview", Body: Overview, icon: LayoutDashboard },
+  mailboxes: { title: "Mailboxes", Body: Mailboxes, icon: Inbox },
+  people: { title: "People", Body: People, icon: Users },
+  votes: { title: "Votes", Body: Votes, icon: ThumbsUp },
+  unanswered: { title: "Unanswered", Body: Unanswered, icon: CircleHelp },
+  golden: { title: "Golden questions", Body: Golden, icon: ListChecks },
+  runs: { title: "Runs", Body: Runs, icon: Dumbbell },
   run: { title: "Run", Body: Run, under: "runs" },
-  episodes: { title: "Episodes", Body: Episodes },
+  episodes: { title: "Episodes", Body: Episodes, icon: Activity },
   group: { title: "Episodes side by side", Body: Group, under: "episodes" },
-  audit: { title: "Audit log", Body: Audit },
+  audit: { title: "Audit log", Body: Audit, icon: ScrollText },
 };

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
 import type { SignInOptions } from "../api/console/serve.ts";
 import { Refusal } from "./client.ts";
 import { Failure, Load } from "./parts/data.tsx";
+import { useTitle } from "./parts/heading.tsx";
+import { Logo } from "./sidebar.tsx";
 
 const Ways = ({ openIdUrl, refusal }: SignInOptions): VNode => (
   <>
@@ -27,11 +28,10 @@ const Ways = ({ openIdUrl, refusal }: SignInOptions): VNode => (
 );
 
 export function SignIn({ note, error }: { note: string; error: Error | undefined }): VNode {
-  useEffect(() => {
-    document.title = "Sign in · Postbag";
-  }, []);
+  useTitle("Sign in");
   return (
-    <main class="container sign-in">
+    <main class="sign-in">
+      <Logo />
       <hgroup>
         <h1>Postbag</h1>
         <p>Ask your mail a question, and get a short answer with the mails that prove it.</p>

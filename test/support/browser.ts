@@ -34,50 +34,68 @@ export async function openPage(browser, origin, options = {}) {
     (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(origin) || faults.push(request.url()),
   );
   page.on("dialog", (dialog) =>
-    dialog.type() === "confirm" ? dialog.accept() : faults.push(dialog.message()) && dialog.dismiss(),
+    ["confirm", "beforeunload"].includes(dialog.type())
+      ? dialog.accept()
+      : faults.push(dialog.message()) && dialog.dismiss(),
   );
   return { page, faults };
 }
 
-const WIDTHS = [1280, 390];
+const PHONE = 390;
+const WIDTHS = [1280, PHONE];
 
 const loaded = (page) => page.waitForFunction(() => !document.querySelector("p[aria-busy=true]"));
 
-/** Runs `look` on the loaded page as a desktop and as a phone shows it, and returns what it found at both. */
-async function atEachWidth(page, look) {
+/** Runs `look` on the loaded page as a desktop and a phone show it, in light and dark, and returns all that it found. */
+async function inEachView(page, look) {
   const [before, found] = [page.viewportSize(), []];
   await loaded(page);
-  for (const width of WIDTHS) {
-    await page.setViewportSize({ width, height: 844 });
-    await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
-    found.push(await look(width));
-  }
+  for (const width of WIDTHS)
+    for (const colorScheme of ["light", "dark"]) {
+      await page.setViewportSize({ width, height: 844 });
+      await page.emulateMedia({ colorScheme });
+      await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+      found.push(await look(width, colorScheme));
+    }
   await page.setViewportSize(before);
+  await page.emulateMedia({ colorScheme: null });
   return found.flat();
 }
 
-/** What axe-core rates serious or critical, and whether the page scrolls sideways. A good page gives `[]`. */
+/** Controls under 44 px high. As in WCAG, a link or a citation in running text is exempt. Runs in the browser. */
+const smallTargets = () =>
+  [...document.querySelectorAll("a, button:not(.citation), summary, select, textarea, input")]
+    .map((control) => (control.matches("[type=checkbox], [type=radio]") && control.closest("label")) || control)
+    .filter((control) => control.checkVisibility() && getComputedStyle(control).display !== "inline")
+    .filter((control) => control.getBoundingClientRect().height < 43.5)
+    .map((control) => `too small to touch: ${control.outerHTML.slice(0, 120)}`);
+
+/** What axe-core finds, whether the page scrolls sideways, and what a finger would miss. A good page gives `[]`. */
 export const accessibilityFaults = (page) =>
-  atEachWidth(page, async (width) => {
+  inEachView(page, async (width, scheme) => {
     if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
     // A colour in mid-transition has the wrong contrast.
     await page.evaluate("for (const each of document.getAnimations()) each instanceof CSSTransition && each.finish()");
-    const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
-    const faults = violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .flatMap(({ id, nodes }) =>
-        nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ""}`),
-      );
+    const options = {
+      resultTypes: ["violations"],
+      preload: false,
+      ...(scheme === "dark" && { runOnly: "color-contrast" }),
+    };
+    const { violations } = await page.evaluate((options) => window.axe.run(options), options);
+    const faults = violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ""}`),
+    );
     if (await page.evaluate("document.documentElement.scrollWidth > innerWidth")) faults.push("it scrolls sideways");
-    return faults.map((fault) => `At ${width} px, ${fault}`);
+    if (width === PHONE && scheme === "light") faults.push(...(await page.evaluate(smallTargets)));
+    return faults.map((fault) => `At ${width} px in ${scheme}, ${fault}`);
   });
 
-/** Saves NAME-1280.png and NAME-390.png in the folder that `SCREENSHOTS` names. Without that it does nothing. */
+/** Saves NAME-1280-light.png and its three siblings in the folder that `SCREENSHOTS` names, if that is set. */
 export async function screenshots(page, name, folder = process.env.SCREENSHOTS) {
   if (!folder) return;
   mkdirSync(folder, { recursive: true });
-  await atEachWidth(page, (width) =>
-    page.screenshot({ path: join(folder, `${name}-${width}.png`), fullPage: true, animations: "disabled" }),
+  await inEachView(page, (width, scheme) =>
+    page.screenshot({ path: join(folder, `${name}-${width}-${scheme}.png`), fullPage: true, animations: "disabled" }),
   );
 }
 
@@ -85,7 +103,7 @@ export async function screenshots(page, name, folder = process.env.SCREENSHOTS) 
 export async function signedIn(browser, api, who, options = {}) {
   const { page, faults } = await openPage(browser, api.url, options);
   await page.goto(await linkFor(api, who));
-  await page.getByRole("button", { name: "Sign out" }).waitFor();
+  await page.getByRole("banner").waitFor({ state: "attached" });
   return {
     page,
     faults,

@@ -1,0 +1,80 @@
+// The menus, and who is signed in. On a narrow screen they are a drawer.
+import { Mail, Menu as MenuIcon, SquarePen } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import type { Session } from "../api/console/serve.ts";
+import { ADMIN_PAGES, OWN_PAGES, type Page } from "./pages.ts";
+import { Action } from "./parts/actions.tsx";
+import { Avatar } from "./parts/avatar.tsx";
+
+export const Logo = (): VNode => (
+  <span class="logo">
+    <Mail />
+  </span>
+);
+
+const Brand = (): VNode => (
+  <a class="brand" href="#/">
+    <Logo /> Postbag
+  </a>
+);
+
+const entriesOf = (pages: Record<string, Page>, current: string): (VNode | undefined)[] =>
+  Object.entries(pages).map(
+    ([name, { title, icon: Icon }]) =>
+      Icon && (
+        <a key={name} href={`#/${name}`} aria-current={name === current ? "page" : undefined}>
+          <Icon /> {title}
+        </a>
+      ),
+  );
+
+interface SidebarProps {
+  /** The page whose entry is highlighted. */
+  current: string;
+  id: string;
+  session: Session;
+  signOut(): Promise<void>;
+}
+
+export function Sidebar({ current, session: { email, admin }, signOut }: SidebarProps): VNode {
+  const drawer = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    drawer.current?.addEventListener(
+      "click",
+      ({ target }) => (target as Element).closest("a") && drawer.current?.hidePopover(),
+    );
+  }, []);
+  return (
+    <header>
+      <div class="bar">
+        <button type="button" class="icon" aria-label="Menu" popovertarget="sidebar">
+          <MenuIcon />
+        </button>
+        <Brand />
+        <a class="button icon" href="#/ask" aria-label="New conversation">
+          <SquarePen />
+        </a>
+      </div>
+      <div ref={drawer} id="sidebar" class="sidebar" popover="auto">
+        <Brand />
+        <div class="menus">
+          <nav aria-label="Your mail">{entriesOf(OWN_PAGES, current)}</nav>
+          {admin && (
+            <nav aria-label="Admin">
+              <h2>Admin</h2>
+              {entriesOf(ADMIN_PAGES, current)}
+            </nav>
+          )}
+        </div>
+        <div class="account">
+          <Avatar name={email} />
+          <span class="clipped" title={email}>
+            {email}
+          </span>
+          <Action label="Sign out" run={signOut} />
+        </div>
+      </div>
+    </header>
+  );
+}
