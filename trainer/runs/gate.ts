@@ -38,7 +38,8 @@ export function gateOf(comparison: Comparison, { gatePValue, gateSlack, gateSlow
     const changes = pairs.map(([before, after]) => value(after) - value(before));
     return [changes.filter((change) => change > 0).length, changes.filter((change) => change < 0).length];
   }
-  const [newlyRight, newlyWrong] = countChanges(({ metrics }) => Number(metrics.grade === "right"));
+  const [newlyRight] = countChanges(({ metrics }) => Number(metrics.grade === "right"));
+  const [newlyWrong] = countChanges(({ metrics }) => Number(metrics.grade === "wrong"));
   const pValue = signTest(...countChanges(({ metrics }) => rightMinusWrong(metrics) ?? 0));
 
   type Share = "accuracy" | "sourceSeen" | "wrong" | "fabricated" | "coherent";
