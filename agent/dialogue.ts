@@ -8,7 +8,7 @@ import type { Opening } from "./opening.ts";
 import { loops } from "./repetition.ts";
 import type { AgentModel } from "./request.ts";
 import type { ToolContext } from "./tools/tool.ts";
-import { runCall, type ToolResult } from "./tools/tools.ts";
+import { runCall, specOf, type ToolResult } from "./tools/tools.ts";
 
 const TOKENS_PER_WORD = 2;
 const MIN_REPLY_TOKENS = 100;
@@ -62,7 +62,8 @@ export async function converse(
   objectTo: (reply: string) => string | undefined,
 ): Promise<void> {
   const { context, prompt } = opening;
-  const { limits, signal, onStep } = context;
+  const { limits, signal, onStep, extraTool } = context;
+  const tools = extraTool ? [...prompt.tools, specOf(extraTool)] : prompt.tools;
   const { transcript, turns } = dialogue;
   const maxTokens = Math.max(MIN_REPLY_TOKENS, TOKENS_PER_WORD * limits.answerWords);
   let [lastTurn, wasSentBack] = [limits.maxTurns, false];
@@ -70,7 +71,7 @@ export async function converse(
     const mustAnswer = turns.length === lastTurn - 1;
     onStep({ doing: "thinking", detail: "" });
     const start = performance.now();
-    const request = { messages: [...transcript], tools: prompt.tools, mustAnswer, maxTokens, logprobs: true, signal };
+    const request = { messages: [...transcript], tools, mustAnswer, maxTokens, logprobs: true, signal };
     const { logprobs, calls: made = [], ...completion }: Completion = await model.complete(request, opening);
     const { text, cutOff, promptTokens, completionTokens } = completion;
     const calls = (cutOff ? [] : made.slice(0, MAX_CALLS_PER_TURN)).map((call, at) => ({
@@ -82,7 +83,7 @@ export async function converse(
     turns.push(turn);
 
     if (calls.length) {
-      const used = promptTokens ? promptTokens + completionTokens : tokensOf([transcript, prompt.tools, calls]);
+      const used = promptTokens ? promptTokens + completionTokens : tokensOf([transcript, tools, calls]);
       const room = limits.contextTokens - used - 2 * maxTokens;
       const results = mustAnswer ? [] : await runCalls(calls, context, Math.max(room, MIN_RESULT_TOKENS));
       Object.assign(turn, { calls, opened: results.flatMap(({ opened }) => opened) });
@@ -97,6 +98,7 @@ export async function converse(
           ({ text }, at): ChatMessage => ({ role: "tool", tool_call_id: calls[at]?.id ?? "", content: text }),
         ),
       );
+      if (extraTool?.delivered) return;
       continue;
     }
 

@@ -31,6 +31,7 @@ export interface Delivered {
   status: "answered" | "unknown";
   answer: string;
   sources: Source[];
+  proposal?: Answer["proposal"];
 }
 
 /** A mail as an episode refers to it. */

@@ -46,6 +46,8 @@ async function answer({ archive, model }: Agent, opening: Opening, dialogue: Dia
     () => false,
     (error) => (error === signal.reason && error?.name === "TimeoutError" ? true : Promise.reject(error)),
   );
+  const settled = request.extraTool?.delivered;
+  if (settled) return { said: rawAnswerOf(settled.answer), timedOut, flaw: null, delivered: settled };
   const closest = search.hits.map(({ message }) => message.id);
   const nothing = withoutAnswer(grounds, closest, timedOut ? OUT_OF_TIME : undefined);
   if (timedOut || !dialogue.reply) return { said: null, timedOut, flaw: null, delivered: nothing };

@@ -32,11 +32,19 @@ function reminderOf(question: string, { messages }: History): string {
 }
 
 export async function openEpisode({ archive, model, limits }: AgentShape, request: AgentRequest): Promise<Opening> {
-  const { question, asker, previous, claim, pastVotes, searchFirst = firstSearch } = request;
+  const { question, asker, previous, claim, pastVotes, extraTool, searchFirst = firstSearch } = request;
   const { signal = new AbortController().signal, onStep = () => undefined } = request;
   const prompt = promptFor(model, limits);
   const retrievedContext = new RetrievedContext(asker.now.zone.name, await selfOf(archive.db, asker));
-  const context = { archive, asker, retrievedContext, limits: { ...limits, ...prompt.limits }, signal, onStep };
+  const context = {
+    archive,
+    asker,
+    retrievedContext,
+    limits: { ...limits, ...prompt.limits },
+    signal,
+    onStep,
+    extraTool,
+  };
   onStep({ doing: "searching", detail: question });
 
   const history = await historyOf(context, previous, request.history ?? []);

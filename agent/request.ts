@@ -8,7 +8,7 @@ import type { FirstSearch, firstSearch } from "./evidence/first-search.ts";
 import type { History } from "./history.ts";
 import type { Limits } from "./limits.ts";
 import type { PastVotes } from "./past-votes.ts";
-import type { ToolContext } from "./tools/tool.ts";
+import type { Tool, ToolContext } from "./tools/tool.ts";
 
 export interface AgentRequest {
   question: string;
@@ -20,6 +20,8 @@ export interface AgentRequest {
   pastVotes?: PastVotes | undefined;
   /** An answer that the model is only to confirm from the mail, or not. */
   claim?: string | undefined;
+  /** Offered in this episode only, beside the tools of the prompt. */
+  extraTool?: Tool | undefined;
   /** Fires when nobody is waiting for the answer any more. */
   signal?: AbortSignal | undefined;
   onStep?: ((step: Step) => void) | undefined;

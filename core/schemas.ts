@@ -1,5 +1,6 @@
 // Questions and answers as the commands print them, the API returns them and the bots read them.
 import { z } from "zod";
+import { Proposal } from "./assistant-schemas.ts";
 import { SearchResult } from "./mail-schemas.ts";
 import { IsoDate, TimeZone } from "./time.ts";
 
@@ -24,6 +25,7 @@ export const Answer = z.object({
   turns: z.number().describe("Model calls."),
   ms: z.number(),
   model: z.string(),
+  proposal: Proposal.optional().describe("Only if the question allowed `proposals`."),
 });
 export type Answer = z.output<typeof Answer>;
 
@@ -56,6 +58,12 @@ export const AskRequest = z.object({
   mailbox: z.string().optional().describe("Search only this one of your mailboxes."),
   asOf: IsoDate.optional().describe("Your today. Mail from this day on is hidden."),
   timeZone: TimeZone.optional(),
+  conversation: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, "must be 1 to 64 letters, digits or hyphens")
+    .optional()
+    .describe("Lists the answer under this id, which you may make up. The default is that of `follows`, or a new one."),
+  proposals: z.boolean().optional().describe("Lets a capable model propose a brief, watch, draft, file or correction."),
 });
 export type AskRequest = z.input<typeof AskRequest>;
 

@@ -4,6 +4,7 @@ import type { Asker } from "../../core/scope.ts";
 import type { Message } from "../../indexer/message.ts";
 import type { Archive } from "../../indexer/retrieval/search/search.ts";
 import type { PromptLimits } from "../../models/prompts.ts";
+import type { Delivered } from "../episode.ts";
 import type { Limits } from "../limits.ts";
 import type { RetrievedContext } from "../retrieved-context.ts";
 
@@ -15,6 +16,7 @@ export interface ToolContext {
   limits: Limits & PromptLimits;
   signal: AbortSignal;
   onStep(step: Step): void;
+  extraTool?: Tool | undefined;
 }
 
 export interface Tool<Arguments = unknown> {
@@ -23,6 +25,8 @@ export interface Tool<Arguments = unknown> {
   schema: z.ZodType<Arguments>;
   /** Text for the model to read. It changes nothing but the retrieved context. */
   run(values: Arguments, context: ToolContext): Promise<string>;
+  /** What the asker gets, once a call of an episode's extra tool has settled that. The episode then ends. */
+  delivered?: Delivered;
   /** The handles of the mails that a call opens whole. */
   opens?(values: Arguments): number[];
   /** For demonstrations: calls that may bring the missing mails, made only of what the model has seen. */

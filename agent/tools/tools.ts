@@ -14,12 +14,14 @@ export const TOOLS: Tool[] = [searchTool, readTool, calendarTool, calculateTool]
 /** Limits and patterns cost tokens in every prompt, and some servers' grammars get them wrong. Errors name them instead. */
 const UNSTATED = ["$schema", "minimum", "maximum", "minLength", "maxLength", "pattern", "format"];
 
-export const TOOL_SPECS: ToolSpec[] = TOOLS.map(({ name, description, schema }) => {
+export function specOf({ name, description, schema }: Tool): ToolSpec {
   const json = JSON.stringify(z.toJSONSchema(schema, { io: "input" }), (key, value) =>
     UNSTATED.includes(key) ? undefined : value,
   );
   return { name, description, parameters: JSON.parse(json) };
-});
+}
+
+export const TOOL_SPECS = TOOLS.map(specOf);
 
 export interface ToolResult {
   text: string;
@@ -35,10 +37,11 @@ const Arguments = z
 
 /** Runs a call. What the model has got wrong becomes the result, so that it can try again. */
 export async function runCall(call: ToolCall, context: ToolContext): Promise<ToolResult> {
-  const tool = TOOLS.find(({ name }) => name === call.name);
+  const tools = TOOLS.concat(context.extraTool ?? []);
+  const tool = tools.find(({ name }) => name === call.name);
   let values: unknown;
   try {
-    if (!tool) throw new PostbagError("invalid", `Call one of: ${TOOLS.map(({ name }) => name).join(", ")}.`);
+    if (!tool) throw new PostbagError("invalid", `Call one of: ${tools.map(({ name }) => name).join(", ")}.`);
     values = parseJson(
       Arguments.pipe(tool.schema as z.ZodType<unknown, Record<string, unknown>>),
       call.arguments,
