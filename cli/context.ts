@@ -8,7 +8,7 @@ import type { Progress } from "../core/log.ts";
 import { Presence } from "../core/presence.ts";
 import type { Jobs } from "../core/queues.ts";
 import { connectRedis } from "../core/redis.ts";
-import type { Settings } from "../core/settings.ts";
+import { readSettings, type Settings } from "../core/settings.ts";
 import type { ServiceName } from "../deploy/local/services.ts";
 import { startStack } from "../deploy/local/stack.ts";
 import { SearchEngine } from "../indexer/retrieval/search/engine.ts";
@@ -18,12 +18,16 @@ import { loadEntailment, loadExtractor, loadReranker } from "../models/encoder/c
 import { loadEmbedder } from "../models/encoder/embedder.ts";
 import { Models } from "../models/serving.ts";
 import { type ModelStore, modelStore } from "../models/store.ts";
+import { printable } from "./output.ts";
 
 export interface Context {
   settings: Settings;
   db: Database;
   progress: Progress;
 }
+
+export const terminalSettings = (): Settings =>
+  readSettings(process.env, process.cwd(), (warning) => console.error(`postbag: ${printable(warning)}`));
 
 export async function openContext(settings: Settings, progress: Progress): Promise<Context> {
   return { settings, progress, db: await openHomeDatabase(settings.POSTBAG_HOME, settings.DATABASE_URL) };

@@ -6,7 +6,7 @@ import * as imports from "../indexer/ingest/imports/store.ts";
 import type { ImportReport } from "../indexer/ingest/imports/tally.ts";
 import { finishIndexing, indexingQueue } from "./archive.ts";
 import type { Context } from "./context.ts";
-import { type JsonOption, print } from "./output.ts";
+import type { Output } from "./output.ts";
 import { queueWorkedBy, watchWorkers } from "./workers.ts";
 
 const POLL_MS = 200;
@@ -72,8 +72,13 @@ export function reportText({
   return lines.join("\n");
 }
 
-export function printReport({ progress }: Context, options: JsonOption, report: ImportReport, preface = ""): void {
+export function reportOutput({ progress }: Context, report: ImportReport, preface = ""): Output {
   for (const { name, cause } of report.failures.slice(0, NAMED_FAILURES)) progress.note(`Skipped ${name}: ${cause}`);
   if (report.failed > NAMED_FAILURES) progress.note(`And ${report.failed - NAMED_FAILURES} more, which --json lists.`);
-  print(options, report, () => preface + reportText(report));
+  return { value: report, text: preface + reportText(report) };
+}
+
+/** Makes a change to an import that sets it going, and follows it. */
+export async function followChange(context: Context, id: number, change: () => Promise<unknown>, preface: string) {
+  return reportOutput(context, await follow(context, () => change().then(() => id)), preface);
 }

@@ -1,16 +1,13 @@
 #!/usr/bin/env node
 import { rootCause } from "../core/errors.ts";
-import { readSettings } from "../core/settings.ts";
 import { printable } from "./output.ts";
 import { createProgram } from "./program.ts";
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
-const warn = (text: string): void => console.error(`postbag: ${printable(text)}`);
-
 try {
-  await createProgram(() => readSettings(process.env, process.cwd(), warn)).parseAsync();
+  await (await createProgram(process.argv.slice(2))).parseAsync();
 } catch (error) {
   console.error(process.env.POSTBAG_LOG_LEVEL === "debug" ? error : `postbag: ${printable(rootCause(error))}`);
   process.exitCode = 1;

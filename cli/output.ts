@@ -8,17 +8,13 @@ const LOG_INTERVAL_MS = 10_000;
 /** Mail could otherwise send escape codes to the terminal. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "");
 
-export interface JsonOption {
-  json?: boolean | undefined;
-}
+/** A command's result: `value` for --json, or else `text`. A command that has only to say that it worked gives a string. */
+export type Output = string | { value: unknown; text: string };
 
-/** Prints a command's result on standard output: the value itself for --json, or else its text. */
-export function print<Value>({ json }: JsonOption, value: Value, asText: (value: Value) => string): void {
-  process.stdout.write(`${json ? JSON.stringify(value) : printable(asText(value))}\n`);
+export function print({ json }: { json?: unknown }, output: Output): void {
+  const { value, text } = typeof output === "string" ? { value: { ok: true }, text: output } : output;
+  process.stdout.write(`${json ? JSON.stringify(value) : printable(text)}\n`);
 }
-
-/** For a command that has nothing to tell but that it worked. */
-export const done = (options: JsonOption, text: string): void => print(options, { ok: true }, () => text);
 
 export const terminalProgress: Progress = {
   note: (text) => void process.stderr.write(`${printable(text)}\n`),
@@ -27,7 +23,6 @@ export const terminalProgress: Progress = {
     const options = {
       format,
       barsize: 24,
-
       noTTYOutput: true,
       notTTYSchedule: LOG_INTERVAL_MS,
       linewrap: true,

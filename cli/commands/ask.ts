@@ -1,3 +1,4 @@
+import type { Command } from "@commander-js/extra-typings";
 import { answerOf } from "../../agent/episode.ts";
 import { loadPrevious, saveEpisode } from "../../agent/episodes.ts";
 import { orClosestMails } from "../../agent/fallback.ts";
@@ -9,13 +10,14 @@ import { Question } from "../../core/schemas.ts";
 import { openArchive } from "../archive.ts";
 import { askerFor, type MailboxOptions } from "../asker.ts";
 import { type Context, openModel } from "../context.ts";
-import { answerText, print, resultText } from "../output.ts";
+import { AS_OF } from "../options.ts";
+import { answerText, type Output, resultText } from "../output.ts";
 
-export async function ask(
+export async function answer(
   context: Context,
   text: string,
   options: MailboxOptions & { follows?: string },
-): Promise<void> {
+): Promise<Output> {
   const { db, settings } = context;
   const question = parse(Question, text, "The question");
   const asker = await askerFor(context, options);
@@ -30,5 +32,14 @@ export async function ask(
     throw error;
   });
   await saveEpisode(db, episode, null);
-  print(options, answerOf(episode), answerText);
+  const value = answerOf(episode);
+  return { value, text: answerText(value) };
 }
+
+export const ask = (command: Command): void =>
+  command
+    .argument("<text>")
+    .requiredOption("--mailbox <name>", "the mailbox to look in")
+    .addOption(AS_OF)
+    .option("--follows <id>", "continue from an earlier answer, by its id in --json")
+    .run(answer);

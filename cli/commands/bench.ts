@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { parse, parseJson } from "../../core/parse.ts";
@@ -11,9 +12,9 @@ import { BASE } from "../../models/registry.ts";
 import { evaluate } from "../../trainer/evaluation/evaluate.ts";
 import { Prices, type Score, score } from "../../trainer/evaluation/metrics.ts";
 import { scoreTable } from "../../trainer/evaluation/table.ts";
+import { repeated } from "../command.ts";
 import { type Context, withServices } from "../context.ts";
-import { print } from "../output.ts";
-
+import type { Output } from "../output.ts";
 import { judged, predictorOf, questionsIn } from "./evaluate.ts";
 
 /** The settings that a row of a bench may change. */
@@ -46,7 +47,6 @@ interface BenchOptions {
   pricePerHour?: string;
   out?: string;
   limit?: string;
-  json?: boolean;
 }
 
 function rowsOf({ rows: path, model = [], pricePerHour }: BenchOptions): Row[] {
@@ -98,7 +98,7 @@ async function withRowModel<Result>(
   }
 }
 
-export async function bench(context: Context, path: string, options: BenchOptions): Promise<void> {
+async function compare(context: Context, path: string, options: BenchOptions): Promise<Output> {
   const rows = rowsOf(options).map((row) => ({ row, settings: settingsOf(context, row) }));
   const questions = await questionsIn(context, path, options.limit);
   const folder = options.out ?? join(context.settings.POSTBAG_HOME, "bench", `${Date.now()}`);
@@ -116,5 +116,15 @@ export async function bench(context: Context, path: string, options: BenchOption
     );
     scores.push({ name: row.name, ...score(questions, await judged(context, questions, predictions), row.prices) });
   }
-  print(options, { rows: scores }, () => scoreTable(scores));
+  return { value: { rows: scores }, text: scoreTable(scores) };
 }
+
+export const bench = (command: Command): void =>
+  command
+    .argument("<file>")
+    .option("--model <name>", "add a model; may be repeated", repeated)
+    .option("--rows <file>", "a JSON list of models and settings to compare")
+    .option("--price-per-hour <dollars>", "what an hour of this machine costs")
+    .option("--out <folder>", "where the predictions go; an earlier run there is resumed")
+    .option("--limit <n>", "only the first N questions")
+    .run(compare);

@@ -1,10 +1,9 @@
+import type { Command } from "@commander-js/extra-typings";
 import { activeAdmins, isAdmin } from "../../accounts/rights.ts";
 import { issueConsoleLink } from "../../accounts/sessions.ts";
 import { activeUser, type User } from "../../accounts/users.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
-import type { Context } from "../context.ts";
-import { type JsonOption, print } from "../output.ts";
 import { runningApi } from "./stack.ts";
 
 async function onlyAdmin(db: Database): Promise<User> {
@@ -24,11 +23,15 @@ async function onlyAdmin(db: Database): Promise<User> {
   throw new PostbagError("not_found", `There is no active admin. ${cure}`);
 }
 
-export async function consoleLink(context: Context, email: string | undefined, options: JsonOption): Promise<void> {
-  const { db, settings } = context;
-  const user = await (email === undefined ? onlyAdmin(db) : activeUser(db, email));
-  const addressed = { ...settings, POSTBAG_API_URL: await runningApi(context) };
-  const role = isAdmin(user) ? "as an admin" : "to their own mail, not as an admin";
-  context.progress.note(`This link signs ${user.email} in ${role}. It works once, within ten minutes.`);
-  print(options, await issueConsoleLink(db, addressed, { user, fromChat: false }), ({ url }) => url);
-}
+const consoleLink = (command: Command): void =>
+  command.argument("[email]", "whom to sign in (default: the only admin)").audited(async (context, email) => {
+    const { db, settings } = context;
+    const user = await (email === undefined ? onlyAdmin(db) : activeUser(db, email));
+    const addressed = { ...settings, POSTBAG_API_URL: await runningApi(context) };
+    const role = isAdmin(user) ? "as an admin" : "to their own mail, not as an admin";
+    context.progress.note(`This link signs ${user.email} in ${role}. It works once, within ten minutes.`);
+    const value = await issueConsoleLink(db, addressed, { user, fromChat: false });
+    return { value, text: value.url };
+  });
+
+export { consoleLink as console };

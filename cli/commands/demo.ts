@@ -1,10 +1,12 @@
+import type { Command } from "@commander-js/extra-typings";
 import { packagePath } from "../../core/package.ts";
 import { planImport } from "../../indexer/ingest/imports/plan.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import type { Context } from "../context.ts";
-import { printable } from "../output.ts";
-import { ask } from "./ask.ts";
-import { noMailIn, reportText, runImport } from "./import.ts";
+import { reportText } from "../follow-import.ts";
+import { print, printable } from "../output.ts";
+import { answer } from "./ask.ts";
+import { noMailIn, runImport } from "./import.ts";
 import { bringUp } from "./stack.ts";
 
 const SAMPLE = {
@@ -35,11 +37,11 @@ Next:
   npx postbag down                          stop everything
 To ask from Slack, see ${packagePath("docs/slack.md")}`;
 
-export async function demo(
+async function runDemo(
   context: Context,
   path: string | undefined,
   options: { question?: string; json?: boolean },
-): Promise<void> {
+): Promise<undefined> {
   const plan = await (path ? planImport(path, {}) : planImport(packagePath(SAMPLE.path), { mailbox: SAMPLE.mailbox }));
   await bringUp(context);
   const report = await runImport(context, plan);
@@ -49,6 +51,9 @@ export async function demo(
   const question = options.question ?? (path ? await questionAbout(context, mailbox) : SAMPLE.question);
   const say = (text: string): void => (options.json ? context.progress.note(text) : console.log(printable(text)));
   say(`${reportText(report)}\n\n> ${question}\n`);
-  await ask(context, question, { mailbox, json: options.json });
+  print(options, await answer(context, question, { mailbox }));
   say(nextSteps(mailbox));
 }
+
+export const demo = (command: Command): void =>
+  command.argument("[path]").option("--question <text>", "the question to ask").run(runDemo);

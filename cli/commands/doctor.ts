@@ -1,4 +1,5 @@
 import { statfsSync } from "node:fs";
+import type { Command } from "@commander-js/extra-typings";
 import { BOTS } from "../../bots/registry.ts";
 import { PostbagError, rootCause } from "../../core/errors.ts";
 import { vaultOf } from "../../core/secrets.ts";
@@ -102,20 +103,20 @@ function checksOf(given: Context): Record<string, Check> {
   };
 }
 
-export async function doctor(context: Context, options: { json?: boolean }): Promise<void> {
-  const { db, settings } = context;
-  const checks = await Promise.all(
-    Object.entries({ ...checksOf(context), ...(await tenantChecks(db, vaultOf(settings), settings)) }).map(
-      ([name, check]) =>
+export const doctor = (command: Command): void =>
+  command.run(async (context, options) => {
+    const { db, settings } = context;
+    const all = { ...checksOf(context), ...(await tenantChecks(db, vaultOf(settings), settings)) };
+    const checks = await Promise.all(
+      Object.entries(all).map(([name, check]) =>
         check().then(
           (detail) => ({ name, ok: true, detail }),
           (error) => ({ name, ok: false, detail: rootCause(error) }),
         ),
-    ),
-  );
-  const ok = checks.every((check) => check.ok);
-  print(options, { ok, checks }, () =>
-    columns(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail])),
-  );
-  if (!ok) throw new PostbagError("unavailable", "Some checks failed.");
-}
+      ),
+    );
+    const ok = checks.every((check) => check.ok);
+    const text = columns(checks.map(({ name, ok, detail }) => [ok ? "ok" : "FAIL", name, detail]));
+    print(options, { value: { ok, checks }, text });
+    if (!ok) throw new PostbagError("unavailable", "Some checks failed.");
+  });

@@ -1,3 +1,4 @@
+import { type Command, Option } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { limitsOf } from "../../agent/limits.ts";
 import { promptFor } from "../../agent/prompt.ts";
@@ -10,6 +11,7 @@ import { withLocalAddresses } from "../../deploy/local/stack.ts";
 import { parametersInName } from "../../models/client.ts";
 import { FALLBACK_MODEL } from "../../models/default-model.ts";
 import { loadPrompt } from "../../models/prompts.ts";
+import { runCheckup } from "../../trainer/evaluation/checkups/checkup.ts";
 import { calibrateConfidence, MIN_CALIBRATION_ANSWERS } from "../../trainer/evaluation/confidence.ts";
 import { evaluate, pose } from "../../trainer/evaluation/evaluate.ts";
 import { isCorrect, type Judge } from "../../trainer/evaluation/judge/judge.ts";
@@ -25,8 +27,8 @@ import {
 import { type PosedQuestion, readQuestions } from "../../trainer/evaluation/questions.ts";
 import { scoreTable } from "../../trainer/evaluation/table.ts";
 import { finishEmbedding, openArchive } from "../archive.ts";
-import { type Context, modelOf, openModel } from "../context.ts";
-import { print } from "../output.ts";
+import { type Context, modelOf, modelsOf, openModel, presenceOf, withServices } from "../context.ts";
+import { columns } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
 import { registryOf } from "./models.ts";
 
@@ -118,21 +120,54 @@ async function calibrate(
   context.progress.note(`The confidence of ${model.name} is now calibrated on ${answers.length} answers.`);
 }
 
-interface EvalOptions extends Mode {
-  out: string;
-  calibrate?: boolean;
-  limit?: string;
-  json?: boolean;
+const MODES = ["searchOnly", "evidenceOnly", "checkOnly", "calibrate"];
+
+function mode<Flag extends string>(flag: Flag, description: string): Option<Flag> {
+  const option = new Option(flag, description);
+  return option.conflicts(MODES.filter((name) => name !== option.attributeName()));
 }
 
-export async function evalCommand(context: Context, path: string, options: EvalOptions): Promise<void> {
-  const questions = await questionsIn(context, path, options.limit);
-  const predictor = await predictorOf(context, questions, options);
-  const predictions = await judged(
-    context,
-    questions,
-    await evaluate(predictor, questions, options.out, context.progress),
-  );
-  if (options.calibrate) await calibrate(context, options.model, questions, predictions);
-  print(options, { name: predictor.run, ...score(questions, predictions) }, (summary) => scoreTable([summary]));
-}
+const evalCommand = (command: Command): void =>
+  command
+    .argument("<file>")
+    .requiredOption("--out <file>", "where the predictions go")
+    .addOption(mode("--search-only", "search without a model"))
+    .addOption(mode("--evidence-only", "write what the model would be shown, without running it"))
+    .addOption(mode("--check-only", "verify each question's right and wrong answer"))
+    .addOption(mode("--calibrate", "then fit the model's confidence to its answers"))
+    .option("--model <name>", 'an adapter, "base", or another model that the server has (default: the live one)')
+    .option("--limit <n>", "only the first N questions")
+    .run(async (context, path, options) => {
+      const questions = await questionsIn(context, path, options.limit);
+      const predictor = await predictorOf(context, questions, options);
+      const written = await evaluate(predictor, questions, options.out, context.progress);
+      const predictions = await judged(context, questions, written);
+      if (options.calibrate) await calibrate(context, options.model, questions, predictions);
+      const value = { name: predictor.run, ...score(questions, predictions) };
+      return { value, text: scoreTable([value]) };
+    });
+
+export { evalCommand as eval };
+
+export const checkup = (command: Command): void =>
+  command.run(async (given) => {
+    const context = await withServices(given, ["search", "model"]);
+    const { settings } = context;
+    const parts = {
+      settings,
+      agent: { archive: await openArchive(context), limits: limitsOf(settings) },
+      models: modelsOf(context),
+      judge: await openJudge(context),
+      presence: await presenceOf(context),
+    };
+    const { live, reference, alerts } = await runCheckup(parts, Date.now(), new AbortController().signal);
+    const results = [live, ...(reference ? [reference] : [])].map(({ right: _, ...figures }) => figures);
+    const rows = results.map(({ model, questions, accuracy, medianMs }) => [
+      model,
+      `${questions}`,
+      accuracy?.toFixed(2) ?? "–",
+      `${medianMs}`,
+    ]);
+    const table = columns([["MODEL", "QUESTIONS", "ACCURACY", "MEDIAN MS"], ...rows]);
+    return { value: { results, alerts }, text: [table, ...alerts].join("\n") };
+  });

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import type { Command } from "@commander-js/extra-typings";
 import lockfile from "proper-lockfile";
 import { auditCopy, terminalActor } from "../../accounts/audit.ts";
 import { PostbagError, rootCause } from "../../core/errors.ts";
@@ -9,7 +10,8 @@ import { originalsOf } from "../../indexer/ingest/originals/store.ts";
 import { startExport } from "../../indexer/retrieval/export/export.ts";
 import { askerFor, type MailboxOptions } from "../asker.ts";
 import { type Context, engineOf, withServices } from "../context.ts";
-import { print } from "../output.ts";
+import { inMailboxes, withQueryHelp } from "../options.ts";
+import type { Output } from "../output.ts";
 
 /** Returns the file's SHA-256. It appears under its name only when it is whole, and only its owner can read it. */
 async function save(
@@ -41,17 +43,17 @@ async function save(
 type Options = MailboxOptions & { out: string };
 
 /** A second export to the same file is refused, as the hash that one of them prints would not be the file's. */
-export async function exportMail(context: Context, query: string, options: Options): Promise<void> {
+export async function exportMail(context: Context, query: string, options: Options): Promise<Output> {
   const format = extname(options.out).slice(1).toLowerCase();
   if (format !== "mbox" && format !== "zip") throw new PostbagError("invalid", "--out must end in .mbox or .zip.");
   const release = await lockfile.lock(options.out, { realpath: false, stale: 15_000 }).catch((error) => {
     const cause = error.code === "ELOCKED" ? "another export is writing it" : rootCause(error);
     throw new PostbagError("invalid", `Cannot write ${options.out}: ${cause}`);
   });
-  await writeExport(context, query, format, options).finally(release);
+  return writeExport(context, query, format, options).finally(release);
 }
 
-async function writeExport(given: Context, query: string, format: "mbox" | "zip", options: Options): Promise<void> {
+async function writeExport(given: Context, query: string, format: "mbox" | "zip", options: Options): Promise<Output> {
   const { out: file } = options;
   const asker = await askerFor(given, options);
   const context = await withServices(given, ["search"]);
@@ -73,7 +75,14 @@ async function writeExport(given: Context, query: string, format: "mbox" | "zip"
     `Manifest: ${manifestFile ?? "manifest.csv, in the zip"}`,
     `SHA-256: ${sha256}`,
   ];
-  print(options, { exported, rebuilt, file, manifest: manifestFile, sha256, notSearched }, () =>
-    lines.filter(Boolean).join("\n"),
-  );
+  const value = { exported, rebuilt, file, manifest: manifestFile, sha256, notSearched };
+  return { value, text: lines.filter(Boolean).join("\n") };
 }
+
+const exportCommand = (command: Command): void =>
+  inMailboxes(withQueryHelp(command))
+    .argument("<query>")
+    .requiredOption("--out <file>", "FILE.mbox, or FILE.zip for .eml files")
+    .run(exportMail);
+
+export { exportCommand as export };

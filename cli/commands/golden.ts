@@ -1,66 +1,22 @@
 import { writeFileSync } from "node:fs";
+import type { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { parse } from "../../core/parse.ts";
-import type { Split } from "../../core/tables.ts";
-import { adaptersFolder } from "../../models/serving.ts";
-import { setConsent } from "../../trainer/consent.ts";
 import { GENERATION, optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
 import { importQuestionFile } from "../../trainer/evaluation/golden/import.ts";
-import { type ImportOptions, listGolden } from "../../trainer/evaluation/golden/store.ts";
+import { listGolden } from "../../trainer/evaluation/golden/store.ts";
 import { readQuestionFile } from "../../trainer/evaluation/questions.ts";
-import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
 import { openArchive } from "../archive.ts";
 import { type Context, withServices } from "../context.ts";
-import { columns, done, type JsonOption, print } from "../output.ts";
+import { DRY_RUN, splitOption } from "../options.ts";
+import { columns, type Output } from "../output.ts";
 import { teacherOf } from "../trainer-parts.ts";
 import { queueWorkedBy } from "../workers.ts";
 
 const count = (standard: number) => z.coerce.number("must be a number").int().positive().default(standard);
 const Budget = z.object({ questions: count(100), tokens: count(500_000) });
 
-export async function optIn({ db }: Context, mailbox: string, options: JsonOption): Promise<void> {
-  await setConsent(db, mailbox, true);
-  done(options, `${mailbox} may be used for training.`);
-}
-
-export async function optOut({ db, settings }: Context, mailbox: string, options: JsonOption): Promise<void> {
-  await setConsent(db, mailbox, false);
-  await removeUnwanted(db, adaptersFolder(settings.POSTBAG_HOME));
-  done(options, `${mailbox} is not used for training, and any adapter that trained on it is retired.`);
-}
-
-export async function importCommand({ db }: Context, path: string, options: JsonOption & ImportOptions): Promise<void> {
-  const report = await importQuestionFile(db, await readQuestionFile(path), options);
-  print(options, report, ({ imported, updated, kept, unsupported }) =>
-    [
-      `New golden questions: ${imported}. Already there: ${updated}.`,
-      kept && `Kept as a reviewer edited or rejected them: ${kept.join(", ")}. --overwrite replaces the edits.`,
-      unsupported.length && `Their mail does not seem to support the answer: ${unsupported.join(", ")}.`,
-      options.dryRun && "This was a dry run, and nothing was imported.",
-    ]
-      .filter(Boolean)
-      .join("\n"),
-  );
-}
-
-export async function exportCommand(
-  { db }: Context,
-  path: string | undefined,
-  options: JsonOption & { split?: Split },
-): Promise<void> {
-  const questions = await listGolden(db, { split: options.split });
-  const lines = questions.map((question) => `${JSON.stringify(question)}\n`).join("");
-  if (path) writeFileSync(path, lines, { mode: 0o600 });
-  if (path)
-    print(
-      options,
-      { exported: questions.length },
-      ({ exported }) => `Golden questions written to ${path}: ${exported}.`,
-    );
-  else print(options, { questions }, () => lines.trimEnd());
-}
-
-export async function generate(given: Context, options: JsonOption): Promise<void> {
+async function generate(given: Context, options: { questions?: string; tokens?: string }): Promise<Output> {
   const budget = parse(Budget, options);
   await optedInMailboxes(given.db);
   await openArchive({ ...given, settings: { ...given.settings, POSTBAG_RERANKER: "off" } });
@@ -70,17 +26,51 @@ export async function generate(given: Context, options: JsonOption): Promise<voi
   const queue = await queueWorkedBy(given, "trainer", GENERATION, true);
 
   const bar = given.progress.start("Golden questions", budget.questions);
-  print(options, await queue.run(budget, bar.update).finally(bar.stop), (report) =>
-    columns([
-      ["Mails shown", `${report.mails}`],
-      ["Tokens", `${report.tokens}`],
-      ["Unreadable replies", `${report.unreadableReplies}`],
-      ["Questions drafted", `${report.drafted}`],
-      ...Object.entries(report.dropped).map(([filter, dropped]) => [`  dropped: ${filter}`, `${dropped}`]),
-      ["Kept", `${report.kept}`],
-      ["Made from headers", `${report.fromHeaders}`],
-      ["Unanswerable ones added", `${report.unanswerable}`],
-      ["Stopped by", report.stoppedBy],
-    ]),
-  );
+  const report = await queue.run(budget, bar.update).finally(bar.stop);
+  const text = columns([
+    ["Mails shown", `${report.mails}`],
+    ["Tokens", `${report.tokens}`],
+    ["Unreadable replies", `${report.unreadableReplies}`],
+    ["Questions drafted", `${report.drafted}`],
+    ...Object.entries(report.dropped).map(([filter, dropped]) => [`  dropped: ${filter}`, `${dropped}`]),
+    ["Kept", `${report.kept}`],
+    ["Made from headers", `${report.fromHeaders}`],
+    ["Unanswerable ones added", `${report.unanswerable}`],
+    ["Stopped by", report.stoppedBy],
+  ]);
+  return { value: report, text };
+}
+
+export function golden(command: Command): void {
+  command
+    .subcommand("generate", "have the teacher write questions from opted-in mailboxes, going on where it stopped")
+    .option("--questions <n>", "stop after this many (default: 100)")
+    .option("--tokens <n>", "stop after this many of the teacher's tokens (default: 500000)")
+    .audited(generate);
+  command
+    .subcommand("import <file>", "add the questions in a file of JSON lines, CSV or .xlsx")
+    .addOption(DRY_RUN)
+    .option("--overwrite", "also replace the wording of questions that a reviewer has edited")
+    .audited(async ({ db }, path, options) => {
+      const value = await importQuestionFile(db, await readQuestionFile(path), options);
+      const { imported, updated, kept, unsupported } = value;
+      const lines = [
+        `New golden questions: ${imported}. Already there: ${updated}.`,
+        kept && `Kept as a reviewer edited or rejected them: ${kept.join(", ")}. --overwrite replaces the edits.`,
+        unsupported.length && `Their mail does not seem to support the answer: ${unsupported.join(", ")}.`,
+        options.dryRun && "This was a dry run, and nothing was imported.",
+      ];
+      return { value, text: lines.filter(Boolean).join("\n") };
+    });
+  command
+    .subcommand("export [file]", "write the questions out")
+    .addOption(splitOption())
+    .run(async ({ db }, path, { split }) => {
+      const questions = await listGolden(db, { split });
+      const lines = questions.map((question) => `${JSON.stringify(question)}\n`).join("");
+      if (!path) return { value: { questions }, text: lines.trimEnd() };
+      writeFileSync(path, lines, { mode: 0o600 });
+      const exported = questions.length;
+      return { value: { exported }, text: `Golden questions written to ${path}: ${exported}.` };
+    });
 }

@@ -1,3 +1,4 @@
+import type { Command } from "@commander-js/extra-typings";
 import { auditRead, terminalActor } from "../../accounts/audit.ts";
 import { type ListedMail, mailAsText, type SearchPage } from "../../core/mail-schemas.ts";
 import { parse } from "../../core/parse.ts";
@@ -7,9 +8,10 @@ import { findMessage, viewOf } from "../../indexer/retrieval/reading/view.ts";
 import { SearchOptions, searchPage } from "../../indexer/retrieval/search/page.ts";
 import type { Archive } from "../../indexer/retrieval/search/search.ts";
 import { openArchive } from "../archive.ts";
-import { askerFor, type MailboxOptions } from "../asker.ts";
+import { askerFor } from "../asker.ts";
 import { type Context, engineOf, withServices } from "../context.ts";
-import { print, resultText } from "../output.ts";
+import { inMailboxes, withQueryHelp } from "../options.ts";
+import { resultText } from "../output.ts";
 
 const SHOWN_RECIPIENTS = 2;
 
@@ -39,28 +41,41 @@ const openStores = async (context: Context): Promise<Archive> => ({
   engine: await engineOf(await withServices(context, ["search"])),
 });
 
-export async function search(context: Context, text: string | undefined, options: MailboxOptions): Promise<void> {
-  const filters = parse(SearchOptions, options);
-  const asker = await askerFor(context, options);
-  // Without ranking, the encoders would be loaded for nothing.
-  const isUnranked = filters.exact && filters.sort !== "relevance";
-  const page = await searchPage(await (isUnranked ? openStores : openArchive)(context), asker, text ?? "", filters);
-  await auditRead(context.db, terminalActor(), "search", asker.scope.mailboxIds);
-  print(options, page, pageText);
-}
+export const search = (command: Command): void =>
+  inMailboxes(withQueryHelp(command))
+    .argument("[query]")
+    .option("--exact", "every mail that has all the words as written, with a total")
+    .option("--sort <order>", "relevance, newest or oldest (default: relevance, or newest with --exact)")
+    .option("--from <person>", 'a name, an address, a domain or "me"')
+    .option("--to <person>", "the same, for a recipient")
+    .option("--after <date>", "from this day on")
+    .option("--before <date>", "up to but not including this day")
+    .option("--limit <n>", "how many mails (default: 10)")
+    .option("--offset <n>", "how many to skip")
+    .run(async (context, text, options) => {
+      const filters = parse(SearchOptions, options);
+      const asker = await askerFor(context, options);
+      // Without ranking, the encoders would be loaded for nothing.
+      const isUnranked = filters.exact && filters.sort !== "relevance";
+      const page = await searchPage(await (isUnranked ? openStores : openArchive)(context), asker, text ?? "", filters);
+      await auditRead(context.db, terminalActor(), "search", asker.scope.mailboxIds);
+      return { value: page, text: pageText(page) };
+    });
 
-export async function show(context: Context, id: string, options: MailboxOptions & { thread?: true }): Promise<void> {
-  const { db, settings } = context;
-  const { scope } = await askerFor(context, options);
-  const message = await withWholeText(db, await findMessage(db, scope, id));
-  await auditRead(
-    db,
-    terminalActor(),
-    [options.thread ? "read thread" : "read mail", { id: message.id }],
-    [message.mailboxId],
-  );
-  const zone = settings.POSTBAG_TIME_ZONE;
-  if (!options.thread) return print(options, await viewOf(db, message), (view) => mailAsText(view, zone));
-  const messages = await Promise.all((await threadOf(db, scope, message)).map((member) => viewOf(db, member)));
-  print(options, { messages }, () => messages.map((view) => mailAsText(view, zone)).join(`\n\n${"=".repeat(40)}\n\n`));
-}
+export const show = (command: Command): void =>
+  inMailboxes(command)
+    .argument("<id>")
+    .option("--thread", "with the other mails of its thread")
+    .run(async (context, id, options) => {
+      const { db, settings } = context;
+      const { scope } = await askerFor(context, options);
+      const message = await withWholeText(db, await findMessage(db, scope, id));
+      const action = options.thread ? "read thread" : "read mail";
+      await auditRead(db, terminalActor(), [action, { id: message.id }], [message.mailboxId]);
+      const shown = options.thread ? await threadOf(db, scope, message) : [message];
+      const messages = await Promise.all(shown.map((member) => viewOf(db, member)));
+      const text = messages
+        .map((view) => mailAsText(view, settings.POSTBAG_TIME_ZONE))
+        .join(`\n\n${"=".repeat(40)}\n\n`);
+      return { value: options.thread ? { messages } : messages[0], text };
+    });

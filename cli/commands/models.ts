@@ -1,10 +1,12 @@
+import type { Command } from "@commander-js/extra-typings";
 import type { Registry } from "../../core/training-schemas.ts";
 import { rememberedModel } from "../../deploy/local/llama-cpp.ts";
 import { withLocalAddresses } from "../../deploy/local/stack.ts";
 import { BASE } from "../../models/registry.ts";
+import type { Models } from "../../models/serving.ts";
 import { storedRegistry } from "../../trainer/runs/current-view.ts";
 import { type Context, modelsOf, withServices } from "../context.ts";
-import { columns, type JsonOption, print } from "../output.ts";
+import { columns, type Output } from "../output.ts";
 
 const liveText = ({ live }: Registry): string => `${live === BASE ? "The base model" : live} is live.`;
 
@@ -23,30 +25,30 @@ export async function baseModelName(context: Context): Promise<string | undefine
 export const registryOf = ({ db, settings }: Context): Promise<Registry> =>
   storedRegistry(db, withLocalAddresses(settings));
 
-export async function list(context: Context, options: JsonOption): Promise<void> {
-  print(options, await registryOf(context), (registry) => {
-    const rows = registry.adapters.map(({ name, createdAt, state, reason, needsRetraining }) => [
+async function change(context: Context, work: (models: Models) => Promise<unknown>): Promise<Output> {
+  const models = modelsOf(await withServices(context, ["model"]));
+  await work(models);
+  const value = await models.registry();
+  return { value, text: liveText(value) };
+}
+
+export function models(command: Command): void {
+  command.subcommand("list", "list the adapters").run(async (context) => {
+    const value = await registryOf(context);
+    const rows = value.adapters.map(({ name, createdAt, state, reason, needsRetraining }) => [
       name,
       createdAt.slice(0, 16),
       state,
       [reason, needsRetraining && "it trained on mail that has been deleted; train again"].filter(Boolean).join("; "),
     ]);
-    return `${rows.length ? columns([["ADAPTER", "MADE", "STATE", ""], ...rows]) : "There is no adapter yet."}\n\n${liveText(registry)}`;
+    const table = rows.length ? columns([["ADAPTER", "MADE", "STATE", ""], ...rows]) : "There is no adapter yet.";
+    return { value, text: `${table}\n\n${liveText(value)}` };
   });
-}
-
-export async function promote(
-  context: Context,
-  name: string,
-  options: JsonOption & { force?: boolean },
-): Promise<void> {
-  const models = modelsOf(await withServices(context, ["model"]));
-  await models.promote(name, options);
-  print(options, await models.registry(), liveText);
-}
-
-export async function rollback(context: Context, options: JsonOption): Promise<void> {
-  const models = modelsOf(await withServices(context, ["model"]));
-  await models.rollBack();
-  print(options, await models.registry(), liveText);
+  command
+    .subcommand("promote <name>", 'make an adapter live, or "base"')
+    .option("--force", "although it has not passed the gate")
+    .audited((context, name, options) => change(context, (models) => models.promote(name, options)));
+  command
+    .subcommand("rollback", "go back to the model that was live before")
+    .audited((context) => change(context, (models) => models.rollBack()));
 }

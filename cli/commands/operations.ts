@@ -1,18 +1,15 @@
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { limitsOf } from "../../agent/limits.ts";
+import type { Command } from "@commander-js/extra-typings";
 import { PostbagError } from "../../core/errors.ts";
 import * as backups from "../../deploy/backup/backup.ts";
 import { removeEarlierCopies } from "../../deploy/backup/originals.ts";
 import * as restoring from "../../deploy/backup/restore.ts";
 import { writeBundle } from "../../deploy/bundle.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
-import { runCheckup } from "../../trainer/evaluation/checkups/checkup.ts";
-import { catchUp, openArchive } from "../archive.ts";
-import { type Context, modelsOf, presenceOf, withServices } from "../context.ts";
-import { columns, done, type JsonOption, print } from "../output.ts";
+import { catchUp } from "../archive.ts";
+import type { Context } from "../context.ts";
 import { installOf } from "../settle.ts";
-import { openJudge } from "../trainer-parts.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -29,11 +26,12 @@ function stoppable<Result>(context: Context, work: (install: backups.Install) =>
 const contentsText = ({ messages, adapters }: backups.Contents): string =>
   `Mails: ${messages}. Adapters: ${adapters.join(", ") || "none"}.`;
 
-export async function backup(context: Context, file: string, options: JsonOption): Promise<void> {
-  const made = await stoppable(context, (install) => backups.backUp(install, resolve(file)));
-  const ledger = `A restore also needs the latest ${made.ledger}, which lists erasures, revocations and holds.`;
-  print(options, { file: resolve(file), ...made }, () => `Backed up to ${file}. ${contentsText(made)}\n${ledger}`);
-}
+export const backup = (command: Command): void =>
+  command.argument("<file>").audited(async (context, file) => {
+    const made = await stoppable(context, (install) => backups.backUp(install, resolve(file)));
+    const ledger = `A restore also needs the latest ${made.ledger}, which lists erasures, revocations and holds.`;
+    return { value: { file: resolve(file), ...made }, text: `Backed up to ${file}. ${contentsText(made)}\n${ledger}` };
+  });
 
 function ledgerText({ endsAt, erased, revoked, unknown }: restoring.Restored["ledger"]): string {
   const replayed = `Replayed the ledger, which ends at ${endsAt}. Mails erased again: ${erased}. Rights ended again: ${revoked}.`;
@@ -55,55 +53,33 @@ async function removePredecessor({ db, settings, progress }: Context): Promise<v
     );
 }
 
-export async function restore(
-  context: Context,
-  file: string,
-  options: JsonOption & { ledger?: string },
-): Promise<void> {
-  const ledger = options.ledger && resolve(options.ledger);
-  const restored = await stoppable(context, (install) => restoring.restore(install, resolve(file), ledger));
-  context.progress.note(ledgerText(restored.ledger));
-  await removePredecessor(context);
-  await catchUp(context);
-  print(options, restored, () => `Restored, and searchable. ${contentsText(restored)}`);
-}
+export const restore = (command: Command): void =>
+  command
+    .argument("<file>")
+    .option("--ledger <file>", "the ledger that lists them (default: this install's, and the backed-up one's)")
+    .run(async (context, file, options) => {
+      const ledger = options.ledger && resolve(options.ledger);
+      const value = await stoppable(context, (install) => restoring.restore(install, resolve(file), ledger));
+      context.progress.note(ledgerText(value.ledger));
+      await removePredecessor(context);
+      await catchUp(context);
+      return { value, text: `Restored, and searchable. ${contentsText(value)}` };
+    });
 
-export async function moveDatabase(context: Context, options: JsonOption): Promise<void> {
-  const { DATABASE_URL, POSTBAG_HOME } = context.settings;
-  if (!DATABASE_URL) throw new PostbagError("invalid", "Set DATABASE_URL to an empty PostgreSQL database first.");
-  // What they wrote to the old database during the copy would be lost.
-  await stopStack(POSTBAG_HOME);
-  const rows = await backups.moveToServer(installOf(context));
-  const next =
-    "Keep DATABASE_URL set, and run `postbag up`. Then delete postbag.db, which no deletion will reach any more.";
-  print(options, { rows }, () => `Moved ${rows} rows. ${next}`);
-}
-
-export async function bundle({ settings, progress }: Context, folder: string, options: JsonOption): Promise<void> {
-  await writeBundle(settings, progress, resolve(folder));
-  done(options, `Copy ${folder} with its links intact, as tar does, and run the "postbag" in it.`);
-}
-
-export async function checkup(given: Context, options: JsonOption): Promise<void> {
-  const context = await withServices(given, ["search", "model"]);
-  const { settings } = context;
-  const agent = { archive: await openArchive(context), limits: limitsOf(settings) };
-  const parts = {
-    agent,
-    settings,
-    models: modelsOf(context),
-    judge: await openJudge(context),
-    presence: await presenceOf(context),
-  };
-  const { live, reference, alerts } = await runCheckup(parts, Date.now(), new AbortController().signal);
-  const results = [live, ...(reference ? [reference] : [])].map(({ right: _, ...figures }) => figures);
-  print(options, { results, alerts }, () => {
-    const rows = results.map(({ model, questions, accuracy, medianMs }) => [
-      model,
-      `${questions}`,
-      accuracy?.toFixed(2) ?? "–",
-      `${medianMs}`,
-    ]);
-    return [columns([["MODEL", "QUESTIONS", "ACCURACY", "MEDIAN MS"], ...rows]), ...alerts].join("\n");
+export const moveDatabase = (command: Command): void =>
+  command.run(async (context) => {
+    const { DATABASE_URL, POSTBAG_HOME } = context.settings;
+    if (!DATABASE_URL) throw new PostbagError("invalid", "Set DATABASE_URL to an empty PostgreSQL database first.");
+    // What they wrote to the old database during the copy would be lost.
+    await stopStack(POSTBAG_HOME);
+    const rows = await backups.moveToServer(installOf(context));
+    const next =
+      "Keep DATABASE_URL set, and run `postbag up`. Then delete postbag.db, which no deletion will reach any more.";
+    return { value: { rows }, text: `Moved ${rows} rows. ${next}` };
   });
-}
+
+export const bundle = (command: Command): void =>
+  command.argument("<folder>").run(async ({ settings, progress }, folder) => {
+    await writeBundle(settings, progress, resolve(folder));
+    return `Copy ${folder} with its links intact, as tar does, and run the "postbag" in it.`;
+  });

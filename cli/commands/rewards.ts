@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Command } from "@commander-js/extra-typings";
 import { limitsOf } from "../../agent/limits.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { packagePath } from "../../core/package.ts";
@@ -23,7 +24,8 @@ import { RolloutRunner } from "../../trainer/rollout/runner.ts";
 import { examplesOf } from "../../trainer/training-set.ts";
 import { openArchive } from "../archive.ts";
 import { type Context, jobsOf, modelsOf, openModel, withServices } from "../context.ts";
-import { columns, done, type JsonOption, print } from "../output.ts";
+import { splitOption } from "../options.ts";
+import { columns, type Output, print } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
 import { queueWorkedBy } from "../workers.ts";
 import { Limit } from "./evaluate.ts";
@@ -38,40 +40,37 @@ async function withTrainer(context: Context): Promise<Context> {
   return withServices(context, ["queue"]);
 }
 
-export async function calibrateCommand(
-  context: Context,
-  path: string | undefined,
-  options: JsonOption & { questions?: string },
-): Promise<void> {
-  const { db, settings, progress } = context;
-  const pairs = readPairs(
-    path ?? packagePath("sample/judge-pairs.jsonl"),
-    options.questions ? readQuestions(options.questions) : await listGolden(db),
-  );
-  const judge = await openJudge(context);
-  const calibration = await calibrate(judge, [...pairs, ...(await labelledPairs(db))], progress);
-  const reasons = await rejectionReasons(db, judge.reader.name, settings);
-  print(options, { ...calibration, rejectionReasons: reasons }, () =>
-    columns([
-      ["Judge", calibration.judge],
-      ["Pairs", `${calibration.right} right, ${calibration.wrong} wrong`],
-      ["Decided", `${figure(calibration.decided)} (by code alone: ${figure(calibration.decidedByCode)})`],
-      ["Agreement", figure(calibration.agreement)],
-      ["False accepts", figure(calibration.falseAccepts)],
-      ["False rejects", figure(calibration.falseRejects)],
-      ["May give rewards", reasons.length ? `no: ${reasons.join("; ")}` : "yes"],
-    ]),
-  );
-}
+export const judge = (command: Command): void =>
+  command
+    .subcommand("calibrate [file]", "measure the judge on labelled pairs (default: the sample ones)")
+    .option("--questions <file>", "the questions that the pairs name by id (default: the golden ones)")
+    .run(async (context, path, options) => {
+      const { db, settings, progress } = context;
+      const questions = options.questions ? readQuestions(options.questions) : await listGolden(db);
+      const pairs = readPairs(path ?? packagePath("sample/judge-pairs.jsonl"), questions);
+      const judge = await openJudge(context);
+      const calibration = await calibrate(judge, [...pairs, ...(await labelledPairs(db))], progress);
+      const reasons = await rejectionReasons(db, judge.reader.name, settings);
+      const text = columns([
+        ["Judge", calibration.judge],
+        ["Pairs", `${calibration.right} right, ${calibration.wrong} wrong`],
+        ["Decided", figure(calibration.decided)],
+        ["Agreement", figure(calibration.agreement)],
+        ["False accepts", figure(calibration.falseAccepts)],
+        ["False rejects", figure(calibration.falseRejects)],
+        ["May give rewards", reasons.length ? `no: ${reasons.join("; ")}` : "yes"],
+      ]);
+      return { value: { ...calibration, rejectionReasons: reasons }, text };
+    });
 
 /** With --json there is one value to print, so it does not follow the stream. */
-export async function tail(given: Context, options: JsonOption & { follow: boolean }): Promise<void> {
+async function tail(given: Context, options: { json?: true; follow: boolean }): Promise<Output | undefined> {
   const jobs = await jobsOf(await withTrainer(given));
   let events = eventsOf(await jobs.redis.xrevrange(streamKey(jobs), "+", "-", "COUNT", TAIL_EVENTS)).reverse();
-  if (options.json) return print(options, { events }, String);
+  if (options.json) return { value: { events }, text: "" };
   for (let last = 0; ; await sleep(TAIL_POLL_MS)) {
     for (const { id, at, kind, episode } of events) {
-      print(options, `${at}  ${kind.padEnd(10)}  answer ${episode}`, String);
+      print(options, `${at}  ${kind.padEnd(10)}  answer ${episode}`);
       last = id;
     }
     if (!options.follow) return;
@@ -80,7 +79,7 @@ export async function tail(given: Context, options: JsonOption & { follow: boole
 }
 
 /** Counts only: an admin sees figures, not people's questions. */
-export async function status({ db, settings }: Context, options: JsonOption): Promise<void> {
+async function status({ db, settings }: Context): Promise<Output> {
   const count = db.fn.countAll<number>().as("count");
   const report = {
     golden: await db
@@ -95,21 +94,18 @@ export async function status({ db, settings }: Context, options: JsonOption): Pr
     ).count,
     trainable: (await examplesOf(db, "train", settings.POSTBAG_MAX_PERSON_SHARE)).length,
   };
-  print(options, report, ({ golden, tasks, waitingEvents, trainable }) =>
-    columns([
-      ...golden.map(({ split, count }) => [`Golden questions, ${split}`, `${count}`]),
-      ...tasks.map(({ kind, state, count }) => [`Tasks, ${kind}, ${state}`, `${count}`]),
-      ["Events not handled yet", `${waitingEvents}`],
-      ["Questions to train on", `${trainable}`],
-    ]),
-  );
+  const { golden, tasks, waitingEvents, trainable } = report;
+  const text = columns([
+    ...golden.map(({ split, count }) => [`Golden questions, ${split}`, `${count}`]),
+    ...tasks.map(({ kind, state, count }) => [`Tasks, ${kind}, ${state}`, `${count}`]),
+    ["Events not handled yet", `${waitingEvents}`],
+    ["Questions to train on", `${trainable}`],
+  ]);
+  return { value: report, text };
 }
 
 /** Runs the model on a split, judges each episode, and prints the mean of each reward term. */
-export async function scoreCommand(
-  context: Context,
-  options: JsonOption & { split: Split; limit?: string },
-): Promise<void> {
+async function score(context: Context, options: { split: Split; limit?: string }): Promise<Output> {
   const { db, settings, progress } = context;
   const all = await examplesOf(db, options.split, settings.POSTBAG_MAX_PERSON_SHARE);
   const examples = all.filter(({ expected }) => expected).slice(0, parse(Limit, options.limit, "--limit"));
@@ -134,34 +130,48 @@ export async function scoreCommand(
   }
   bar.stop();
   const { episodes, reward, terms } = summarise(scored.filter(({ metrics }) => metrics.reward !== null));
-  const report = { episodes, leftOut: examples.length - episodes, reward, terms };
-  print(options, report, ({ episodes, leftOut, reward }) =>
-    columns([
-      ["Episodes", `${episodes}, and ${leftOut} left out without a verdict`],
-      ["Mean reward", figure(reward)],
-      ...Object.entries(terms).map(([term, value]) => [`  ${term}`, figure(value)]),
-    ]),
-  );
+  const leftOut = examples.length - episodes;
+  const text = columns([
+    ["Episodes", `${episodes}, and ${leftOut} left out without a verdict`],
+    ["Mean reward", figure(reward)],
+    ...Object.entries(terms).map(([term, value]) => [`  ${term}`, figure(value)]),
+  ]);
+  return { value: { episodes, leftOut, reward, terms }, text };
 }
 
-export async function importPreferences({ db }: Context, path: string, options: JsonOption): Promise<void> {
-  const imported = await importPairs(db, parseJsonLines(ImportedPair, readTextFile(path), path));
-  print(options, { imported }, () => `New pairs: ${imported}.`);
+export function rewards(command: Command): void {
+  command
+    .subcommand("tail", "show the reward stream as it happens")
+    .option("--no-follow", "show the last events and end")
+    .run(tail);
+  command.subcommand("status", "count golden questions, tasks and waiting events").run(status);
+  command
+    .subcommand("score", "run the model on golden questions and tasks, and show its reward by term")
+    .addOption(splitOption().default("validation"))
+    .option("--limit <n>", "only N questions")
+    .run(score);
 }
 
-export async function choose({ db }: Context, better: string, worse: string, options: JsonOption): Promise<void> {
-  await recordChoice(db, better, worse);
-  done(options, "The choice is stored. `postbag preferences fit` learns from it.");
-}
-
-export async function fit({ db }: Context, options: JsonOption): Promise<void> {
-  const model = fitPreferences(await allPairs(db));
-  await savePreferenceModel(db, model);
-  print(options, model, ({ trainedOn, heldOut, accuracy, accuracy95, beatsChance }) =>
-    columns([
+export function preferences(command: Command): void {
+  command.subcommand("fit", "learn it from votes, choices and imported pairs").run(async ({ db }) => {
+    const value = fitPreferences(await allPairs(db));
+    await savePreferenceModel(db, value);
+    const { trainedOn, heldOut, accuracy, accuracy95, beatsChance } = value;
+    const text = columns([
       ["Pairs", `${trainedOn} learned from, ${heldOut} held out`],
       ["Held-out accuracy", `${figure(accuracy)} (95% interval ${accuracy95.map(figure).join("–")})`],
       ["Part of the reward", beatsChance ? "yes" : "no: it may be no better than chance"],
-    ]),
-  );
+    ]);
+    return { value, text };
+  });
+  command
+    .subcommand("choose <better> <worse>", "prefer one answer to another, by their ids")
+    .audited(async ({ db }, better, worse) => {
+      await recordChoice(db, better, worse);
+      return "The choice is stored. `postbag preferences fit` learns from it.";
+    });
+  command.subcommand("import <file>", "add the pairs in a file").audited(async ({ db }, path) => {
+    const imported = await importPairs(db, parseJsonLines(ImportedPair, readTextFile(path), path));
+    return { value: { imported }, text: `New pairs: ${imported}.` };
+  });
 }

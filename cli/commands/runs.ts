@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Command } from "@commander-js/extra-typings";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { openQueue } from "../../core/queues.ts";
@@ -21,8 +22,9 @@ import { RUNS } from "../../trainer/runs/run.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
 import { activeRun, cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
 import { openArchive } from "../archive.ts";
+import { repeated } from "../command.ts";
 import { type Context, jobsOf, modelOf, withServices } from "../context.ts";
-import { columns, type JsonOption, print } from "../output.ts";
+import { columns, type Output } from "../output.ts";
 import { queueWorkedBy, watchWorkers } from "../workers.ts";
 
 const POLL_MS = 500;
@@ -37,13 +39,13 @@ function runText(view: RunView): string {
 }
 
 /** Prints a run's progress until it ends. The trainer service does the work, so leaving this stops nothing. */
-async function follow(context: Context, id: number, options: JsonOption): Promise<void> {
+async function follow(context: Context, id: number): Promise<Output> {
   const { db, progress } = context;
   const stopped = `The trainer has stopped. \`postbag runs resume\` goes on with run ${id}.`;
   const requireTrainer = watchWorkers(await queueWorkedBy(context, "trainer", RUNS), stopped);
   for (let shown = ""; ; await sleep(POLL_MS)) {
     const view = viewOf(await loadRun(db, id));
-    if (view.state === "done") return print(options, view, runText);
+    if (view.state === "done") return { value: view, text: runText(view) };
     if (!isUnderWay(view)) {
       throw new PostbagError(
         "conflict",
@@ -85,38 +87,33 @@ export function runRequestOf(settings: Settings, options: { set?: string[] }): R
   return request;
 }
 
-export async function train(context: Context, options: JsonOption & { set?: string[] }): Promise<void> {
-  const { db, settings, progress } = context;
-  const request = runRequestOf(settings, options);
-  await optedInMailboxes(db);
+export const train = (command: Command): void =>
+  command
+    .option("--preset <name>", "smoke, cpu or qwen-14b (default: TRAIN_PRESET)")
+    .option("--steps <n>", "how many GRPO steps")
+    .option("--seed <n>", "for a run that can be repeated")
+    .option("--from <adapter>", 'the adapter to go on from, or "base" (default: the live one)')
+    .option("--set <name=value>", "replace a value of the preset; may be repeated", repeated)
+    .audited(async (context, options) => {
+      const { db, settings, progress } = context;
+      const request = runRequestOf(settings, options);
+      await optedInMailboxes(db);
 
-  const active = await activeRun(db);
-  if (active && !(await hasTrainer(context))) {
-    progress.note(`Run ${active.id} was interrupted, and goes on as it was planned. \`postbag runs cancel\` ends it.`);
-    return resume(context, options);
-  }
-  if (!active) await startTrainer(context);
-  await follow(context, (await queueRun(db, request, "the terminal")).id, options);
-}
+      const active = await activeRun(db);
+      if (active && !(await hasTrainer(context))) {
+        const cure = "`postbag runs cancel` ends it.";
+        progress.note(`Run ${active.id} was interrupted, and goes on as it was planned. ${cure}`);
+        return resume(context);
+      }
+      if (!active) await startTrainer(context);
+      return follow(context, (await queueRun(db, request, "the terminal")).id);
+    });
 
-export async function resume(context: Context, options: JsonOption): Promise<void> {
+async function resume(context: Context): Promise<Output> {
   const active = await activeRun(context.db);
   if (!active) await loadRun(context.db);
   if (!active || !(await hasTrainer(context))) await startTrainer(context);
-  await follow(context, (active ?? (await reopenRun(context.db))).id, options);
-}
-
-export async function cancel({ db }: Context, options: JsonOption): Promise<void> {
-  print(options, viewOf(await cancelRun(db)), runText);
-}
-
-export async function list({ db, settings }: Context, options: JsonOption): Promise<void> {
-  print(options, { runs: (await listRuns(db)).map(await currentViewer(db, settings)) }, ({ runs }) =>
-    columns([
-      ["RUN", "STARTED", "PRESET", "STATE", ""],
-      ...runs.map((run) => [`${run.run}`, run.startedAt.slice(0, 16), run.preset, run.state, run.outcome ?? run.doing]),
-    ]),
-  );
+  return follow(context, (active ?? (await reopenRun(context.db))).id);
 }
 
 function curveRow({ name, points }: Curve): string[] {
@@ -126,11 +123,7 @@ function curveRow({ name, points }: Curve): string[] {
   return [name, values[0]?.toFixed(3) ?? "", bars.join(""), values.at(-1)?.toFixed(3) ?? ""];
 }
 
-export async function show(
-  { db, settings }: Context,
-  id: string | undefined,
-  options: JsonOption & { svg?: string },
-): Promise<void> {
+async function show({ db, settings }: Context, id: string | undefined, options: { svg?: string }): Promise<Output> {
   const run = await loadRun(db, id);
   const view = (await currentViewer(db, settings))(run);
   const [history, episodes] = [await stepsOf(db, run.id), await notableEpisodes(db, run.id)];
@@ -138,21 +131,39 @@ export async function show(
   const { provenance, schedule } = run.progress;
   if (options.svg) writeFileSync(options.svg, pictureOf(measures, schedule?.stepsByMethod.sft ?? 0));
 
-  print(options, { ...view, plan: run.plan, provenance, history, episodes }, () =>
-    [
-      runText(view),
-      provenance &&
-        `Preset ${view.preset}, seed ${run.plan.seed}, prompt ${provenance.promptVersion}, from ${provenance.from} on ${provenance.baseModel}, ${provenance.data.train} questions.`,
-      ...view.alerts.map((alert) => `ALERT: ${alert}`),
-      columns([...measures, ...terms.map((term) => ({ ...term, name: `Reward: ${term.name}` }))].map(curveRow)),
-      ...Object.entries(episodes).flatMap(([kind, notable]) =>
-        notable.map(
-          ({ step, reward, grade, question, calls }) =>
-            `${kind}, step ${step}, reward ${reward?.toFixed(2)}, ${grade ?? "ungraded"}\n  ${[question, ...calls].join("\n  ")}`,
-        ),
+  const paragraphs = [
+    runText(view),
+    provenance &&
+      `Preset ${view.preset}, seed ${run.plan.seed}, prompt ${provenance.promptVersion}, from ${provenance.from} on ${provenance.baseModel}, ${provenance.data.train} questions.`,
+    ...view.alerts.map((alert) => `ALERT: ${alert}`),
+    columns([...measures, ...terms.map((term) => ({ ...term, name: `Reward: ${term.name}` }))].map(curveRow)),
+    ...Object.entries(episodes).flatMap(([kind, notable]) =>
+      notable.map(
+        ({ step, reward, grade, question, calls }) =>
+          `${kind}, step ${step}, reward ${reward?.toFixed(2)}, ${grade ?? "ungraded"}\n  ${[question, ...calls].join("\n  ")}`,
       ),
-    ]
-      .filter(Boolean)
-      .join("\n\n"),
-  );
+    ),
+  ];
+  const value = { ...view, plan: run.plan, provenance, history, episodes };
+  return { value, text: paragraphs.filter(Boolean).join("\n\n") };
+}
+
+export function runs(command: Command): void {
+  command.subcommand("list", "list the latest runs").run(async ({ db, settings }) => {
+    const runs = (await listRuns(db)).map(await currentViewer(db, settings));
+    const text = columns([
+      ["RUN", "STARTED", "PRESET", "STATE", ""],
+      ...runs.map((run) => [`${run.run}`, run.startedAt.slice(0, 16), run.preset, run.state, run.outcome ?? run.doing]),
+    ]);
+    return { value: { runs }, text };
+  });
+  command
+    .subcommand("show [id]", "draw a run's curves, and list its best, worst and oddest episodes")
+    .option("--svg <file>", "also write the curves as a picture")
+    .run(show);
+  command.subcommand("cancel", "stop the run that is under way").audited(async ({ db }) => {
+    const value = viewOf(await cancelRun(db));
+    return { value, text: runText(value) };
+  });
+  command.subcommand("resume", "follow the newest run, going on from its last step if it has stopped").run(resume);
 }

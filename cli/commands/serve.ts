@@ -1,6 +1,8 @@
 // The long-running services. `postbag up` starts each as `postbag serve NAME`.
+
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { Argument, type Command } from "@commander-js/extra-typings";
 import { PostbagError } from "../../core/errors.ts";
 import { createLogger, type Logger, loggedProgress } from "../../core/log.ts";
 import { vaultOf } from "../../core/secrets.ts";
@@ -21,7 +23,7 @@ import {
   presenceOf,
   required,
 } from "../context.ts";
-
+import { execute } from "../execute.ts";
 import { tidy } from "../settle.ts";
 
 const IDLE_SWEEP_MS = 100;
@@ -133,7 +135,9 @@ function serveHealth({ POSTBAG_HEALTH_PORT: port, POSTBAG_HOST: host }: Settings
   if (port) createServer((_request, response) => response.end("ok")).listen(port, host);
 }
 
-export async function serve(context: Context, name: keyof typeof STARTERS): Promise<void> {
+type Name = keyof typeof STARTERS;
+
+async function runService(context: Context, name: Name): Promise<undefined> {
   const { settings } = context;
   const log = createLogger(name, settings.POSTBAG_LOG_LEVEL);
   const stop = await STARTERS[name]({ ...context, progress: loggedProgress(log) }, log);
@@ -147,4 +151,10 @@ export async function serve(context: Context, name: keyof typeof STARTERS): Prom
   // Jobs that are cut off are taken up again.
   setTimeout(() => process.exit(), 1000 * settings.POSTBAG_SHUTDOWN_SECONDS).unref();
   await stop();
+}
+
+export function serve(command: Command): void {
+  command
+    .addArgument(new Argument("<service>").choices(Object.keys(STARTERS) as Name[]))
+    .action((name) => execute(command, (context) => runService(context, name)));
 }

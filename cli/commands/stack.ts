@@ -1,5 +1,5 @@
+import type { Command } from "@commander-js/extra-typings";
 import { isPlatform, PLATFORM_NAMES } from "../../core/settings/chat.ts";
-import type { Settings } from "../../core/settings.ts";
 import { SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/services.ts";
 import {
   runningServices,
@@ -15,8 +15,17 @@ import { listMailboxes, type MailboxSummary } from "../../indexer/mailboxes.ts";
 import { embeddingProgress } from "../../indexer/retrieval/embeddings/compute.ts";
 import { BASE } from "../../models/registry.ts";
 import { catchUp } from "../archive.ts";
-import { archiveOf, type Context, engineOf, jobsOf, modelOf, required, withServices } from "../context.ts";
-import { columns, type JsonOption, print } from "../output.ts";
+import {
+  archiveOf,
+  type Context,
+  engineOf,
+  jobsOf,
+  modelOf,
+  required,
+  terminalSettings,
+  withServices,
+} from "../context.ts";
+import { columns, type Output, print } from "../output.ts";
 import { baseModelName, registryOf } from "./models.ts";
 
 async function startAll(given: Context): Promise<void> {
@@ -77,7 +86,7 @@ function mailboxesText({
   return `\n\n${columns([["MAILBOX", "MESSAGES", "NOT INDEXED", "NEWEST", "LAST SYNC (UTC)", "NOT EMBEDDED"], ...rows])}${failing.join("")}`;
 }
 
-export async function status(context: Context, options: JsonOption): Promise<void> {
+async function statusOf(context: Context): Promise<Output> {
   const { settings, db } = context;
   const { live } = await registryOf(context);
   const running = runningServices(settings.POSTBAG_HOME);
@@ -116,32 +125,36 @@ export async function status(context: Context, options: JsonOption): Promise<voi
       pid: running.get(name)?.process.pid ?? null,
     })),
   };
-  print(
-    options,
-    report,
-    ({ home, apiUrl, model, adapter, mailboxes, messages, unindexed, services }) =>
-      columns([
-        ["Home", home],
-        ["API", apiUrl ?? "not running; `postbag up` starts it"],
-        ["Model", (model ?? "–") + (adapter ? `, with the adapter ${adapter}` : "")],
-        ["Mailboxes", `${mailboxes}`],
-        ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
-        ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),
-      ]) + mailboxesText(report),
-  );
+  const { home, apiUrl, model, adapter, messages, unindexed, services } = report;
+  const text = columns([
+    ["Home", home],
+    ["API", apiUrl ?? "not running; `postbag up` starts it"],
+    ["Model", (model ?? "–") + (adapter ? `, with the adapter ${adapter}` : "")],
+    ["Mailboxes", `${mailboxes.length}`],
+    ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
+    ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),
+  ]);
+  return { value: report, text: text + mailboxesText(report) };
 }
 
-export async function up(context: Context, options: JsonOption & { watch?: boolean }): Promise<void> {
-  await bringUp(context, options);
-  await status(context, options);
-  if (!options.watch) return;
-  const leaving = new AbortController();
-  for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => leaving.abort());
-  await watchStack(context, leaving.signal);
-  if (leaving.signal.aborted) await stopStack(context.settings.POSTBAG_HOME);
-}
+export const status = (command: Command): void => command.run(statusOf);
 
-export async function down({ POSTBAG_HOME }: Settings, options: JsonOption): Promise<void> {
-  const stopped = await stopStack(POSTBAG_HOME);
-  print(options, { stopped }, () => (stopped.length ? `Stopped ${stopped.join(", ")}.` : "Nothing was running."));
+export const up = (command: Command): void =>
+  command.option("--watch", "stay in the foreground, and stop the stack when stopped").run(async (context, options) => {
+    await bringUp(context, options);
+    print(options, await statusOf(context));
+    if (!options.watch) return;
+    const leaving = new AbortController();
+    for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => leaving.abort());
+    await watchStack(context, leaving.signal);
+    if (leaving.signal.aborted) await stopStack(context.settings.POSTBAG_HOME);
+  });
+
+/** It opens no database, so that it also works when the database is broken or the disk is full. */
+export function down(command: Command): void {
+  command.option("--json", "print one JSON value").action(async (options) => {
+    const stopped = await stopStack(terminalSettings().POSTBAG_HOME);
+    const text = stopped.length ? `Stopped ${stopped.join(", ")}.` : "Nothing was running.";
+    print(options, { value: { stopped }, text });
+  });
 }

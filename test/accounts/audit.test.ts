@@ -78,12 +78,12 @@ test("groups that claims gave under an earlier release count from the sign-in th
   expect([await reads("today"), await reads("last-year")]).toEqual([1, 0]);
 });
 
-test("every action is for routes and commands that exist, and has a sentence whatever its values", () => {
+test("every action is for routes and commands that exist, and has a sentence whatever its values", async () => {
   const commandsOf = (command, path) =>
     command.commands.flatMap((each) => [[...path, each.name()].join(" "), ...commandsOf(each, [...path, each.name()])]);
   const existing = [
     ...ROUTES.map(({ method, path }) => `${method.toUpperCase()} ${path}`),
-    ...commandsOf(createProgram(), []),
+    ...commandsOf(await createProgram(), []),
   ];
   const named = Object.values(ACTIONS).flatMap(({ calls = [], attempts = [] }) => [...calls, ...attempts]);
   expect(named.filter((call, at) => !existing.includes(call) || named.indexOf(call) !== at)).toEqual([]);

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import Papa from "papaparse";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { grant } from "../../accounts/grants.ts";
 import { exportMail } from "../../cli/commands/export.ts";
 import { noProgress } from "../../core/log.ts";
@@ -109,15 +109,8 @@ test("an admin exports from granted mailboxes only, with a manifest that is safe
   expect((await lastAudited()).sentence).toContain("exported kiln (4 mails), from owen");
 });
 
-async function exportTo(out, query = "kiln") {
-  const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
-  try {
-    await exportMail({ ...api, progress: noProgress }, query, { out, json: true });
-    return JSON.parse(write.mock.calls[0][0]);
-  } finally {
-    write.mockRestore();
-  }
-}
+const exportTo = async (out, query = "kiln") =>
+  (await exportMail({ ...api, progress: noProgress }, query, { out })).value;
 
 test.each(["mbox", "zip"])("an exported %s, imported into an empty home, gives the same mails", async (format) => {
   const out = join(folderWith(), `case.${format}`);
@@ -148,11 +141,8 @@ test("an export that cannot be made says why, and leaves no file", async () => {
 
 test("of two exports to one file, one is refused, and the other prints the file's hash", async () => {
   const out = join(folderWith(), "case.mbox");
-  const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
-  const start = (query) => exportMail({ ...api, progress: noProgress }, query, { out, json: true });
-  const outcomes = await Promise.allSettled([start("kiln"), start("subject:plan")]);
-  const printed = write.mock.calls.map(([json]) => JSON.parse(json).sha256);
-  write.mockRestore();
+  const outcomes = await Promise.allSettled([exportTo(out), exportTo(out, "subject:plan")]);
+  const printed = outcomes.flatMap(({ value }) => value?.sha256 ?? []);
   expect(outcomes.flatMap(({ reason }) => reason?.message ?? [])).toEqual([expect.stringContaining("another export")]);
   expect(printed).toEqual([sha256(readFileSync(out))]);
 });

@@ -13,7 +13,7 @@ test("the commands, flags, settings, routes, tools and fields are those of the s
   onTestFinished(() => client.close().finally(api.stop));
   await client.connect(overHttp(api.url, api.tokens.owen));
   const today = surfaceOf({
-    program: createProgram(() => api.settings),
+    program: await createProgram(),
     settings: Object.keys(Settings.shape),
     document: (await api.call("", "GET", "/openapi.json")).body,
     tools: (await client.listTools()).tools,
