@@ -1,4 +1,4 @@
-// Which models teach, judge and learn. Unless an admin names another server, they are on the premises.
+// Opens the models that teach, judge and learn.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -6,44 +6,31 @@ import { limitsOf } from "../agent/limits.ts";
 import { PostbagError } from "../core/errors.ts";
 import { createLogger } from "../core/log.ts";
 import { ensureEnvironment, TRAINING } from "../deploy/local/programs.ts";
-import { connectModel } from "../models/client.ts";
 import { loadEntailment } from "../models/encoder/cross-encoder.ts";
-import { BASE, originalOf } from "../models/registry.ts";
+import { originalOf } from "../models/registry.ts";
+import type { Models } from "../models/serving.ts";
 import { locate, modelStore } from "../models/store.ts";
 import type { Teacher } from "../trainer/evaluation/golden/teacher.ts";
 import type { Judge } from "../trainer/evaluation/judge/judge.ts";
 import { chatJudgeModel, entailmentJudgeModel } from "../trainer/evaluation/judge/models.ts";
+import { findChatJudge, requireTeacher } from "../trainer/evaluation/roles.ts";
 import type { Launcher } from "../trainer/gradient-worker.ts";
 import type { RunParts } from "../trainer/runs/context.ts";
-import { archiveOf, type Context, modelOf, modelsOf, openModel, presenceOf } from "./context.ts";
+import { archiveOf, type Context, modelsOf, presenceOf, withServices } from "./context.ts";
 
-/** A small local model loses track of more than a few mails, long before its context is full. */
-const LOCAL_TEACHER_TOKENS = 1500;
-const REMOTE_TEACHER_TOKENS = 16_000;
+const startModels = async (context: Context): Promise<Models> => modelsOf(await withServices(context, ["model"]));
 
-export async function teacherOf(context: Context): Promise<Teacher> {
-  const { TEACHER_URL: url, TEACHER_API_KEY: key, TEACHER_MODEL: name, TEACHER_CONTEXT_TOKENS } = context.settings;
-  const model = await (url ? connectModel({ url, key }, name) : modelOf(context, name ?? BASE));
-  return { model, contextTokens: TEACHER_CONTEXT_TOKENS ?? (url ? REMOTE_TEACHER_TOKENS : LOCAL_TEACHER_TOKENS) };
-}
+export const teacherOf = (context: Context): Promise<Teacher> =>
+  requireTeacher(context.settings, () => startModels(context));
 
 export async function openJudge(context: Context): Promise<Judge> {
   const { db, settings, progress } = context;
-  const { JUDGE_URL: url, JUDGE_API_KEY: key, JUDGE_MODEL: name, JUDGE_ENTAILMENT_MODEL: entailment } = settings;
   const log = createLogger("judge", settings.POSTBAG_LOG_LEVEL);
-  // A chat model that is small enough for a CPU is too weak to judge, so it judges only when asked to.
-  if (!url && !name) {
-    return {
-      db,
-      log,
-      reader: entailmentJudgeModel(
-        entailment,
-        await loadEntailment(modelStore(settings, progress), entailment, settings.POSTBAG_THREADS),
-      ),
-    };
-  }
-  const model = await (url ? connectModel({ url, key }, name) : openModel(context, name));
-  return { db, log, reader: chatJudgeModel(model) };
+  const chat = await findChatJudge(settings, () => startModels(context));
+  if (chat) return { db, log, reader: chatJudgeModel(chat) };
+  const name = settings.JUDGE_ENTAILMENT_MODEL;
+  const entailment = await loadEntailment(modelStore(settings, progress), name, settings.POSTBAG_THREADS);
+  return { db, log, reader: entailmentJudgeModel(name, entailment) };
 }
 
 export async function launcherOf({ settings, progress }: Pick<Context, "settings" | "progress">): Promise<Launcher> {

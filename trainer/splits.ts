@@ -6,7 +6,7 @@ import { hashToUnit } from "./statistics.ts";
 
 /** With fewer mailboxes than this, holding whole ones out would leave too little to train on. */
 const MIN_MAILBOXES = 5;
-const HELD_OUT_SHARE = 0.15;
+export const HELD_OUT_SHARE = 0.15;
 
 /**
  * Gives a split to these mailboxes and to all that are opted in, unless they have one: a split never changes.

@@ -2,6 +2,7 @@ import type { Episode } from "../agent/episode.ts";
 import { findEpisode } from "../agent/episodes.ts";
 import { withoutMarks } from "../agent/reply.ts";
 import type { Database } from "../core/database.ts";
+import type { VoteUse } from "../core/next-run.ts";
 import type { Split, Tables } from "../core/tables.ts";
 import { pose } from "./evaluation/evaluate.ts";
 import { listGolden, sourcesOf } from "./evaluation/golden/store.ts";
@@ -37,12 +38,13 @@ function expectationOf(
   return { answer, sources: [...new Set([message_id, ...sourceIds])].map((id) => [id]) };
 }
 
-async function taskExamples(db: Database, split: Split): Promise<TrainingExample[]> {
-  const examples: TrainingExample[] = [];
+async function taskExamples(db: Database): Promise<Questions> {
+  const examples: Questions = { train: [], validation: [], test: [] };
   for (const task of await db.selectFrom("tasks").selectAll().where("state", "=", "ready").execute()) {
     const episode = (await findEpisode(db, task.episode_id))?.episode;
-    if (!episode || (await splitOfEpisode(db, episode)) !== split) continue;
-    examples.push({
+    const split = episode && (await splitOfEpisode(db, episode));
+    if (!split) continue;
+    examples[split].push({
       id: task.episode_id,
       question: episode.question,
       asker: askerAtTheTime(episode),
@@ -66,24 +68,63 @@ export function tasksPerPerson(counts: number[], others: number, share: number):
   return cap;
 }
 
-/** A split's golden questions and tasks, from opted-in mailboxes only, in a fixed but shuffled order. */
-export async function examplesOf(db: Database, split: Split, maxPersonShare: number): Promise<TrainingExample[]> {
-  const shuffled = (examples: TrainingExample[]): TrainingExample[] =>
-    examples
-      .map((each) => ({ each, key: hashToUnit(each.id) }))
-      .sort((a, b) => a.key - b.key)
-      .map(({ each }) => each);
-  const golden = await goldenExamples(db, split);
+const shuffled = (examples: TrainingExample[]): TrainingExample[] =>
+  examples
+    .map((each) => ({ each, key: hashToUnit(each.id) }))
+    .sort((a, b) => a.key - b.key)
+    .map(({ each }) => each);
+
+/** The tasks that are left once nobody has more than their share of them and of `golden` other questions. */
+function withinShares(tasks: TrainingExample[], golden: number, maxPersonShare: number): TrainingExample[] {
   const byPerson = new Map<number | undefined, TrainingExample[]>();
-  for (const task of shuffled(await taskExamples(db, split))) {
+  for (const task of shuffled(tasks)) {
     const own = byPerson.get(task.vote?.userId) ?? [];
     own.push(task);
     byPerson.set(task.vote?.userId, own);
   }
+  const lists = [...byPerson.values()];
   const cap = tasksPerPerson(
-    [...byPerson.values()].map(({ length }) => length),
-    golden.length,
+    lists.map(({ length }) => length),
+    golden,
     maxPersonShare,
   );
-  return shuffled([...golden, ...[...byPerson.values()].flatMap((tasks) => tasks.slice(0, cap))]);
+  return lists.flatMap((own) => own.slice(0, cap));
+}
+
+/**
+ * A split's golden questions and tasks, from opted-in mailboxes only, in a fixed but shuffled order. A task from a 👎
+ * without a correction is among them only if its answers can be ranked.
+ */
+export async function examplesOf(
+  db: Database,
+  split: Split,
+  maxPersonShare: number,
+  ranks = true,
+): Promise<TrainingExample[]> {
+  const golden = await goldenExamples(db, split);
+  const tasks = (await taskExamples(db))[split].filter(({ expected }) => expected || ranks);
+  return shuffled([...golden, ...withinShares(tasks, golden.length, maxPersonShare)]);
+}
+
+const USE_BY_STATE = { unchecked: "checking", review: "review", rejected: "rejected", ready: "noTask" } as const;
+
+/** What a run does with each vote, by the id of its episode. */
+export async function usesOfVotes(db: Database, maxPersonShare: number, ranks: boolean): Promise<Map<string, VoteUse>> {
+  const votes = await db
+    .selectFrom("votes")
+    .leftJoin("tasks", "tasks.episode_id", "votes.episode_id")
+    .select(["votes.episode_id", "state"])
+    .execute();
+  const uses = new Map<string, VoteUse>(
+    votes.map(({ episode_id, state }) => [episode_id, state ? USE_BY_STATE[state] : "noTask"]),
+  );
+  const tasks = await taskExamples(db);
+  for (const split of ["train", "validation"] as const) {
+    const isUsable = ({ expected }: TrainingExample) => expected || (ranks && split === "train");
+    const unusable = split === "train" ? "needsJudge" : "heldOut";
+    for (const task of tasks[split]) uses.set(task.id, isUsable(task) ? "personShare" : unusable);
+    const golden = (await listGolden(db, { split, optedIn: true })).length;
+    for (const { id } of withinShares(tasks[split].filter(isUsable), golden, maxPersonShare)) uses.set(id, split);
+  }
+  return uses;
 }

@@ -4,7 +4,7 @@
 
 import { limitsOf } from "../../agent/limits.ts";
 import { formatMarks, UNKNOWN, withoutMarks } from "../../agent/reply.ts";
-import { claimsIn } from "../../agent/small-model/reading/claims.ts";
+import { figuresIn } from "../../agent/verify/figures.ts";
 import { openArchive } from "../../cli/archive.ts";
 import { openContext } from "../../cli/context.ts";
 import { columns, terminalProgress } from "../../cli/output.ts";
@@ -41,7 +41,7 @@ const POLICIES = {
     return answer(text.slice(Math.max(0, text.indexOf(golden?.split(" ")[0]) - 100)), [1]);
   },
   "list several candidates"({ mails, golden, question }) {
-    const guesses = mails.flatMap(({ texts }) => claimsIn(texts.join(" "))).filter(({ kind }) => kind !== "word");
+    const guesses = mails.flatMap(({ texts }) => figuresIn(texts.join(" ")));
     const others = guesses.map(({ text }) => text).filter((text) => !`${golden} ${question}`.includes(text));
     return answer([golden ?? [], ...others.slice(-2)].flat().join(" or "), firstHandles(mails));
   },

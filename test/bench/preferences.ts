@@ -1,6 +1,7 @@
 // Builds synthetic preference pairs from golden questions, and reports the preference model's held-out accuracy.
 // Usage: npm run bench:preferences -- QUESTIONS
-import { claimsIn, factsIn, holds } from "../../agent/small-model/reading/claims.ts";
+import { figuresIn } from "../../agent/verify/figures.ts";
+import { namesIn } from "../../agent/verify/names.ts";
 import { openContext } from "../../cli/context.ts";
 import { terminalProgress } from "../../cli/output.ts";
 import { readSettings } from "../../core/settings.ts";
@@ -20,11 +21,12 @@ for (const golden of answerable) {
   cases.push({ question, better: await citing(db, { question, scope: asker.scope }, answer, ids) });
 }
 
-/** Another figure, date or name from the same passage, of the kind that the right answer leads with. */
+/** Another figure from the same passage or, where the right answer has no figure, another name. */
 function rivalIn({ question, better: { answer, passages } }) {
-  const [known, lead] = [factsIn(`${question} ${answer}`), claimsIn(answer).find(({ kind }) => kind !== "word")];
-  const rivals = claimsIn(passages.join(" ")).filter((claim) => claim.kind === lead?.kind && !holds(known, claim));
-  return rivals[Math.floor(hashToUnit(question) * rivals.length)]?.text;
+  const mail = passages.join(" ");
+  const found = figuresIn(answer).length ? figuresIn(mail).map(({ text }) => text) : namesIn(mail, question);
+  const rivals = found.filter((text) => !`${question} ${answer}`.includes(text));
+  return rivals[Math.floor(hashToUnit(question) * rivals.length)];
 }
 
 const FLAWS = {

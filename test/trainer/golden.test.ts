@@ -21,6 +21,7 @@ const filler = (count) =>
     subject: `Topic ${at}`,
     text: `${OVEN.text} Copy ${at}.`,
   }));
+const lookup = (question, answer, source = 1) => ({ kind: "lookup", sources: [source], question, answer });
 const NO_LIMIT = { questions: 1000, tokens: 1e9 };
 const golden = (mailbox, source, id = `${mailbox}${source}`) => ({
   id,
@@ -46,21 +47,22 @@ test("the teacher sees only opted-in mail, and each filter counts what it drops"
   const drafts = [
     ["How much did Ann tell me the deck oven deposit is?", "$4,200"],
     ["How much did Ann say the deposit on the deck oven is?", "$4,200"],
-    ["Who is the sender of this email about the deck oven?", "Ann Lee"],
     ["Oven?", "$4,200"],
     ["Who signed the purchase order, was it Colm Whitaker?", "Colm Whitaker"],
     ["Who signed the deck oven purchase order?", "Dana Fox"],
-    ["How much did Yusuf say the deck oven deposit is?", "$4,200"],
+    ["How much is the deposit for the deck oven?", "$4,200", 2],
     ["Who signed the deck oven purchase order?", "$4,200"],
     ["Who signed the purchase order for the deck oven?", "Colm Whitaker"],
   ];
-  const questions = drafts.map(([question, answer]) => ({ source: 1, question, answer }));
-  model.script({ questions }, { answer: "4200 dollars" }, { answer: "I don't know" });
+  const questions = drafts.map((draft) => lookup(...draft));
+  const [right, wrong] = [{ verdict: "right" }, { verdict: "wrong" }];
+  model.script({ questions }, { answer: "4200 dollars" }, right, { answer: "Colm" }, wrong, { answer: "I don't know" });
   expect(await generate(box)).toMatchObject({
     mails: 1,
-    drafted: 9,
+    tokens: 6 * 510,
+    drafted: 8,
     kept: 1,
-    dropped: { unnatural: 2, givenAway: 1, unsupported: 3, duplicate: 1, notAnsweredAgain: 1 },
+    dropped: { unnatural: 1, givenAway: 1, unsupported: 2, duplicate: 1, notAnsweredAgain: 2 },
   });
   expect(JSON.stringify(model.requests)).not.toContain("confidential");
   const [kept] = await listGolden(box.db);
@@ -69,17 +71,22 @@ test("the teacher sees only opted-in mail, and each filter counts what it drops"
 });
 
 test.each([
-  ["is made where no earlier mail knows the answer", [], 1],
-  ["is not made where one does", [{ subject: "Early", date: "2024-01-01", text: "Oven deposit: $4,200." }], 0],
-])("a question dated before its source %s", async (_, earlier, unanswerable) => {
-  const box = await archiveWith({ ours: [OVEN, ...earlier] });
+  ["is made where the teacher finds no answer in earlier mail", { answer: "I don't know." }, 1],
+  ["is not made where it finds one", { answer: "$4,000" }, 0],
+  ["is not made where its reply cannot be read", "cut off", 0],
+])("a question dated before its source %s", async (_, fromEarlierMail, unanswerable) => {
+  const box = await archiveWith({
+    ours: [OVEN, { subject: "Early", date: "2024-01-01", text: "Oven deposit: $4,000." }],
+  });
   await setConsent(box.db, "ours", true);
   // One question in five gets an early twin, by a hash of its words. This is such a one.
   model.script(
-    { questions: [{ source: 1, question: "How much is the deck oven deposit?", answer: "$4,200" }] },
+    { questions: [lookup("How much is the deck oven deposit?", "$4,200")] },
     { answer: "$4,200" },
+    fromEarlierMail,
   );
   expect(await generate(box)).toMatchObject({ kept: 1, unanswerable });
+  expect(model.lastPrompt().match(/\$[\d,]+/g)).toEqual(["$4,000"]);
   expect((await listGolden(box.db)).filter(({ answer }) => !answer)).toMatchObject(
     Array(unanswerable).fill({ query_date: "2024-03-05", sources: [] }),
   );
@@ -108,7 +115,7 @@ test("a thread gives lists and changed facts, and the headers give counts, who w
     { kind: "latest", sources: [3], question: "What does Brandt want for the roof now?", answer: "$17,000" },
     { kind: "hop", sources: [3], question: "Who wants money for the roof now?", answer: "Brandt" },
   ];
-  model.script({ questions: [] }, { questions }, { answer: "Kessler and Brandt" }, { answer: "$17,000" });
+  model.script({ questions: [] }, { questions }, { answer: "Brandt and Kessler" }, { answer: "$17,000" });
   expect(await generate(box)).toMatchObject({ drafted: 3, kept: 2, fromHeaders: 3, unanswerable: 1 });
   const made = await listGolden(box.db);
   expect(made.map(({ kind, question, answer, sources }) => [kind, question, answer, sources.flat()]).sort()).toEqual([
@@ -124,13 +131,13 @@ test("a thread gives lists and changed facts, and the headers give counts, who w
   expect(datesOf("list", "latest").every((date) => date > "2024-03-07")).toBe(true);
 });
 
-test("questions from headers do not fill the set when the teacher's drafts are dropped", async () => {
+test("a teacher whose drafts are all dropped leaves no questions from headers either", async () => {
   const senders = ["Omar Reyes", "Ida Moss", "Dana Fox", "Colm Whitaker", "Priya Nair", "Grace Whitlock"];
   const mails = filler(12).map((mail, at) => ({ ...mail, from: `${senders[at % 6]} <${at % 6}@corp.example>` }));
   const box = await archiveWith({ ours: mails });
   await setConsent(box.db, "ours", true);
-  model.script({ questions: [{ source: 1, question: "Oven?", answer: "$4,200" }] });
-  expect(await generate(box, NO_LIMIT, 1500)).toMatchObject({ mails: 12, drafted: 4, kept: 0, fromHeaders: 2 });
+  model.script({ questions: [lookup("Oven?", "$4,200")] });
+  expect(await generate(box, NO_LIMIT, 1500)).toMatchObject({ mails: 12, drafted: 4, kept: 0, fromHeaders: 0 });
 });
 
 test("batches hold 20 mails or what the context allows, and a run stops at its budget and goes on from there", async () => {

@@ -1,69 +1,80 @@
 // What a run settles before it trains: a judge that may be trusted, its questions, and the model that it starts from.
+import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
+import { promisify } from "node:util";
 import { promptFor } from "../../agent/prompt.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
-import type { Split } from "../../core/tables.ts";
 import type { Registry } from "../../core/training-schemas.ts";
 import { loadPrompt, savePrompt } from "../../models/prompts.ts";
 import { BASE, servableAdapter } from "../../models/registry.ts";
-import { type GenerationReport, generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
+import { generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
+import { undoOfGeneration } from "../evaluation/golden/store.ts";
 import { calibrate, isCalibrated, readPairs, requireCalibrated } from "../evaluation/judge/calibration.ts";
 import { labelledPairs } from "../evaluation/judge/labels.ts";
-import type { TrainingExample } from "../example.ts";
 import { drawExamples } from "../methods/curriculum.ts";
-import { examplesOf, type Questions } from "../training-set.ts";
+import type { Questions } from "../training-set.ts";
 import type { RunContext } from "./context.ts";
+import { checkRun, NO_GPU, type RunCheck, refuseIfLacking, requireTrainable } from "./next-run.ts";
 import type { RunProvenance } from "./store.ts";
 import { inheritTrainedOn, noteTrainedOn } from "./trained-on.ts";
 
-/** Not every question that the teacher writes falls in the training split, and most of its drafts are dropped. */
-const WRITTEN_PER_WANTED = 1.5;
-const TEACHER_TOKENS_PER_QUESTION = 2000;
+const TEACHER_TOKENS_PER_QUESTION = 5000;
+const GPU_PROBE = "import sys, torch; sys.exit(not torch.cuda.is_available())";
+
+async function requireGpu({ parts, signal }: RunContext): Promise<void> {
+  const { python } = await parts.launcher();
+  await promisify(execFile)(python, ["-c", GPU_PROBE], { signal }).catch(() => {
+    signal.throwIfAborted();
+    throw new PostbagError("invalid", NO_GPU);
+  });
+}
 
 async function readyJudge(context: RunContext): Promise<void> {
   const { judge, settings } = context.parts;
-  if (!(await isCalibrated(judge))) {
+  if (!(await isCalibrated(context.db, judge.reader.name))) {
     await context.record({ doing: "calibrating the judge" });
     const pairs = [...readPairs(packagePath("sample/judge-pairs.jsonl"), []), ...(await labelledPairs(context.db))];
-    await calibrate(judge, pairs, noProgress);
+    await context.withRetry(() => calibrate(judge, pairs, noProgress));
   }
   await requireCalibrated(judge, settings);
 }
 
-/** Has the teacher write what the training split lacks. A run that is resumed keeps the questions that it began with. */
-async function writeQuestions(context: RunContext, missing: number): Promise<GenerationReport | undefined> {
-  const { parts, run } = context;
-  if (missing <= 0 || run.progress.provenance) return undefined;
-  const wanted = Math.ceil(WRITTEN_PER_WANTED * missing);
+/** If the teacher's questions do not make the run possible, they are taken back, and their mail is left for a better one. */
+async function withWrittenQuestions(
+  context: RunContext,
+  wanted: number,
+  check: () => Promise<RunCheck>,
+): Promise<Questions> {
+  const { db, parts } = context;
+  // A base model that cannot be trained is refused now, and not after hours of writing.
+  await requireTrainable(parts.models, context.run.plan.from);
+  await parts.weightsOf(await parts.models.baseModel());
+  const takeBack = await undoOfGeneration(db);
   const budget = { questions: wanted, tokens: wanted * TEACHER_TOKENS_PER_QUESTION };
   const report = (kept: number) => context.record({ doing: `writing golden questions, ${kept} of ${wanted}` });
   await report(0);
-  return generateGolden(parts.agent.archive, await parts.connectTeacher(), budget, report);
+  const { kept, drafted } = await generateGolden(parts.agent.archive, await parts.connectTeacher(), budget, report);
+  const { questions, lacks } = await check();
+  if (!lacks.length) return questions;
+  await takeBack();
+  const cause = `The filters kept ${kept} of the teacher's ${drafted} drafts, which is too few, so none is stored. Opt more mail in, or set TEACHER_URL to a stronger model.`;
+  throw new PostbagError("invalid", [...lacks, cause].join(" "));
 }
 
+/** What is cheap to find out comes first, so that a run that cannot succeed has changed nothing. */
 async function gatherQuestions(context: RunContext): Promise<Questions> {
   const { db, parts, run } = context;
-  const { minQuestions, validationQuestions, gateQuestions } = run.plan.config;
-  const inSplit = (split: Split) => examplesOf(db, split, parts.settings.POSTBAG_MAX_PERSON_SHARE);
-  await optedInMailboxes(db);
-
-  const written = await writeQuestions(context, minQuestions - (await inSplit("train")).length);
-  const gradable = async (split: Split, limit: number): Promise<TrainingExample[]> =>
-    (await inSplit(split)).filter(({ expected }) => expected).slice(0, limit);
-  const questions = {
-    train: await inSplit("train"),
-    validation: await gradable("validation", validationQuestions),
-    test: await gradable("test", gateQuestions),
-  };
-  const empty = Object.entries(questions).flatMap(([split, { length }]) => (length ? [] : [split]));
-  if (!empty.length) return questions;
-  const cure =
-    written?.stoppedBy === "tokens"
-      ? `The filters kept ${written.kept} of the teacher's ${written.drafted} drafts. Name a stronger teacher in TEACHER_URL, or use \`postbag golden import\`.`
-      : "Add some with `postbag golden generate` or `postbag golden import`.";
-  throw new PostbagError("invalid", `The opted-in mailboxes have no ${empty.join(" or ")} questions. ${cure}`);
+  const { settings, models, judge, connectTeacher } = parts;
+  const means = { db, settings, models, judge: judge.reader };
+  const check = (teaching = {}) => checkRun({ ...means, ...teaching }, run.plan);
+  // A run that is resumed keeps the questions that it began with.
+  const first = await check(run.progress.provenance ? {} : { connectTeacher });
+  refuseIfLacking(first);
+  if (run.plan.config.needsGpu) await requireGpu(context);
+  if (first.needsJudge) await readyJudge(context);
+  return first.toWrite ? withWrittenQuestions(context, first.toWrite, check) : first.questions;
 }
 
 /** The adapter that the run goes on from, or "base". */
@@ -109,7 +120,6 @@ export async function prepare(context: RunContext): Promise<{ questions: Questio
       throw new PostbagError("conflict", "A mailbox opted out just as the run began. Start it again.");
     await noteTrainedOn(db, context.run.id, { mailboxIds, messageIds: [] });
   });
-  await readyJudge(context);
   const provenance = await context.withRetry(() => settleProvenance(context, questions));
   // SFT takes the first questions, so without a new order every retrain would repeat those of the run before it.
   const train = provenance.from === BASE ? questions.train : drawExamples(questions.train, [], provenance.from);

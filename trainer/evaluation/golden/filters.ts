@@ -1,40 +1,27 @@
-import { DateTime } from "luxon";
-import { RetrievedContext } from "../../../agent/retrieved-context.ts";
-import { claimsIn, factsIn, holds } from "../../../agent/small-model/reading/claims.ts";
-import { evidenceOf } from "../../../agent/small-model/reading/evidence.ts";
-import { claimsToCheck } from "../../../agent/small-model/reading/overlap.ts";
-import { checkAgainstMail } from "../../../agent/small-model/reading/whole-mail.ts";
+import type { Database } from "../../../core/database.ts";
+import { Question } from "../../../core/schemas.ts";
 import type { Message } from "../../../indexer/message.ts";
-import type { Encoders } from "../../../indexer/retrieval/encoders.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
-import { compare } from "../judge/comparison.ts";
-import { compareAnswers } from "../judge/rules.ts";
-import type { Draft } from "./teacher.ts";
+import { isCorrect } from "../judge/judge.ts";
+import { countWords, holdsPhrases } from "../judge/match.ts";
+import { chatJudgeModel } from "../judge/models.ts";
+import { isSupported } from "./support.ts";
+import { answerFrom, type Draft, type Teacher } from "./teacher.ts";
 
 const MIN_QUESTION_TERMS = 3;
-const MAX_ANSWER_WORDS = 15;
-const MIN_SHARE_IN_SOURCE = 0.5;
+const MAX_ANSWER_WORDS = 30;
 const DUPLICATE_OVERLAP = 0.7;
 
-const OPEN_QUESTION = /\b(who|whom|whose|what|when|where|which|why|how)\b.*\?$/i;
-/** Only someone with the mail in front of them would ask so. */
-const ABOUT_THE_MAIL =
-  /\b(th(e|is|at) (e-?mail|mail|message|sender|recipient|author|subject)|subject line|mail \d|the (first|second|third) (e-?)?mail)\b|\[\d+\]/i;
-const ASKS_FOR = [
-  { asks: /^how (much|many)\b/i, kinds: ["figure"] },
-  { asks: /^who\b/i, kinds: ["name"] },
-  { asks: /^when\b/i, kinds: ["date", "figure", "name"] },
-];
-
 export interface FilterContext {
-  archive: Encoders;
+  db: Database;
+  teacher: Teacher;
   /** The mailbox's questions so far. */
   earlier: string[];
-  /** Has the teacher answer a draft's question from its sources. */
-  answerAgain(draft: Draft): Promise<string>;
+  /** The thread that the draft was written about, if it was. */
+  thread: Message[] | undefined;
 }
 
-export interface Filter {
+interface Filter {
   name: string;
   drops(draft: Draft, context: FilterContext): boolean | Promise<boolean>;
 }
@@ -44,59 +31,33 @@ function overlap(a: string, b: string): number {
   return [...first].filter((term) => second.has(term)).length / new Set([...first, ...second]).size;
 }
 
-/** Whether these mails support an answer, by the reading rules. */
-export async function supports(archive: Encoders, mails: Message[], { question, answer }: Draft): Promise<boolean> {
-  const now = DateTime.fromMillis(Math.max(0, ...mails.map(({ date }) => date ?? 0)), { zone: "UTC" });
-  return (await checkAgainstMail({ archive, question, history: [], now }, answer, mails)).passes;
-}
-
-/** The question must be about its sources, and the answer be of the kind that was asked for and supported by them. */
-async function isUnsupported(draft: Draft, { archive }: FilterContext): Promise<boolean> {
-  const { kind, question, answer, sources } = draft;
-  if (sources.length < (kind === "list" || kind === "hop" ? 2 : 1)) return true;
-  const shown = new RetrievedContext("UTC", []);
-  for (const message of sources) shown.add({ message, text: message.text });
-  const facts = shown.mails.map((mail) => evidenceOf(shown, mail).facts);
-  const asked = claimsIn(question);
-  const inSource = asked.filter((claim) => facts.some((each) => holds(each, claim)));
-  const inventsName = asked.some((claim) => claim.kind !== "word" && !inSource.includes(claim));
-  const given = claimsToCheck(question, answer) ?? [];
-  const wrongKind = ASKS_FOR.some(
-    ({ asks, kinds }) => asks.test(question) && !given.some(({ kind }) => kinds.includes(kind)),
-  );
-  if (inventsName || inSource.length < MIN_SHARE_IN_SOURCE * asked.length || wrongKind) return true;
-  return !(await supports(archive, sources, draft));
-}
-
 /** A draft is counted under the first filter that drops it. */
 export const FILTERS: Filter[] = [
   {
     name: "unnatural",
     drops: ({ question, answer }) =>
-      !OPEN_QUESTION.test(question) ||
-      ABOUT_THE_MAIL.test(question) ||
+      !Question.safeParse(question).success ||
       new Set(termsOf(question)).size < MIN_QUESTION_TERMS ||
-      answer.split(/\s+/).length > MAX_ANSWER_WORDS,
+      !answer ||
+      countWords(answer) > MAX_ANSWER_WORDS,
   },
+  { name: "givenAway", drops: ({ question, answer }) => holdsPhrases([[answer]], question) },
   {
-    name: "givenAway",
-    drops({ question, answer }) {
-      const [asked, claims] = [factsIn(question), claimsIn(answer)];
-      return claims.filter((claim) => holds(asked, claim)).length > claims.length / 2;
-    },
+    name: "unsupported",
+    drops: async (draft, context) =>
+      draft.sources.length < (["list", "hop"].includes(draft.kind) ? 2 : 1) ||
+      !(await isSupported(context, draft, draft.sources)),
   },
-  { name: "unsupported", drops: isUnsupported },
   {
     name: "duplicate",
     drops: ({ question }, { earlier }) => earlier.some((other) => overlap(question, other) >= DUPLICATE_OVERLAP),
   },
   {
-    // Round-trip consistency. It comes last because it costs a call of the teacher.
+    // Round-trip consistency. It comes last because it costs calls of the teacher.
     name: "notAnsweredAgain",
-    async drops(draft, { answerAgain }) {
-      const { question, answer } = draft;
-      const again = await answerAgain(draft);
-      return !(compareAnswers(question, answer, again) ?? compare(question, answer, again).isComplete);
+    async drops({ question, answer, sources }, { db, teacher, thread }) {
+      const again = await answerFrom(db, teacher, thread ?? sources, question);
+      return !again || !(await isCorrect({ db, reader: chatJudgeModel(teacher.model) }, question, answer, again));
     },
   },
 ];

@@ -5,37 +5,31 @@ import { PostbagError } from "../../../core/errors.ts";
 import type { JobKind } from "../../../core/queues.ts";
 import { askerOf } from "../../../core/scope.ts";
 import { DAY_MS } from "../../../core/time.ts";
-import { ownersOf, type Person } from "../../../indexer/directory/people.ts";
+import { ownersOf } from "../../../indexer/directory/people.ts";
 import { listMailboxes, type MailboxSummary } from "../../../indexer/mailboxes.ts";
 import { type Message, messageFromRow } from "../../../indexer/message.ts";
 import { threadOf } from "../../../indexer/retrieval/reading/threads.ts";
 import { type Archive, search } from "../../../indexer/retrieval/search/search.ts";
+import type { Completion, CompletionRequest } from "../../../models/client.ts";
 import { hashToUnit } from "../../statistics.ts";
-import { FILTERS, type FilterContext, supports } from "./filters.ts";
+import { FILTERS } from "./filters.ts";
 import { type MadeQuestion, questionsFromHeaders } from "./from-headers.ts";
 import { addGolden, listGolden } from "./store.ts";
-import {
-  answerAgain,
-  batchSizeFor,
-  type Draft,
-  type Drafting,
-  draftFromThread,
-  draftQuestions,
-  type Teacher,
-} from "./teacher.ts";
+import { answerFrom, batchSizeFor, type Draft, draftQuestions, type Teacher } from "./teacher.ts";
 
 const MIN_MAIL_CHARACTERS = 60;
 const MAX_DAYS_UNTIL_ASKED = 60;
 const UNANSWERABLE_SHARE = 0.2;
-const RIVAL_MAILS = 10;
+const RIVAL_MAILS = 5;
 const MAX_THREAD_MAILS = 8;
 /** Questions from headers have only three wordings. A set made mostly of them would train and gate a model on those alone. */
 const FROM_HEADERS_PER_KEPT = 0.5;
 
 interface Batch {
+  archive: Archive;
+  teacher: Teacher;
   mailboxId: number;
   mails: Message[];
-  owners: Person[];
   /** The mailbox's questions so far. */
   earlier: string[];
 }
@@ -65,38 +59,31 @@ export const GENERATION: JobKind<Budget, GenerationReport> = {
   cure: "Run it again to go on from there.",
 };
 
+export const NONE_OPTED_IN =
+  "No mailbox is opted in to training. Opt one in on the Mailboxes page, or with `postbag mailboxes opt-in NAME`.";
+
 export async function optedInMailboxes(db: Database): Promise<MailboxSummary[]> {
   const mailboxes = (await listMailboxes(db)).filter(({ optedIn }) => optedIn);
   if (mailboxes.length) return mailboxes;
-  throw new PostbagError(
-    "invalid",
-    "No mailbox is opted in to training. Opt one in on the Mailboxes page, or with `postbag mailboxes opt-in NAME`.",
-  );
+  throw new PostbagError("invalid", NONE_OPTED_IN);
 }
 
-/** Ids are hashes, so their order is a fair sample of a mailbox. */
-async function untaughtMail(db: Database, mailboxId: number, count: number): Promise<Message[]> {
-  const rows = await db
+/** The mails that are worth a question, and that the teacher has not been shown. */
+export const untaughtMail = (db: Database, mailboxIds: number[]) =>
+  db
     .selectFrom("messages")
-    .selectAll()
-    .where("mailbox_id", "=", mailboxId)
+    .where("mailbox_id", "in", mailboxIds)
     .where("date", "is not", null)
     .where(sql`length(text)`, ">=", MIN_MAIL_CHARACTERS)
-    .where("id", "not in", db.selectFrom("taught_messages").select("message_id"))
-    .orderBy("id")
-    .limit(count)
-    .execute();
-  return rows.map(messageFromRow);
-}
+    .where("id", "not in", db.selectFrom("taught_messages").select("message_id"));
 
 const dayOf = (moment: number): string => new Date(moment).toISOString().slice(0, 10);
 
 /** A draft as a golden question, and for some facts also as it would be asked before their mail arrived. */
 async function questionsFrom(
-  archive: Archive,
-  mailboxId: number,
+  { archive, teacher, mailboxId }: Batch,
   draft: Draft,
-  thread: Message[],
+  thread: Message[] = [],
 ): Promise<MadeQuestion[]> {
   const { kind, question, answer, sources: messages } = draft;
   const sent = Math.max(...[...messages, ...thread].map(({ date }) => date ?? 0));
@@ -106,8 +93,8 @@ async function questionsFrom(
   if (kind !== "lookup" || hashToUnit(question) >= UNANSWERABLE_SHARE) return [answerable];
 
   const { hits } = await search(archive, askerOf([mailboxId], "UTC", dayOf(sent)), { text: question });
-  for (const { message } of hits.slice(0, RIVAL_MAILS))
-    if (await supports(archive, [message], draft)) return [answerable];
+  const rivals = hits.slice(0, Math.min(RIVAL_MAILS, batchSizeFor(teacher))).map(({ message }) => message);
+  if (rivals.length && (await answerFrom(archive.db, teacher, rivals, question)) !== null) return [answerable];
   return [
     answerable,
     { question: { kind: "unanswerable", query_date: dayOf(sent), question, answer: null, sources: [] }, messages },
@@ -115,59 +102,46 @@ async function questionsFrom(
 }
 
 /** The thread of the first of these mails that has one short enough for the teacher to read whole. */
-async function threadAmong(db: Database, mails: Message[], maxMails: number): Promise<Message[]> {
+async function threadAmong(db: Database, mails: Message[], maxMails: number): Promise<Message[] | undefined> {
   for (const mail of mails) {
     const thread = await threadOf(db, { mailboxIds: [mail.mailboxId] }, mail);
     if (thread.length > 1 && thread.length <= maxMails) return thread;
   }
-  return [];
+  return undefined;
 }
 
-/** The questions that the teacher writes about a batch, and about one thread in it, and that pass the filters. */
-async function askTeacher(
-  archive: Archive,
-  teacher: Teacher,
-  batch: Batch,
-  report: GenerationReport,
-): Promise<MadeQuestion[]> {
-  const { mailboxId, mails, owners, earlier } = batch;
-  const context: FilterContext = {
-    archive,
+/** The questions that the teacher writes about a batch, or about one thread in it, and that pass the filters. */
+async function askTeacher(batch: Batch, report: GenerationReport, thread?: Message[]): Promise<MadeQuestion[]> {
+  const {
+    archive: { db },
+    teacher,
+    mails,
     earlier,
-    async answerAgain(draft) {
-      const { answer, tokens } = await answerAgain(teacher, draft, owners);
-      report.tokens += tokens;
-      return answer;
-    },
-  };
+  } = batch;
   async function isDropped(draft: Draft): Promise<boolean> {
     for (const { name, drops } of FILTERS) {
-      if (!(await drops(draft, context))) continue;
+      if (!(await drops(draft, { db, teacher, earlier, thread }))) continue;
       report.dropped[name] = (report.dropped[name] ?? 0) + 1;
       return true;
     }
     return false;
   }
+  const drafts = await draftQuestions(db, teacher, thread ?? mails);
+  if (!drafts) report.unreadableReplies++;
   const made: MadeQuestion[] = [];
-  async function keepGood({ drafts, tokens }: Drafting, thread: Message[]): Promise<void> {
-    report.tokens += tokens;
-    if (!drafts) report.unreadableReplies++;
-    for (const draft of drafts ?? []) {
-      report.drafted++;
-      if (await isDropped(draft)) continue;
-      report.kept++;
-      earlier.push(draft.question);
-      made.push(...(await questionsFrom(archive, mailboxId, draft, thread)));
-    }
+  for (const draft of drafts ?? []) {
+    report.drafted++;
+    if (await isDropped(draft)) continue;
+    report.kept++;
+    earlier.push(draft.question);
+    made.push(...(await questionsFrom(batch, draft, thread)));
   }
-  await keepGood(await draftQuestions(teacher, mails, owners), []);
-  const thread = await threadAmong(archive.db, mails, Math.min(MAX_THREAD_MAILS, batchSizeFor(teacher)));
-  if (thread.length) await keepGood(await draftFromThread(teacher, thread, owners), thread);
   return made;
 }
 
 /** The questions from the headers of the first mail in the batch that gives new ones. */
-async function askHeaders(db: Database, { mails, owners, earlier }: Batch): Promise<MadeQuestion[]> {
+async function askHeaders({ archive: { db }, mailboxId, mails, earlier }: Batch): Promise<MadeQuestion[]> {
+  const owners = await ownersOf(db, { mailboxIds: [mailboxId] });
   for (const mail of mails) {
     const made = await questionsFromHeaders(db, mail, owners);
     if (made.length && !made.some(({ question }) => earlier.includes(question.question))) return made;
@@ -186,9 +160,11 @@ async function teachBatch(
   const { db } = archive;
   const mailboxId = mailbox.id;
   const earlier = (await listGolden(db, { mailboxId })).map(({ question }) => question);
-  const batch = { mailboxId, mails, earlier, owners: await ownersOf(db, { mailboxIds: [mailboxId] }) };
-  const fromHeaders = report.fromHeaders <= FROM_HEADERS_PER_KEPT * report.kept ? await askHeaders(db, batch) : [];
-  const made = [...(await askTeacher(archive, teacher, batch, report)), ...fromHeaders];
+  const batch = { archive, teacher, mailboxId, mails, earlier };
+  const thread = await threadAmong(db, mails, Math.min(MAX_THREAD_MAILS, batchSizeFor(teacher)));
+  const made = [...(await askTeacher(batch, report)), ...(thread ? await askTeacher(batch, report, thread) : [])];
+  const fromHeaders = report.fromHeaders < FROM_HEADERS_PER_KEPT * report.kept ? await askHeaders(batch) : [];
+  made.push(...fromHeaders);
   report.mails += mails.length;
   report.fromHeaders += fromHeaders.filter(({ question }) => question.answer).length;
   report.unanswerable += made.filter(({ question }) => !question.answer).length;
@@ -211,6 +187,15 @@ async function teachBatch(
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   });
+}
+
+function countingTokens({ model, contextTokens }: Teacher, report: GenerationReport): Teacher {
+  async function complete(request: CompletionRequest): Promise<Completion> {
+    const completion = await model.complete(request);
+    report.tokens += completion.promptTokens + completion.completionTokens;
+    return completion;
+  }
+  return { model: { ...model, complete }, contextTokens };
 }
 
 /** Takes the opted-in mailboxes in turn, a batch from each. Consent is read again before every batch. */
@@ -239,8 +224,10 @@ export async function generateGolden(
     const mailboxes = (await optedInMailboxes(archive.db)).filter(({ id }) => !exhausted.has(id));
     const mailbox = mailboxes[turn % mailboxes.length];
     if (!mailbox) return report;
-    const mails = await untaughtMail(archive.db, mailbox.id, batchSizeFor(teacher));
-    if (mails.length) await teachBatch(archive, teacher, mailbox, mails, report);
+    // Ids are hashes, so their order is a fair sample of a mailbox.
+    const next = untaughtMail(archive.db, [mailbox.id]).selectAll().orderBy("id").limit(batchSizeFor(teacher));
+    const mails = (await next.execute()).map(messageFromRow);
+    if (mails.length) await teachBatch(archive, countingTokens(teacher, report), mailbox, mails, report);
     else exhausted.add(mailbox.id);
     await onProgress(report.kept + report.fromHeaders);
   }

@@ -1,4 +1,4 @@
-import { type Database, transact } from "../../../core/database.ts";
+import { type Database, inStatements, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { Split, Tables } from "../../../core/tables.ts";
 import { mailboxIdOf } from "../../../indexer/mailboxes.ts";
@@ -124,6 +124,24 @@ export function importGolden(
     if (dryRun) throw new DryRun(report);
     return report;
   }).catch((error) => (error instanceof DryRun ? error.report : Promise.reject(error)));
+}
+
+/** Returns a function that deletes what the teacher writes from now on, and frees its mail to be shown again. */
+export async function undoOfGeneration(db: Database): Promise<() => Promise<void>> {
+  const written = db
+    .selectFrom("golden_questions")
+    .select("id")
+    .where("origin", "=", "generated")
+    .where("edited", "=", 0);
+  const taught = db.selectFrom("taught_messages").select("message_id as id");
+  const before = new Set([...(await written.execute()), ...(await taught.execute())].map(({ id }) => id));
+  const added = (rows: { id: string }[]) => inStatements(rows.flatMap(({ id }) => (before.has(id) ? [] : [id])));
+  return async () => {
+    for (const ids of added(await written.execute()))
+      await db.deleteFrom("golden_questions").where("id", "in", ids).execute();
+    for (const ids of added(await taught.execute()))
+      await db.deleteFrom("taught_messages").where("message_id", "in", ids).execute();
+  };
 }
 
 export interface GoldenFilter {

@@ -7,7 +7,8 @@ import { readTextFile } from "../../../core/text-file.ts";
 import { mean } from "../../statistics.ts";
 import { type GoldenQuestion, parseJsonLines } from "../questions.ts";
 import { isCorrect, type Judge, judgeName } from "./judge.ts";
-import { compareAnswers } from "./rules.ts";
+import { isMatch } from "./match.ts";
+import type { Case } from "./models.ts";
 
 const MIN_PAIRS_OF_EACH_LABEL = 20;
 
@@ -20,10 +21,7 @@ const Line = z.object({
   right: z.boolean(),
 });
 
-export interface LabelledPair {
-  question: string;
-  golden: string;
-  answer: string;
+export interface LabelledPair extends Case {
   right: boolean;
 }
 
@@ -33,6 +31,7 @@ export interface Calibration {
   right: number;
   wrong: number;
   decided: number;
+  /** The share that needed no model, because it matches the golden answer. */
   decidedByCode: number;
   agreement: number | null;
   falseAccepts: number | null;
@@ -62,13 +61,15 @@ export async function calibrate(judge: Judge, pairs: LabelledPair[], progress: P
   bar.stop();
 
   const decided = results.filter(({ said }) => said !== undefined);
+  // Keeping this would bar the judge for good after an outage of its server.
+  if (judge.reader.chat && decided.length < pairs.length / 2)
+    throw new PostbagError("unavailable", `The judge's model, ${judge.reader.name}, gave no verdict on most pairs.`);
   const calibration = {
     judge: judgeName(judge.reader.name),
     right: pairs.filter(({ right }) => right).length,
     wrong: pairs.filter(({ right }) => !right).length,
     decided: decided.length / pairs.length,
-    decidedByCode:
-      mean(pairs.map(({ question, golden, answer }) => compareAnswers(question, golden, answer) !== undefined)) ?? 0,
+    decidedByCode: mean(pairs.map(({ golden, answer }) => isMatch(golden, answer))) ?? 0,
     agreement: mean(decided.map(({ right, said }) => right === said)),
     falseAccepts: mean(decided.filter(({ right }) => !right).map(({ said }) => said)),
     falseRejects: mean(decided.filter(({ right }) => right).map(({ said }) => !said)),
@@ -87,7 +88,8 @@ export type Bar = Pick<Settings, "JUDGE_MIN_DECIDED" | "JUDGE_MIN_AGREEMENT" | "
 const calibrationOf = (db: Database, modelName: string) =>
   db.selectFrom("calibrations").select("record").where("judge", "=", judgeName(modelName)).executeTakeFirst();
 
-export const isCalibrated = async ({ db, reader }: Judge): Promise<boolean> => !!(await calibrationOf(db, reader.name));
+export const isCalibrated = async (db: Database, modelName: string): Promise<boolean> =>
+  !!(await calibrationOf(db, modelName));
 
 /** Why this judge may not reward episodes. Empty if it may. */
 export async function rejectionReasons(db: Database, modelName: string, bar: Bar): Promise<string[]> {
@@ -106,7 +108,10 @@ export async function rejectionReasons(db: Database, modelName: string, bar: Bar
   ].filter((reason) => typeof reason === "string");
 }
 
-export async function requireCalibrated({ db, reader }: Judge, bar: Bar): Promise<void> {
+export async function requireCalibrated(
+  { db, reader }: { db: Database; reader: { name: string } },
+  bar: Bar,
+): Promise<void> {
   const reasons = await rejectionReasons(db, reader.name, bar);
   if (reasons.length)
     throw new PostbagError("conflict", `The judge (${reader.name}) may not give rewards: ${reasons.join("; ")}.`);
