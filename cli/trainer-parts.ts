@@ -18,7 +18,8 @@ import type { Launcher } from "../trainer/gradient-worker.ts";
 import type { RunParts } from "../trainer/runs/context.ts";
 import { archiveOf, type Context, modelsOf, presenceOf, withServices } from "./context.ts";
 
-const startModels = async (context: Context): Promise<Models> => modelsOf(await withServices(context, ["model"]));
+const startModels = async (context: Context): Promise<Models> =>
+  modelsOf(context.settings.MODEL_URL ? context : await withServices(context, ["model"]));
 
 export const teacherOf = (context: Context): Promise<Teacher> =>
   requireTeacher(context.settings, () => startModels(context));

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
 import { PostbagError } from "../../core/errors.ts";
+import { describeNextRun } from "../../core/next-run.ts";
 import { parse } from "../../core/parse.ts";
 import { openQueue } from "../../core/queues.ts";
 import type { Settings } from "../../core/settings.ts";
@@ -16,6 +17,7 @@ import {
 import { configOf } from "../../trainer/config.ts";
 import { optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
 import { currentViewer } from "../../trainer/runs/current-view.ts";
+import { requireReady } from "../../trainer/runs/next-run.ts";
 import { pictureOf } from "../../trainer/runs/picture.ts";
 import { type Curve, curvesOf, notableEpisodes, smoothed } from "../../trainer/runs/report.ts";
 import { RUNS } from "../../trainer/runs/run.ts";
@@ -23,7 +25,7 @@ import { stepsOf } from "../../trainer/runs/steps.ts";
 import { activeRun, cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
 import { openArchive } from "../archive.ts";
 import { repeated } from "../command.ts";
-import { type Context, jobsOf, modelOf, withServices } from "../context.ts";
+import { type Context, jobsOf, modelOf, modelsOf, withServices } from "../context.ts";
 import { columns, type Output } from "../output.ts";
 import { queueWorkedBy, watchWorkers } from "../workers.ts";
 
@@ -105,7 +107,11 @@ export const train = (command: Command): void =>
         progress.note(`Run ${active.id} was interrupted, and goes on as it was planned. ${cure}`);
         return resume(context);
       }
-      if (!active) await startTrainer(context);
+      if (!active) {
+        const models = modelsOf(await withServices(context, ["model"]));
+        for (const line of describeNextRun(await requireReady({ db, settings, models }, request))) progress.note(line);
+        await startTrainer(context);
+      }
       return follow(context, (await queueRun(db, request, "the terminal")).id);
     });
 
