@@ -8,6 +8,7 @@ const STORAGE = [
   "test/indexer/{annotations,bounds,calendar,exact,html,identity,import,jobs,open-mail,originals,query-forms,search,sources,tenants,threads,unsearched}.test.ts",
   "test/api/{api,erasure,originals,past-answers,review,scope,sessions,sources}.test.ts",
   "test/accounts/*.test.ts",
+  "test/assistant/*.test.ts",
   "test/agent/withholding.test.ts",
   "test/indexer/embeddings.test.ts",
   "test/deploy/backup-released.test.ts",

@@ -4,13 +4,14 @@ import type { Database } from "../core/database.ts";
 const ISSUED = ["tokens", "chat_accounts", "link_codes", "console_keys"] as const;
 
 /**
- * Ends a user's tokens, sessions, link codes and linked chat accounts, and the OpenID provider's tokens for them. Whoever
- * held one of these may have made credentials for other users, and further ones with those, so they end too. Returns
+ * Ends a user's tokens, sessions, link codes and linked chat accounts, and the OpenID provider's tokens for them, and their
+ * brief and watches. Whoever held one of these may have made credentials for other users, and further ones with those, so they end too. Returns
  * those other users' addresses. The caller holds a transaction.
  */
 export async function endCredentials(db: Database, userId: number): Promise<string[]> {
   await db.updateTable("users").set({ revoked_at: Date.now() }).where("id", "=", userId).execute();
-  for (const table of ISSUED) await db.deleteFrom(table).where("user_id", "=", userId).execute();
+  for (const table of [...ISSUED, "briefs", "watches"] as const)
+    await db.deleteFrom(table).where("user_id", "=", userId).execute();
   const exposed = new Set([userId]);
   // The set grows while it is walked.
   for (const id of exposed) {

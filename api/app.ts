@@ -21,8 +21,10 @@ import type { ApiParts, Serving } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes/admin.ts";
 import { ANSWER_ROUTES } from "./routes/answers.ts";
 import { ARCHIVE_ROUTES } from "./routes/archive.ts";
+import { ASSISTANT_ROUTES } from "./routes/assistant.ts";
 import { AUDIT_ROUTE } from "./routes/audit.ts";
 import { BOT_ROUTES } from "./routes/bots.ts";
+import { BRIEF_ROUTES } from "./routes/brief.ts";
 import { CHAT_ROUTES } from "./routes/chat.ts";
 import { LINK_ROUTES } from "./routes/links.ts";
 import { MAIL_ROUTES } from "./routes/mail.ts";
@@ -38,6 +40,8 @@ export const ROUTES = [
   ...ANSWER_ROUTES,
   ...MAIL_ROUTES,
   ...ME_ROUTES,
+  ...BRIEF_ROUTES,
+  ...ASSISTANT_ROUTES,
   ...CHAT_ROUTES,
   ...BOT_ROUTES,
   ...LINK_ROUTES,

@@ -48,8 +48,8 @@ function serverFor(call: Call<string, unknown, "user">): McpServer {
     "ask",
     {
       description: "Answer a question from the mail archive, briefly and with the mails that prove the answer.",
-      inputSchema: AskRequest,
-      outputSchema: Answer,
+      inputSchema: AskRequest.omit({ proposals: true }),
+      outputSchema: Answer.omit({ proposal: true }),
       annotations,
     },
     (input) => result((onStep) => ask({ ...call, input, onStep }), "questions"),

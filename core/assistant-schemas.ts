@@ -1,6 +1,6 @@
 // Briefs, watches, drafts and files, as the API returns them and the bots and the web app read them.
 import { z } from "zod";
-import { SearchResult } from "./mail-schemas.ts";
+import { MessageView, SearchResult } from "./mail-schemas.ts";
 import { PLATFORM_NAMES } from "./settings/chat.ts";
 import { TimeZone } from "./time.ts";
 
@@ -19,6 +19,9 @@ export const BriefTime = z.object({
     .string("must be text")
     .trim()
     .regex(/^([01]?\d|2[0-3])([:.][0-5]\d)?$/, "must be a time of day from 0:00 to 23:59, such as 8:30")
+    .overwrite((time) =>
+      time.replace(/^(\d+)\D?(\d*)$/, (_, hour, minute) => `${hour.padStart(2, "0")}:${minute || "00"}`),
+    )
     .default("08:00"),
   weekends: z.boolean().default(false).describe("Also on Saturday and Sunday."),
 });
@@ -34,6 +37,7 @@ export type BriefSchedule = z.output<typeof BriefSchedule>;
 
 export const BriefMail = SearchResult.extend({
   to: z.array(z.string()).describe("The first three in To."),
+  cautions: MessageView.shape.cautions,
 });
 export type BriefMail = z.output<typeof BriefMail>;
 
@@ -72,7 +76,7 @@ export type Watch = z.output<typeof Watch>;
 
 export const Matches = z.object({
   mails: z
-    .array(SearchResult.extend({ watches: z.array(Watch).describe("Those that it matches.") }))
+    .array(BriefMail.extend({ watches: z.array(Watch).describe("Those that it matches.") }))
     .describe("The newest first."),
   total: z.number(),
 });

@@ -1,5 +1,6 @@
 import { ACCOUNT_COPY_ORDER, type AccountTables } from "./tables/accounts.ts";
 import { ANSWER_COPY_ORDER, type AnswerTables } from "./tables/answers.ts";
+import { ASSISTANT_COPY_ORDER, type AssistantTables } from "./tables/assistant.ts";
 import { DIRECTORY_COPY_ORDER, type DirectoryTables } from "./tables/directory.ts";
 import { IMPORT_COPY_ORDER, type ImportTables } from "./tables/imports.ts";
 import { MAIL_COPY_ORDER, type MailTables } from "./tables/mail.ts";
@@ -16,6 +17,7 @@ export interface Tables
     DirectoryTables,
     AccountTables,
     AnswerTables,
+    AssistantTables,
     TrainingTables {
   /** One row. Its id keeps installs apart that share a Meilisearch or a Redis. */
   install: { id: string };
@@ -29,6 +31,7 @@ export const TABLES = Object.entries({
   ...DIRECTORY_COPY_ORDER,
   ...ACCOUNT_COPY_ORDER,
   ...ANSWER_COPY_ORDER,
+  ...ASSISTANT_COPY_ORDER,
   ...TRAINING_COPY_ORDER,
 })
   .sort(([, a], [, b]) => a - b)

@@ -3,7 +3,20 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../core/package.ts";
 
-const LAYERS = ["cli", "deploy", "bots", "web", "api", "accounts", "trainer", "agent", "models", "indexer", "core"];
+const LAYERS = [
+  "cli",
+  "deploy",
+  "bots",
+  "web",
+  "api",
+  "assistant",
+  "accounts",
+  "trainer",
+  "agent",
+  "models",
+  "indexer",
+  "core",
+];
 
 /** Each source file of a folder, with the files that it imports. */
 function importsIn(folder, { types = true } = {}) {

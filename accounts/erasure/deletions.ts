@@ -136,6 +136,7 @@ export async function deletePerson(db: Database, email: string, { preview }: Opt
         await eraseHistory(db, user.id);
         await db.deleteFrom("users").where("id", "=", user.id).execute();
       }
+      await db.deleteFrom("mailbox_requests").where("who", "=", email).execute();
       await eraseForGood(db, sent);
       await addErasedSender(db, { kind: "sender", digest: senderDigest(email), erasedAt: Date.now() });
       await schedulePurge(db, Date.now());

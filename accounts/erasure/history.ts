@@ -11,12 +11,13 @@ export async function eraseHistory(db: Database, userId: number): Promise<void> 
   if ((await heldMailboxesAskedBy(db, userId)).length)
     throw new PostbagError("conflict", "Nothing was deleted: you have asked about mail that is under a legal hold.");
   await forgetQuestions(db, userId);
-  await db.deleteFrom("chat_messages").where("user_id", "=", userId).execute();
+  for (const table of ["chat_messages", "briefs", "dismissals", "watches"] as const)
+    await db.deleteFrom(table).where("user_id", "=", userId).execute();
   await setTimeZone(db, userId, null);
   await addToLedger(db, { kind: "history", userId });
 }
 
-/** Deletes a user's questions, answers and votes. The account and its grants stay, because an admin decides on those. */
+/** Deletes a user's questions, answers, votes, brief and watches. An admin decides on the account and its grants. */
 export async function deleteHistory(db: Database, userId: number): Promise<void> {
   await transact(db, (db) => eraseHistory(db, userId));
   await scrub(db);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { deleteHistory } from "../../accounts/erasure/history.ts";
 import { ownMailboxes } from "../../accounts/own-mailboxes.ts";
 import { setTimeZone, summarise } from "../../accounts/users.ts";
+import { moveBrief } from "../../assistant/brief-schedule.ts";
 import { OwnMailboxes, UserSummary } from "../../core/chat-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { TimeZone } from "../../core/time.ts";
@@ -33,7 +34,10 @@ export const ME_ROUTES = [
     summary: "Set your time zone, or with null go back to the standard one",
     access,
     input: z.object({ timeZone: TimeZone.nullable() }),
-    handle: ({ archive: { db }, user, input }) => setTimeZone(db, user.id, input.timeZone),
+    async handle({ archive: { db }, settings, user, input: { timeZone } }) {
+      await setTimeZone(db, user.id, timeZone);
+      await moveBrief(db, user.id, timeZone ?? settings.POSTBAG_TIME_ZONE);
+    },
   }),
   route({
     method: "put",
@@ -57,7 +61,7 @@ export const ME_ROUTES = [
   route({
     method: "delete",
     path: "/v1/me/history",
-    summary: "Delete your questions, answers and votes, unless a legal hold covers them",
+    summary: "Delete your questions, answers, votes, brief and watches, unless a legal hold covers them",
     access,
     audited: true,
     handle: ({ archive, user }) => deleteHistory(archive.db, user.id),

@@ -71,6 +71,7 @@ const STARTERS = {
         import("../../accounts/tenancy.ts"),
         import("../../indexer/ingest/imports/uploads.ts"),
       ]);
+    const { assistantChores } = await import("../../assistant/chores.ts");
     const { db, settings } = context;
     const presence = await presenceOf(context);
     let embedder: Promise<Embedder | undefined> | undefined;
@@ -79,6 +80,7 @@ const STARTERS = {
         loadEmbedder(store, name, Math.ceil(threads / 2), "low"),
       ));
     const chores = [
+      ...assistantChores(db),
       { name: "retention", work: () => expireMail(db), idleMs: RETENTION_MS },
       { name: "tending the ledger and unfinished backups", work: () => tidy(context), idleMs: TIDY_MS },
       { name: "sweeping uploads", work: () => sweepUploads(db, settings), idleMs: UPLOADS_MS },

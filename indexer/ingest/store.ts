@@ -6,6 +6,7 @@ import { storeEvents } from "../calendar/store.ts";
 import { mineDefinitions } from "../directory/definitions.ts";
 import { piecesOf } from "../long-texts.ts";
 import { correspondentsFromJson, MAX_KEY_CHARACTERS, type Message, messageFromRow, topicOf } from "../message.ts";
+import { isNewMail } from "./arrivals.ts";
 import { needsOcr } from "./attachments/unreadable.ts";
 import { blindCopies, type ParsedMail, withoutRepeats } from "./parsing/parsed-mail.ts";
 
@@ -192,6 +193,7 @@ export async function storeMessage(db: Database, message: NewMessage, stored?: S
       .execute();
     await storeDerived(db, id, message);
     await insertMissing(db, "unindexed", [{ message_id: id }]);
+    if (isNewMail(message.date)) await insertMissing(db, "arrivals", [{ message_id: id, stored_at: Date.now() }]);
     change = "added";
   } else if (!stored.isCurrent || (!stored.hasAttachmentTexts && message.attachmentTexts.length)) {
     await rewrite(db, id, message);

@@ -4,7 +4,7 @@ import type { Asker } from "../../../core/scope.ts";
 import { DAY_MS } from "../../../core/time.ts";
 import { eventsBetween } from "../../calendar/events.ts";
 import type { Occurrence } from "../../calendar/occurrences.ts";
-import { isReply, loadMessages, topicOf } from "../../message.ts";
+import { isReply, loadMessages, type Message, topicOf } from "../../message.ts";
 import { neighboursOf } from "../embeddings/nearest.ts";
 import type { Embedder } from "../encoders.ts";
 import { type Hit, rankCandidates } from "../ranking/rank.ts";
@@ -58,7 +58,7 @@ export interface Agenda {
 interface Context {
   db: Database;
   engine: SearchEngine;
-  embedder: Embedder;
+  embedder?: Embedder | undefined;
   asker: Asker;
   query: Query;
   weights: TermWeights;
@@ -67,23 +67,22 @@ interface Context {
 
 async function hitsFor({ db, embedder, asker, query, weights }: Context, ids: string[], like?: string) {
   const messages = await loadMessages(db, asker.scope, ids);
-  const neighbours = like ? await neighboursOf(db, embedder, asker.scope, like) : new Map();
+  const neighbours = like && embedder ? await neighboursOf(db, embedder, asker.scope, like) : new Map();
   return { neighbours, hits: await rankCandidates(query, { messages, weights, neighbours, listing: undefined }) };
 }
 
 const asks = ({ analysis }: Hit): boolean =>
   analysis.sentences.some(({ text, quoted, file }) => !quoted && !file && /[?？؟](\s|$)/.test(text));
 
-async function listOf(context: Context, list: keyof typeof LISTS, places: number) {
-  const { asker, query, signal } = context;
-  const { filters, like, name } = LISTS[list];
-  const dayOf = (moment: number) => asker.now.plus(moment - asker.now.toMillis()).toISODate();
-  const since = asker.now.minus({ days: list === "recent" ? RECENT_DAYS : OPEN_DAYS }).toMillis();
-  // In "what did I promise for January", the time is not that of the mail.
-  const when = query.when && (list === "recent" || (query.when.relative && query.when.start < since)) && query.when;
-  const text = `${filters} ${when ? `after:${dayOf(when.start)} before:${dayOf(when.end)}` : `after:${dayOf(since)}`}`;
-  const matches = await findMatches(context, asker, parseQuery(text), { signal });
-  const ids = matches.slice(0, MAX_RANKED_MAILS).map(({ id }) => id);
+/** The same for the mails of one sender on one subject, of which a list shows only the best. */
+export const senderAndTopicOf = ({ from, subject, id }: Message): string => `${from.address} ${topicOf(subject) || id}`;
+
+/** The `limit` newest mails of a list that pass the filters in `dates`, with the most pressing first. */
+export async function rankedList(context: Context, list: keyof typeof LISTS, dates: string, limit: number) {
+  const { asker, signal } = context;
+  const { filters, like } = LISTS[list];
+  const matches = await findMatches(context, asker, parseQuery(`${filters} ${dates}`), { signal });
+  const ids = matches.slice(0, limit).map(({ id }) => id);
   const { hits, neighbours } = await hitsFor(context, ids, like);
   const worthOf = (hit: Hit): number =>
     WEIGHTS.rank * hit.score +
@@ -91,12 +90,21 @@ async function listOf(context: Context, list: keyof typeof LISTS, places: number
     WEIGHTS.asks * Number(like === REQUEST && asks(hit)) +
     WEIGHTS.opensThread * Number(like === REQUEST && !isReply(hit.message.subject)) +
     WEIGHTS.likeness * (neighbours.get(hit.message.id)?.similarity ?? 0);
-  const keyOf = ({ message }: Hit): string => `${message.from.address} ${topicOf(message.subject) || message.id}`;
-  const best = hits
-    .sort((a, b) => worthOf(b) - worthOf(a))
-    .filter((hit, at) => hits.findIndex((other) => keyOf(other) === keyOf(hit)) === at)
-    .slice(0, places);
-  return { hits: best, heading: `${best.length} of the ${matches.length} ${name} (${text})` };
+  return { hits: hits.sort((a, b) => worthOf(b) - worthOf(a)), total: matches.length };
+}
+
+async function listOf(context: Context, list: keyof typeof LISTS, places: number) {
+  const { asker, query } = context;
+  const { filters, name } = LISTS[list];
+  const dayOf = (moment: number) => asker.now.plus(moment - asker.now.toMillis()).toISODate();
+  const since = asker.now.minus({ days: list === "recent" ? RECENT_DAYS : OPEN_DAYS }).toMillis();
+  // In "what did I promise for January", the time is not that of the mail.
+  const when = query.when && (list === "recent" || (query.when.relative && query.when.start < since)) && query.when;
+  const dates = when ? `after:${dayOf(when.start)} before:${dayOf(when.end)}` : `after:${dayOf(since)}`;
+  const { hits, total } = await rankedList(context, list, dates, MAX_RANKED_MAILS);
+  const keys = hits.map(({ message }) => senderAndTopicOf(message));
+  const best = hits.filter(({ message }, at) => keys.indexOf(senderAndTopicOf(message)) === at).slice(0, places);
+  return { hits: best, heading: `${best.length} of the ${total} ${name} (${filters} ${dates})` };
 }
 
 async function mailAgenda(context: Context, kind: keyof typeof PLACES) {
@@ -119,7 +127,10 @@ async function eventAgenda(context: Context) {
 }
 
 /** Puts the agenda's mails among the first hits, if the question asks for one. */
-export async function withAgenda(context: Context, hits: Hit[]): Promise<{ hits: Hit[]; agenda?: Agenda }> {
+export async function withAgenda(
+  context: Context & { embedder: Embedder },
+  hits: Hit[],
+): Promise<{ hits: Hit[]; agenda?: Agenda }> {
   const { need: kind, strength } = await needOf(context.embedder, context.query.text);
   if (!(strength >= (kind === "events" ? POSSIBLE_EVENTS : CLEAR_NEED))) return { hits };
   const { hits: listed, ...agenda } = await (kind === "events" ? eventAgenda(context) : mailAgenda(context, kind));

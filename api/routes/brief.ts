@@ -1,0 +1,106 @@
+// The daily brief, and what else Postbag sends unasked.
+import { z } from "zod";
+import { briefOf, dismiss, undoDismissal } from "../../assistant/brief.ts";
+import { briefScheduleOf, isLatestBrief, scheduleBrief, stopBrief } from "../../assistant/brief-schedule.ts";
+import { summaryOf } from "../../assistant/summary.ts";
+import { matchesOf } from "../../assistant/watches.ts";
+import { Brief, BriefSchedule, BriefTime, Delivery, Destination } from "../../core/assistant-schemas.ts";
+import { PostbagError, rootCause } from "../../core/errors.ts";
+import { AskRequest } from "../../core/schemas.ts";
+import { readerOf, subscriberOf } from "../asking.ts";
+import { type Call, route } from "../route.ts";
+
+const access = "user";
+const SUMMARY_MS = 20_000;
+const MAX_DELIVERED_MAILS = 10;
+
+const WithSummary = z.object({
+  summary: z.stringbool("must be true or false").default(true).describe("Whether to ask the model for one."),
+});
+const BriefInput = WithSummary.extend(AskRequest.pick({ timeZone: true, asOf: true }).shape);
+
+async function briefFor(call: Call<string, unknown, "user">, input: z.output<typeof BriefInput>): Promise<Brief> {
+  const { archive, models, capacity, user, signal, log } = call;
+  const timeZone = input.timeZone ?? (await briefScheduleOf(archive.db, user.id))?.timeZone;
+  const asker = await readerOf(call, { ...input, timeZone });
+  await call.auditRead("read a brief", asker.scope.mailboxIds);
+  const brief = await capacity.admit(user.id, () => briefOf(archive, user.id, asker, signal));
+  if (!input.summary) return brief;
+  const inTime = AbortSignal.any([signal, AbortSignal.timeout(SUMMARY_MS)]);
+  const summary = await capacity
+    .admit(user.id, async () => summaryOf(await models.open(), brief, inTime), "questions")
+    .catch((error) => void log.info({ cause: rootCause(error) }, "brief without a summary"));
+  return { ...brief, summary: summary ?? null };
+}
+
+export const BRIEF_ROUTES = [
+  route({
+    method: "get",
+    path: "/v1/me/brief",
+    summary: "Your brief, as it stands now",
+    access,
+    input: BriefInput,
+    output: Brief,
+    handle: (call) => briefFor(call, call.input),
+  }),
+  route({
+    method: "get",
+    path: "/v1/me/brief/schedule",
+    summary: "When your brief is sent, if it is",
+    access,
+    output: z.object({ schedule: BriefSchedule.nullable() }),
+    handle: async ({ archive, user }) => ({ schedule: await briefScheduleOf(archive.db, user.id) }),
+  }),
+  route({
+    method: "put",
+    path: "/v1/me/brief/schedule",
+    summary: "Have your brief sent to you in chat every day",
+    access,
+    input: BriefTime.extend(Destination.shape),
+    output: BriefSchedule,
+    handle: async (call) => scheduleBrief(call.archive.db, await subscriberOf(call), call.input),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/me/brief/schedule",
+    summary: "Stop your brief",
+    access,
+    handle: ({ archive, user }) => stopBrief(archive.db, user.id),
+  }),
+  route({
+    method: "put",
+    path: "/v1/me/brief/hidden/{id}",
+    summary: "Dismiss a mail from your brief, or snooze it",
+    access,
+    input: z.object({ days: z.number().int().min(1).max(365).optional().describe("Snooze it. 1 is until tomorrow.") }),
+    async handle({ archive: { db }, user, asker, params, input }) {
+      const timeZone = (await briefScheduleOf(db, user.id))?.timeZone;
+      await dismiss(db, user.id, await asker({ timeZone }), params.id, input.days);
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/v1/me/brief/hidden/{id}",
+    summary: "Bring a dismissed or snoozed mail back",
+    access,
+    handle: ({ archive, user, params }) => undoDismissal(archive.db, user.id, params.id),
+  }),
+  route({
+    method: "get",
+    path: "/v1/me/deliveries/{id}",
+    summary: "A brief or a burst of matches that is due to you, with what you may read of it now",
+    access,
+    input: WithSummary,
+    output: Delivery,
+    async handle(call): Promise<Delivery> {
+      const { archive, user, params, input } = call;
+      if (await isLatestBrief(archive.db, user.id, params.id))
+        return { kind: "brief", ...(await briefFor(call, input)) };
+      const { scope } = await call.asker();
+      const matches = await matchesOf(archive.db, user.id, scope, { limit: MAX_DELIVERED_MAILS, delivery: params.id });
+      if (!matches.total) throw new PostbagError("not_found", "That message is out of date.");
+      await call.auditRead("read matches", scope.mailboxIds);
+      return { kind: "matches", ...matches };
+    },
+  }),
+];
