@@ -1,6 +1,9 @@
 // Who may read which mailbox now, and who is an admin now.
+import { type Selectable, sql } from "kysely";
 import type { Database } from "../core/database.ts";
-import type { User } from "./users.ts";
+import type { Tables } from "../core/tables.ts";
+
+export type User = Selectable<Tables["users"]>;
 
 /**
  * The OpenID provider does not report what it takes away. So the groups and the admin role that its claims gave count
@@ -17,13 +20,22 @@ export async function activeAdmins(db: Database): Promise<User[]> {
   return (await admins.orderBy("email").execute()).filter(isAdmin);
 }
 
-/** Pairs of `user_id` and `mailbox_id`, by a grant or through a group. Claims count if they were made after `since`. */
+export async function isOnlyAdmin(db: Database, email: string): Promise<boolean> {
+  const admins = await activeAdmins(db);
+  return admins.length === 1 && admins[0]?.email === email;
+}
+
+/** Each way in which a user has a mailbox: through a group, or by a grant if `group_id` is null. Claims count if they were made after `since`. */
 export function rightsOf(db: Database, since = Date.now() - CLAIM_MS) {
   const throughGroups = db
     .selectFrom("group_grants")
     .innerJoin("group_members", "group_members.group_id", "group_grants.group_id")
     .innerJoin("users", "users.id", "user_id")
-    .select(["user_id", "mailbox_id"])
+    .select(["user_id", "mailbox_id", "group_grants.group_id"])
     .where(({ eb, or }) => or([eb("by_claim", "=", 0), eb("claimed_at", ">", since)]));
-  return db.selectFrom("grants").select(["user_id", "mailbox_id"]).unionAll(throughGroups).as("rights");
+  return db
+    .selectFrom("grants")
+    .select(["user_id", "mailbox_id", sql<number | null>`null`.as("group_id")])
+    .unionAll(throughGroups)
+    .as("rights");
 }

@@ -1,17 +1,15 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { Selectable } from "kysely";
 import { z } from "zod";
 import { UserSummary } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
-import type { Tables } from "../core/tables.ts";
 import { TimeZone } from "../core/time.ts";
 import { type Actor, POSTBAG, record } from "./audit.ts";
 import { tellOfCredential } from "./owner-notices.ts";
 import { endCredentials } from "./revocation.ts";
-import { activeAdmins, isAdmin, rightsOf } from "./rights.ts";
+import { activeAdmins, isAdmin, rightsOf, type User } from "./rights.ts";
 
-export type User = Selectable<Tables["users"]>;
+export type { User };
 
 export const Email = z
   .string()
@@ -150,6 +148,9 @@ export const ListedUser = UserSummary.extend({
   active: z.boolean(),
   discord: z.string().nullable().describe("The same as `chatAccounts.discord`."),
   tokens: z.number(),
+  ways: z
+    .array(z.object({ mailbox: z.string(), group: z.string().nullable() }))
+    .describe("Each way in which they have a mailbox: through a group, or by a grant of their own if that is null."),
   reviews: z.array(z.string()).describe("The mailboxes that they are a reviewer of."),
 });
 export type ListedUser = z.output<typeof ListedUser>;
@@ -162,17 +163,14 @@ function byUser<Row extends { user_id: number }>(rows: Row[]): (id: number) => R
 
 /** Takes the same few queries however many users there are, because an open People page asks again and again. */
 export async function listUsers(db: Database): Promise<ListedUser[]> {
-  const grants = rightsOf(db);
-  const reviewers = db.selectFrom("reviewers").select(["user_id", "mailbox_id"]).as("rights");
-  const mailboxesIn = (rights: typeof grants) =>
-    db
-      .selectFrom(rights)
-      .innerJoin("mailboxes", "id", "mailbox_id")
-      .select(["user_id", "name"])
-      .distinct()
-      .orderBy("name")
-      .execute();
-  const [reads, reviews] = [byUser(await mailboxesIn(grants)), byUser(await mailboxesIn(reviewers))];
+  const rights = db
+    .selectFrom(rightsOf(db))
+    .innerJoin("mailboxes", "mailboxes.id", "mailbox_id")
+    .leftJoin("groups", "groups.id", "group_id")
+    .select(["user_id", "mailboxes.name as mailbox", "groups.name as group"]);
+  const ways = byUser(await rights.orderBy("mailbox").orderBy("group").execute());
+  const reviewed = db.selectFrom("reviewers").innerJoin("mailboxes", "id", "mailbox_id").select(["user_id", "name"]);
+  const reviews = byUser(await reviewed.orderBy("name").execute());
   const groups = byUser(await membershipsOf(db).execute());
   const tokens = byUser(await db.selectFrom("tokens").select("user_id").execute());
   const linked = byUser(await db.selectFrom("chat_accounts").select(["user_id", "platform", "id"]).execute());
@@ -184,7 +182,8 @@ export async function listUsers(db: Database): Promise<ListedUser[]> {
       email,
       admin: isAdmin(user),
       timeZone: time_zone,
-      mailboxes: reads(id).map(({ name }) => name),
+      mailboxes: [...new Set(ways(id).map(({ mailbox }) => mailbox))],
+      ways: ways(id).map(({ mailbox, group }) => ({ mailbox, group })),
       groups: groups(id).map(({ name }) => name),
       chatAccounts,
       active: !deactivated,

@@ -11,8 +11,8 @@ import type { Member } from "./tenant.ts";
 export interface People {
   /** Makes the user if they are new, and lets them read their mailbox. */
   admit(address: string, mailboxId: number): Promise<void>;
-  /** Returns whether there was an active user to deactivate. */
-  offboard(address: string): Promise<boolean>;
+  /** Returns whether there was an active user to deactivate. The only admin is "refused", and tried again at each sync. */
+  offboard(address: string): Promise<boolean | "refused">;
   /** Makes no user where there is none. */
   reactivate(address: string): Promise<void>;
   /** Whether the address has a user with a grant of their own on the mailbox. */
@@ -81,8 +81,8 @@ export class Roster {
   }
 
   private async leave(row: MemberRow): Promise<void> {
-    const offboarded = Number(await this.people.offboard(row.address));
-    await this.save({ ...row, tenant: this.tenant, active: 0, offboarded });
+    const outcome = await this.people.offboard(row.address);
+    if (outcome !== "refused") await this.save({ ...row, tenant: this.tenant, active: 0, offboarded: Number(outcome) });
   }
 
   private async admit(member: Member, mailboxId: number | null): Promise<void> {
@@ -108,7 +108,7 @@ export class Roster {
     if (wasShared || this.isTaken(member) || !(await this.people.rename(row.address, address))) {
       // What an admin has revoked or erased under the old address is not given anew.
       if (wasShared || (await this.people.isGranted(row.address, row.mailbox_id ?? 0))) row.admitted = 0;
-      await this.people.offboard(row.address);
+      if ((await this.people.offboard(row.address)) === "refused") return;
     }
     if (row.active && !row.admitted) await this.admit(member, row.mailbox_id);
     if (row.mailbox_id) await setOwner(this.db, row.mailbox_id, address);
