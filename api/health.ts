@@ -2,7 +2,7 @@ import { z } from "zod";
 import { installName } from "../core/database.ts";
 import type { Member } from "../core/presence.ts";
 import { byPlatform } from "../core/settings/chat.ts";
-import type { ApiParts } from "./route.ts";
+import type { ApiParts } from "./parts.ts";
 
 export const PartHealth = z.object({
   part: z.string(),

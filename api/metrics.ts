@@ -1,12 +1,13 @@
 // What Prometheus scrapes. The other services have no HTTP port, so their state is read from the database and Redis here.
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Episode } from "../agent/episode.ts";
+import { silentSince } from "../core/leases.ts";
 import { countUnindexed } from "../indexer/ingest/indexing.ts";
 import { latestCheckups } from "../trainer/evaluation/checkups/store.ts";
 import { activeRun } from "../trainer/runs/store.ts";
 import type { Capacity } from "./capacity.ts";
 import { healthOf } from "./health.ts";
-import type { ApiParts } from "./route.ts";
+import type { ApiParts } from "./parts.ts";
 
 const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120];
 
@@ -55,7 +56,7 @@ export function createMetrics(parts: ApiParts, capacity: Capacity): Metrics {
     return [
       ["step", run.progress.step],
       ["steps", run.progress.schedule?.steps ?? null],
-      ["silent_seconds", (Date.now() - Math.max(run.seenAt, run.createdAt)) / 1000],
+      ["silent_seconds", (Date.now() - silentSince(run.lease)) / 1000],
     ];
   });
   gauge("checkup_accuracy", "Accuracy in the latest checkup.", "model", async () => {

@@ -4,25 +4,16 @@ import type { Narrowing } from "../accounts/askers.ts";
 import type { Actor, Reading } from "../accounts/audit.ts";
 import type { User } from "../accounts/users.ts";
 import type { Logger } from "../core/log.ts";
-import type { Presence } from "../core/presence.ts";
 import type { Step } from "../core/schemas.ts";
 import type { Asker } from "../core/scope.ts";
-import type { Settings } from "../core/settings.ts";
-import type { Archive } from "../indexer/retrieval/search/search.ts";
-import type { Models } from "../models/serving.ts";
 import type { Capacity } from "./capacity.ts";
 import type { Download } from "./download.ts";
 import type { Access, Caller } from "./identity.ts";
 import type { Metrics } from "./metrics.ts";
+import type { ApiParts } from "./parts.ts";
 import type { ReviewAccess } from "./review/access.ts";
 
-export interface ApiParts {
-  archive: Archive;
-  models: Models;
-  settings: Settings;
-  /** Without Redis, the API answers all the same. */
-  presence?: Presence | undefined;
-}
+export type { ApiParts };
 
 export interface Serving extends ApiParts {
   capacity: Capacity;

@@ -14,7 +14,7 @@ import type { Models } from "../models/serving.ts";
 import { SMALLEST_MODEL } from "../models/store.ts";
 import { activeRun, viewOf } from "../trainer/runs/store.ts";
 import { healthOf, PartHealth } from "./health.ts";
-import type { ApiParts } from "./route.ts";
+import type { ApiParts } from "./parts.ts";
 
 export const Trouble = z.object({
   title: z.string(),
@@ -28,7 +28,7 @@ export const Condition = z.object({
   troubles: z.array(Trouble).describe("The gravest come first."),
   parts: z.array(PartHealth),
   model: z
-    .object({ base: z.string(), adapter: z.object({ name: z.string(), run: z.number() }).nullable() })
+    .object({ base: z.string(), adapter: z.object({ name: z.string(), run: z.number().nullable() }).nullable() })
     .nullable()
     .describe("The live model. Null if only the model server could name it, and that is down."),
 });

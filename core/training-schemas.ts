@@ -24,7 +24,7 @@ export const Gate = z.object({
   liveModel: z.string(),
   questions: z.number(),
   newlyRight: z.number(),
-  newlyWrong: z.number(),
+  newlyWrong: z.number().describe('Wrong answers that were right, or "I don\'t know", before.'),
   pValue: z.number().describe("How often luck alone would give a gain like this, by the sign test."),
   rows: z.array(GateRow),
 });
@@ -51,13 +51,15 @@ export const RunView = z.object({
   doing: z.string(),
   step: z.number(),
   steps: z.number().nullable(),
-  secondsLeft: z.number().nullable(),
+  secondsLeft: z.number().nullable().describe("An estimate. It is 0 while the run takes longer than that."),
   stalled: z.boolean().optional().describe("It is under way, but no trainer has worked on it for 30 seconds."),
   alerts: z.array(z.string()),
   gate: Gate.nullable(),
   phases: z.array(PhaseResult).optional(),
   adapter: z.string().nullable(),
   adapterState: AdapterState.optional().describe("The state that its adapter has now."),
+  testedAgainstLive: z.boolean().optional().describe("Whether its gate compared it with the model that is live now."),
+  resumable: z.boolean().optional().describe("It has failed or was cancelled, and can go on from its last step."),
   promoted: z.boolean().describe("Whether the run itself made its adapter live."),
   outcome: z.string().nullable().describe("How it ended, and what has become of its adapter since, in words."),
 });
@@ -67,7 +69,7 @@ export const isUnderWay = ({ state }: { state: RunState }): boolean => state ===
 
 export const AdapterView = z.object({
   name: z.string(),
-  run: z.number(),
+  run: z.number().nullable().describe("Null for an adapter that came with Postbag."),
   createdAt: z.string(),
   baseModel: z.string(),
   state: AdapterState,
@@ -80,8 +82,8 @@ export const Registry = z.object({ live: z.string(), adapters: z.array(AdapterVi
 export type Registry = z.output<typeof Registry>;
 
 export function progressLine({ run, doing, step, steps, secondsLeft }: RunView): string {
-  const left = secondsLeft === null ? "" : `, about ${Math.ceil(secondsLeft / 60)} min left`;
-  return `Run ${run}: ${doing}${steps ? ` (step ${step} of ${steps}${left})` : ""}`;
+  const notes = [steps && `step ${step} of ${steps}`, secondsLeft && `about ${Math.ceil(secondsLeft / 60)} min left`];
+  return `Run ${run}: ${doing}${notes.some(Boolean) ? ` (${notes.filter(Boolean).join(", ")})` : ""}`;
 }
 
 export function gateTable({ liveModel, rows }: Gate): string[][] {

@@ -1,13 +1,11 @@
-// Work that an admin asks of the trainer from the console. The database holds the latest request of each kind, and a
-// trainer holds a request for as long as its heartbeat goes on.
+// Work that an admin asks of the trainer from the web app. The database holds the latest request of each kind.
 import { type Database, transact } from "../core/database.ts";
-import { PostbagError, rootCause } from "../core/errors.ts";
-import type { Tables } from "../core/tables.ts";
+import { DatabaseDown, PostbagError, rootCause } from "../core/errors.ts";
+import { acquire, isStalled, LeaseLost, released, renew, whileHeld } from "../core/leases.ts";
+import { isUnderWay, type RunState } from "../core/training-schemas.ts";
 import type { Measured } from "./evaluation/checkups/store.ts";
 import type { GenerationReport } from "./evaluation/golden/generate.ts";
 
-const HEARTBEAT_MS = 2000;
-const ABANDONED_MS = 30_000;
 const UNDER_WAY = ["queued", "running"] as const;
 
 interface Results {
@@ -24,36 +22,53 @@ export interface RequestProgress {
 export type Reporter = (progress: Partial<RequestProgress>) => Promise<void>;
 
 export interface TrainerRequest<Result> extends RequestProgress {
-  state: Tables["trainer_requests"]["state"];
+  state: RunState;
   askedAt: string;
   /** It is under way, but no trainer has worked on it for 30 seconds. */
   stalled: boolean;
+  /** The result of the last request that was carried out, which stays until there is another. */
   result?: Result;
+  /** When that request was made. */
+  resultAt?: string;
   failure?: string;
 }
+
+const rowOf = (db: Database, kind: Kind) =>
+  db.selectFrom("trainer_requests").selectAll().where("kind", "=", kind).executeTakeFirst();
 
 export async function latestRequest<Wanted extends Kind>(
   db: Database,
   kind: Wanted,
 ): Promise<TrainerRequest<Results[Wanted]> | undefined> {
-  const row = await db.selectFrom("trainer_requests").selectAll().where("kind", "=", kind).executeTakeFirst();
+  const row = await rowOf(db, kind);
   if (!row) return undefined;
-  const { state, created_at, seen_at, record } = row;
-  const isSilent = Math.max(seen_at, created_at) < Date.now() - ABANDONED_MS;
-  const stalled = isSilent && UNDER_WAY.some((each) => each === state);
-  return { ...JSON.parse(record), state, stalled, askedAt: new Date(created_at).toISOString() };
+  const { state, created_at, record } = row;
+  const askedAt = new Date(created_at).toISOString();
+  const stalled = isUnderWay(row) && isStalled(row);
+  return { ...JSON.parse(record), state, stalled, askedAt, ...(state === "done" && { resultAt: askedAt }) };
 }
 
-export function queueRequest(db: Database, kind: Kind, total: number): Promise<void> {
-  const record = JSON.stringify({ done: 0, total });
-  return transact(db, async (db) => {
-    await db.deleteFrom("trainer_requests").where("kind", "=", kind).where("state", "not in", UNDER_WAY).execute();
-    if (await latestRequest(db, kind)) throw new PostbagError("conflict", "That is under way already.");
+export const queueRequest = (db: Database, kind: Kind, total: number): Promise<void> =>
+  transact(db, async (db) => {
+    const last = await latestRequest(db, kind);
+    if (last && isUnderWay(last)) throw new PostbagError("conflict", "That is under way already.");
+    const record = JSON.stringify({ done: 0, total, result: last?.result, resultAt: last?.resultAt });
+    await db.deleteFrom("trainer_requests").where("kind", "=", kind).execute();
     await db
       .insertInto("trainer_requests")
-      .values({ kind, state: "queued", created_at: Date.now(), seen_at: 0, record })
+      .values({ kind, state: "queued", created_at: Date.now(), ...released(), record })
       .execute();
   });
+
+/** The trainer notices within seconds, because it has lost its lease. */
+export async function cancelRequest(db: Database, kind: Kind): Promise<void> {
+  const { numUpdatedRows } = await db
+    .updateTable("trainer_requests")
+    .set({ state: "cancelled", holder: null })
+    .where("kind", "=", kind)
+    .where("state", "in", UNDER_WAY)
+    .executeTakeFirst();
+  if (!numUpdatedRows) throw new PostbagError("conflict", "That is no longer under way.");
 }
 
 /** Carries out the request of this kind, if one waits for a trainer. A trainer that shuts down leaves it to the next. */
@@ -61,42 +76,31 @@ export async function takeUpRequest<Wanted extends Kind>(
   db: Database,
   kind: Wanted,
   shutdown: AbortSignal,
-  work: (total: number, report: Reporter) => Promise<Results[Wanted]>,
+  work: (total: number, report: Reporter, signal: AbortSignal) => Promise<Results[Wanted]>,
 ): Promise<void> {
   // Read first, so that an idle trainer takes no write lock.
-  const waiting = await latestRequest(db, kind);
-  if (waiting?.state !== "queued" && !waiting?.stalled) return;
-  const request = db.updateTable("trainer_requests").where("kind", "=", kind).where("state", "in", UNDER_WAY);
-  const taken = await request
-    .set({ state: "running", seen_at: Date.now() })
-    .where("seen_at", "<", Date.now() - ABANDONED_MS)
-    .returning("kind")
-    .executeTakeFirst();
-  if (!taken) return;
-
-  const progress = { done: 0, total: waiting.total };
-  async function save(state: TrainerRequest<unknown>["state"], ending: object = {}): Promise<void> {
-    await request.set({ state, record: JSON.stringify({ ...progress, ...ending }) }).execute();
+  const waiting = await rowOf(db, kind);
+  if (!waiting || !isUnderWay(waiting) || waiting.due_at > Date.now()) return;
+  const [row] = await acquire(db, "trainer_requests", (where) => where.and({ kind, state: waiting.state }), {
+    state: "running",
+  });
+  if (!row) return;
+  const [held, record] = [{ holder: row.holder }, { ...JSON.parse(row.record), done: 0 }];
+  async function save(state: RunState = "running", changes: object = {}): Promise<void> {
+    const columns = { state, record: JSON.stringify(Object.assign(record, changes)) };
+    await renew(db, "trainer_requests", held, { ...columns, ...(state !== "running" && released()) });
   }
-  // A beat that fails is made up for by the next.
-  const beat = () =>
-    request
-      .set({ seen_at: Date.now() })
-      .execute()
-      .catch(() => undefined);
-  const heartbeat = setInterval(beat, HEARTBEAT_MS);
-  try {
-    const result = await work(progress.total, (change) => {
-      shutdown.throwIfAborted();
-      Object.assign(progress, change);
-      return save("running");
-    });
-    await save("done", { result });
-  } catch (error) {
-    clearInterval(heartbeat);
-    if (shutdown.aborted) await request.set({ state: "queued", seen_at: 0 }).execute();
-    else await save("failed", { failure: rootCause(error) });
-  } finally {
-    clearInterval(heartbeat);
+  async function report(progress: Partial<RequestProgress>): Promise<void> {
+    shutdown.throwIfAborted();
+    await save("running", progress);
   }
+  await whileHeld(save, shutdown, (signal) => work(record.total, report, signal))
+    .then(
+      (result) => save("done", { result }),
+      (error) =>
+        shutdown.aborted || error instanceof DatabaseDown
+          ? save("queued")
+          : save("failed", { failure: rootCause(error) }),
+    )
+    .catch((error) => error instanceof LeaseLost || Promise.reject(error));
 }

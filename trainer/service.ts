@@ -21,7 +21,7 @@ import { delegateThrough } from "./rollout/samplers.ts";
 import { removeUnwanted } from "./runs/checkpoints.ts";
 import type { RunParts } from "./runs/context.ts";
 import { RUNS, takeUpRun } from "./runs/run.ts";
-import { activeRun, isAbandoned, queueRun } from "./runs/store.ts";
+import { activeRun, queueRun } from "./runs/store.ts";
 import { dueTrigger } from "./runs/triggers.ts";
 import { unloadIdle } from "./runs/upkeep.ts";
 
@@ -88,7 +88,8 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
     const run = await activeRun(db);
     const trigger = !run && (await dueTrigger(db, settings, startedAt));
     if (trigger) await queueRun(db, { preset: settings.TRAIN_PRESET }, trigger);
-    if (run && models && isAbandoned(run)) await runs.nudge(null, `${run.id}-${run.seenAt}-${startedAt}`);
+    if (run && models && run.lease.due_at <= Date.now())
+      await runs.nudge(null, `${run.id}-${run.lease.due_at}-${startedAt}`);
   }
 
   async function tendCheckups(): Promise<void> {
@@ -102,7 +103,9 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
   }
 
   const tendRequestedCheckup = () =>
-    takeUpRequest(db, "checkup", signal, async (_, report) => runRequestedCheckup(await openParts(), signal, report));
+    takeUpRequest(db, "checkup", signal, async (_, report, signal) =>
+      runRequestedCheckup(await openParts(), signal, report),
+    );
 
   const tendRequestedGeneration = () =>
     takeUpRequest(db, "generation", signal, async (questions, report) => {

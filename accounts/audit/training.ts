@@ -29,6 +29,7 @@ export const TRAINING_ACTIONS = {
     says: ({ id = "active" }) => (id === "active" ? "cancel the run that was under way" : `cancel run ${id}`),
     calls: [`POST ${ADMIN}/runs/{id}/cancel`, "runs cancel"],
   },
+  "resume run": { says: "resume run {id}", calls: [`POST ${ADMIN}/runs/{id}/resume`] },
   promote: {
     says: ({ name, force }) => `make the model ${name} live${force ? ", without regard to the gate" : ""}`,
     calls: [`POST ${ADMIN}/models/{name}/promote`, "models promote"],
@@ -38,6 +39,7 @@ export const TRAINING_ACTIONS = {
     calls: [`POST ${ADMIN}/models/rollback`, "models rollback"],
   },
   "start checkup": { says: "start a checkup", calls: [`POST ${ADMIN}/checkup`] },
+  "cancel checkup": { says: "cancel a checkup", calls: [`DELETE ${ADMIN}/checkup`] },
   "label episode": { says: "give a verdict on episode {id}", calls: [`PUT ${ADMIN}/episodes/{id}/label`] },
   "add preference": {
     says: "prefer answer {better} to answer {worse}",
@@ -48,6 +50,7 @@ export const TRAINING_ACTIONS = {
     says: "have the teacher write golden questions",
     calls: [`POST ${ADMIN}/generation`, "golden generate"],
   },
+  "cancel generation": { says: "stop the teacher writing golden questions", calls: [`DELETE ${ADMIN}/generation`] },
   "import golden": { says: upload("golden questions"), calls: [`POST ${ADMIN}/uploads/golden`, "golden import"] },
   "add golden": { says: "add a golden question", calls: [`POST ${ADMIN}/golden`] },
   "check golden": {

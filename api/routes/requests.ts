@@ -1,9 +1,10 @@
-// Work that the console asks of the trainer: writing golden questions, and measuring the live model on them.
+// Work that the web app asks of the trainer: writing golden questions, and measuring the live model on them.
 import { z } from "zod";
 import type { Database } from "../../core/database.ts";
+import { RunState } from "../../core/training-schemas.ts";
 import { unseenQuestions } from "../../trainer/evaluation/checkups/requested.ts";
 import { optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
-import { latestRequest, queueRequest } from "../../trainer/requests.ts";
+import { cancelRequest, latestRequest, queueRequest } from "../../trainer/requests.ts";
 import { route } from "../route.ts";
 
 const access = "admin";
@@ -13,12 +14,13 @@ const requestOf = <Result extends z.ZodType>(result: Result) =>
   z.object({
     latest: z
       .object({
-        state: z.enum(["queued", "running", "done", "failed"]),
+        state: RunState,
         askedAt: z.string(),
         stalled: z.boolean().describe("It is under way, but no trainer has worked on it for 30 seconds."),
         done: z.number(),
         total: z.number(),
-        result: result.optional(),
+        result: result.optional().describe("That of the last request that was carried out."),
+        resultAt: z.string().optional().describe("When that request was made."),
         failure: z.string().optional(),
       })
       .nullable(),
@@ -68,6 +70,13 @@ export const REQUEST_ROUTES = [
     handle: ({ archive: { db } }) => generationView(db),
   }),
   route({
+    method: "delete",
+    path: "/v1/admin/generation",
+    summary: "Stop the teacher, and keep the golden questions that it has written",
+    access,
+    handle: ({ archive: { db } }) => cancelRequest(db, "generation"),
+  }),
+  route({
     method: "post",
     path: "/v1/admin/checkup",
     summary: "Measure the live model on golden questions that it was not trained on",
@@ -86,5 +95,12 @@ export const REQUEST_ROUTES = [
     access,
     output: CheckupView,
     handle: ({ archive: { db } }) => checkupView(db),
+  }),
+  route({
+    method: "delete",
+    path: "/v1/admin/checkup",
+    summary: "Cancel the checkup that was asked for",
+    access,
+    handle: ({ archive: { db } }) => cancelRequest(db, "checkup"),
   }),
 ];

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { NextRun } from "../../core/chat-schemas.ts";
+import { NextRun } from "../../core/next-run.ts";
 import { Registry, RunRequest, RunView } from "../../core/training-schemas.ts";
-import { optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
-import { listGolden } from "../../trainer/evaluation/golden/store.ts";
 import { currentViewer } from "../../trainer/runs/current-view.ts";
+import { nextRun, requireReady } from "../../trainer/runs/next-run.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
-import { cancelRun, listRuns, loadRun, queueRun, viewOf } from "../../trainer/runs/store.ts";
+import { cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
 import { route } from "../route.ts";
 
 const access = "operator";
@@ -18,9 +17,9 @@ export const TRAINING_ROUTES = [
     access,
     input: RunRequest,
     output: RunView,
-    async handle({ archive: { db }, settings, user, input }) {
-      await optedInMailboxes(db);
-      return viewOf(await queueRun(db, { ...input, preset: input.preset ?? settings.TRAIN_PRESET }, user.email));
+    async handle({ archive: { db }, settings, models, user, input }) {
+      const { preset } = await requireReady({ db, settings, models }, input);
+      return viewOf(await queueRun(db, { ...input, preset }, user.email));
     },
   }),
   route({
@@ -36,18 +35,11 @@ export const TRAINING_ROUTES = [
   route({
     method: "get",
     path: "/v1/admin/runs/next",
-    summary: "What a run would train on, if it started now",
+    summary: "What a run would have and lack if it started now, and how long it would take",
     access,
+    input: RunRequest.pick({ preset: true, steps: true }),
     output: NextRun,
-    async handle({ archive: { db }, settings }) {
-      const tasks = await db.selectFrom("tasks").select("episode_id").where("state", "=", "ready").execute();
-      return {
-        preset: settings.TRAIN_PRESET,
-        mailboxes: (await optedInMailboxes(db)).length,
-        golden: (await listGolden(db, { split: "train", optedIn: true })).length,
-        tasks: tasks.length,
-      };
-    },
+    handle: ({ archive: { db }, settings, models, input }) => nextRun({ db, settings, models }, input),
   }),
   route({
     method: "get",
@@ -76,6 +68,14 @@ export const TRAINING_ROUTES = [
     output: RunView,
     handle: async ({ archive: { db }, params }) =>
       viewOf(await cancelRun(db, params.id === "active" ? undefined : params.id)),
+  }),
+  route({
+    method: "post",
+    path: "/v1/admin/runs/{id}/resume",
+    summary: "Let the newest run go on from its last step, after it has failed or was cancelled",
+    access,
+    output: RunView,
+    handle: async ({ archive: { db }, params }) => viewOf(await reopenRun(db, params.id)),
   }),
   route({
     method: "get",

@@ -12,8 +12,8 @@ import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { bearerOf, isSameToken } from "../identity.ts";
 import { logOf } from "../observe.ts";
+import type { ApiParts } from "../parts.ts";
 import { problemOf } from "../problems.ts";
-import type { ApiParts } from "../route.ts";
 import { MAX_RESULTS, resourceTypeOf, SERVICE_PROVIDER_CONFIG, schemaOf, urnOf } from "./discovery.ts";
 import { matches, normalised, Patch, parseFilter, patched, type Resource, ScimError } from "./paths.ts";
 

@@ -74,9 +74,9 @@ export interface TrainingTables {
     /** 1 while it is queued or running, and unique, so that there is one run at a time. */
     active: 1 | null;
     created_at: number;
-    /** The trainer that holds the run, and the time of its last heartbeat. */
+    /** Its lease, as in `core/leases.ts`. */
     holder: string | null;
-    seen_at: number;
+    due_at: number;
     /** The run's `Plan` as JSON. */
     plan: string;
     /** The run's `RunProgress` as JSON. */
@@ -116,10 +116,10 @@ export interface TrainingTables {
   /** The latest request of each kind that an admin has made of the trainer. `record` is JSON. */
   trainer_requests: {
     kind: "checkup" | "generation";
-    state: "queued" | "running" | "done" | "failed";
+    state: RunState;
     created_at: number;
-    /** The time of its trainer's last heartbeat. */
-    seen_at: number;
+    holder: string | null;
+    due_at: number;
     record: string;
   };
   alerts: { id: Generated<number>; text: string; created_at: number };

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { newLease } from "../../core/leases.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { alertsAbout, runCheckup } from "../../trainer/evaluation/checkups/checkup.ts";
@@ -56,11 +57,14 @@ test("a request is taken up once, and again after its trainer has died", async (
   const work = vi.fn(async (total) => ({ questions: total }));
   await queueRequest(db, "checkup", 5);
   await expect(queueRequest(db, "checkup", 5)).rejects.toThrow("under way");
-  await db.updateTable("trainer_requests").set({ state: "running", created_at: 1, seen_at: Date.now() }).execute();
+  await db
+    .updateTable("trainer_requests")
+    .set({ state: "running", ...newLease() })
+    .execute();
   await takeUpRequest(db, "checkup", signal, work);
   expect(work).not.toHaveBeenCalled();
 
-  await db.updateTable("trainer_requests").set({ seen_at: 1 }).execute();
+  await db.updateTable("trainer_requests").set({ due_at: 1 }).execute();
   expect(await latestRequest(db, "checkup")).toMatchObject({ stalled: true });
   await Promise.all([takeUpRequest(db, "checkup", signal, work), takeUpRequest(db, "checkup", signal, work)]);
   expect(work).toHaveBeenCalledOnce();

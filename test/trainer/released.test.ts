@@ -40,7 +40,7 @@ const STEP = {
 async function databaseWithRun() {
   const db = await openDatabase(folderWith());
   const standing = { step: 120, alerts: [], gate: GATE, basis: BASIS, schedule: { warmUpSteps: 117, steps: 181 } };
-  const row = { plan: JSON.stringify(PLAN), standing: JSON.stringify(standing), created_at: 1, seen_at: 1 };
+  const row = { plan: JSON.stringify(PLAN), standing: JSON.stringify(standing), created_at: 1, due_at: 1 };
   await db
     .insertInto("runs")
     .values({ ...row, state: "running", active: 1 })

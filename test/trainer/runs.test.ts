@@ -60,7 +60,7 @@ test("a run that is interrupted, cancelled and resumed takes each step once, and
 
   const shutdown = new AbortController();
   afterStep(3, async () => {
-    expect(await acquireRun(db, "another trainer")).toBeUndefined();
+    expect(await acquireRun(db)).toBeUndefined();
     shutdown.abort();
   });
   expect(await work(shutdown.signal)).toMatchObject({
@@ -70,7 +70,7 @@ test("a run that is interrupted, cancelled and resumed takes each step once, and
     // The estimate is kept, but not shown while no trainer works on the run.
     secondsLeft: null,
   });
-  expect((await loadRun(db)).progress.secondsLeft).toEqual(expect.any(Number));
+  expect((await loadRun(db)).progress.endsAt).toEqual(expect.any(Number));
   afterStep(4, () => cancelRun(db));
   expect(await work()).toMatchObject({ state: "cancelled", step: 4, adapter: null });
 
@@ -260,16 +260,6 @@ test("a run without questions says so", async () => {
   world = await trainingWith();
   await world.db.deleteFrom("golden_questions").where("split", "=", "test").execute();
   await queue();
-  expect((await work()).outcome).toMatch(/no test questions.*golden generate/);
+  expect((await work()).outcome).toMatch(/too few questions.*test split/);
   await expect(queue({ rank: 0, colour: "red" })).rejects.toThrow(/rank.*colour/);
-});
-
-test("a run whose teacher writes nothing usable names the teacher as the cause", async () => {
-  world = await trainingWith();
-  await world.db.deleteFrom("golden_questions").execute();
-  const text = JSON.stringify({ questions: [{ source: 1, question: "Vans?", answer: "2" }] });
-  const model = { complete: async () => ({ text, promptTokens: 6000, completionTokens: 10 }) };
-  await queue({ minQuestions: 4 });
-  const { outcome } = await work(undefined, { connectTeacher: async () => ({ model, contextTokens: 1500 }) });
-  expect(outcome).toMatch(/kept 0 of the teacher's 2 drafts.*TEACHER_URL/);
 });

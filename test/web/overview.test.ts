@@ -108,11 +108,13 @@ test("a bot's bad token is named, and so is a bot that has stopped", async () =>
 
 test("a run whose trainer has stopped is named, and leads to its page", async () => {
   const { id } = await queueRun(api.db, { preset: "smoke" }, "admin@corp.example");
-  await acquireRun(api.db, "a trainer");
+  await acquireRun(api.db);
   expect((await api.call("admin", "GET", "/v1/admin/troubles")).body.troubles).toEqual([]);
 
-  const long = Date.now() - HOUR_MS;
-  await api.db.updateTable("runs").set({ seen_at: long, created_at: long }).execute();
+  await api.db
+    .updateTable("runs")
+    .set({ due_at: Date.now() - 1 })
+    .execute();
   await api.presence.clear("trainer", "test");
   await admin.shown("One thing needs your attention");
   await admin.page.getByRole("link", { name: `Go to run ${id}` }).waitFor();

@@ -1,9 +1,9 @@
 // A run's stored outcome says where its adapter stood when the run ended. This view says where it stands now.
 import type { Database } from "../../core/database.ts";
 import type { Settings } from "../../core/settings.ts";
-import type { AdapterView, Registry, RunView } from "../../core/training-schemas.ts";
+import { type AdapterView, isUnderWay, type Registry, type RunView } from "../../core/training-schemas.ts";
 import { BASE, readRegistry } from "../../models/registry.ts";
-import { type Run, viewOf } from "./store.ts";
+import { listRuns, type Run, viewOf, whyNotResumable } from "./store.ts";
 
 /** Stored outcomes hold these words, so they must not change. */
 export const PASSED = {
@@ -33,8 +33,14 @@ export async function currentViewer(
   settings: Pick<Settings, "POSTBAG_MODEL">,
 ): Promise<(run: Run) => RunView> {
   const { live, adapters } = await storedRegistry(db, settings);
+  const [newest] = await listRuns(db, 1);
   return (run) => {
-    const adapter = adapters.find(({ name }) => name === run.progress.adapter);
-    return { ...viewOf(run), ...(adapter && { adapterState: adapter.state, outcome: outcomeNow(run, adapter, live) }) };
+    const view = { ...viewOf(run), resumable: !isUnderWay(run) && !whyNotResumable(run, newest?.id) };
+    const adapter = adapters.find(({ name }) => name === view.adapter);
+    if (!adapter) return view;
+    // A gate calls the base model by its repository.
+    const rival = view.gate && (adapters.find(({ name }) => name === view.gate?.liveModel)?.name ?? BASE);
+    const outcome = outcomeNow(run, adapter, live);
+    return { ...view, adapterState: adapter.state, testedAgainstLive: rival === live, outcome };
   };
 }

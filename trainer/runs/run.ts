@@ -1,17 +1,15 @@
 // A run from start to end: prepare, train, pass the gate, go live.
-import { randomUUID } from "node:crypto";
 import { raiseAlert } from "../../core/alerts.ts";
 import { type Database, isMissingRow } from "../../core/database.ts";
 import { DatabaseDown, rootCause } from "../../core/errors.ts";
+import { LeaseLost, whileHeld } from "../../core/leases.ts";
 import type { Logger } from "../../core/log.ts";
 import type { JobKind } from "../../core/queues.ts";
 import { RunContext, type RunParts } from "./context.ts";
 import { prepare } from "./preparation.ts";
 import { promoteBest } from "./promotion.ts";
-import { acquireRun, endRun, type Run, RunLost, type RunProgress, releaseRun, updateRun } from "./store.ts";
+import { acquireRun, type Run, type RunProgress, releaseRun, updateRun } from "./store.ts";
 import { train } from "./training.ts";
-
-const HEARTBEAT_MS = 1000;
 
 export const RUNS: JobKind<null, void> = { queue: "runs", cure: "The trainer takes it up again by itself." };
 
@@ -42,26 +40,20 @@ export interface Trainer {
 
 /** Works on the active run, unless another trainer does. */
 export async function takeUpRun({ db, openParts, log, signal: shutdown }: Trainer): Promise<void> {
-  const holder = randomUUID();
-  const run = await acquireRun(db, holder);
-  if (!run) return;
-  const stop = new AbortController();
-  const signal = AbortSignal.any([shutdown, stop.signal]);
-  const beat = () => updateRun(db, holder).catch((error) => error instanceof DatabaseDown || stop.abort(error));
-  const heartbeat = setInterval(beat, HEARTBEAT_MS);
-  try {
+  const held = await acquireRun(db);
+  if (!held) return;
+  const { run, holder } = held;
+  async function work(signal: AbortSignal): Promise<Partial<RunProgress>> {
     const parts = await openParts();
-    const ending = await outlastingDeletions(run, () => carryOut(new RunContext(parts, { run, holder, signal, log })));
-    await endRun(db, holder, "done", { ...run.progress, ...ending });
-  } catch (thrown) {
-    const error = stop.signal.reason ?? thrown;
-    if (shutdown.aborted || error instanceof RunLost || error instanceof DatabaseDown)
-      return await releaseRun(db, holder);
+    return outlastingDeletions(run, () => carryOut(new RunContext(parts, { run, holder, signal, log })));
+  }
+  try {
+    const ending = await whileHeld(() => updateRun(db, holder), shutdown, work);
+    await releaseRun(db, holder, { state: "done", progress: { ...run.progress, ...ending } });
+  } catch (error) {
+    if (shutdown.aborted || error instanceof LeaseLost || error instanceof DatabaseDown) return releaseRun(db, holder);
     log.error({ run: run.id, err: error }, "run failed");
-    await endRun(db, holder, "failed", { ...run.progress, outcome: rootCause(error) });
+    await releaseRun(db, holder, { state: "failed", progress: { ...run.progress, outcome: rootCause(error) } });
     await raiseAlert(db, `Run ${run.id} failed. ${rootCause(error)}`);
-  } finally {
-    clearInterval(heartbeat);
-    stop.abort();
   }
 }

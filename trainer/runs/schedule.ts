@@ -70,21 +70,18 @@ export function isValidated(step: number, schedule: Schedule, { validateEvery }:
   return step === phase.end || (phase.method.onPolicy && (step - phase.start) % validateEvery === 0);
 }
 
-/** Estimates from the pace of the steps so far. A phase that has not begun is guessed from the time of an answer. */
-export function secondsLeft(
-  done: StepRecord[],
-  schedule: Schedule,
-  config: TrainingConfig,
-  questions: Questions,
-): number {
+/** When the run will end, by the pace of the steps so far. A phase that has not begun is guessed from the time of an answer. */
+export function endsAt(done: StepRecord[], schedule: Schedule, config: TrainingConfig, questions: Questions): number {
   const answerSeconds = (done.findLast(({ validation }) => validation)?.validation?.medianMs ?? 0) / 1000;
   // At the gate, two models answer every test question.
   let seconds = 2 * answerSeconds * questions.test.length;
+  for (let step = done.length - 1; step <= schedule.steps; step++)
+    if (isValidated(step, schedule, config) && !done[step]?.validation)
+      seconds += answerSeconds * questions.validation.length;
   for (const { method, start, end } of phasesOf(schedule)) {
     const recent = done.filter((record) => record.method === method.name).slice(-RECENT_STEPS);
     const pace = mean(recent.map(({ seconds }) => seconds)) ?? answerSeconds * method.stepCost(config);
-    for (let step = Math.max(done.length, start + 1); step <= end; step++)
-      seconds += pace + (isValidated(step, schedule, config) ? answerSeconds * questions.validation.length : 0);
+    seconds += pace * Math.max(0, end - Math.max(done.length - 1, start));
   }
-  return Math.round(seconds);
+  return Date.now() + Math.round(1000 * seconds);
 }

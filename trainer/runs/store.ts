@@ -1,14 +1,14 @@
-// Runs in the database. A trainer holds a run for as long as its heartbeat goes on; then any other takes over.
+// Runs in the database. One trainer at a time has the lease of the active run.
 import { randomInt } from "node:crypto";
 import type { Selectable } from "kysely";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { acquire, isStalled, released, renew } from "../../core/leases.ts";
 import type { Tables } from "../../core/tables.ts";
 import { isUnderWay, type PresetName, type RunRequest, type RunView } from "../../core/training-schemas.ts";
 import { configOf, PRESETS, type TrainingConfig } from "../config.ts";
 import type { Schedule } from "./schedule.ts";
 
-const ABANDONED_MS = 30_000;
 const WAITING = "waiting for the trainer";
 
 export interface Plan {
@@ -31,8 +31,9 @@ export interface RunProvenance {
   data: { train: number; validation: number; test: number; digest: string };
 }
 
-export interface RunProgress
-  extends Pick<RunView, "doing" | "step" | "secondsLeft" | "alerts" | "gate" | "phases" | "outcome"> {
+export interface RunProgress extends Pick<RunView, "doing" | "step" | "alerts" | "gate" | "phases" | "outcome"> {
+  /** The moment at which it is expected to end. */
+  endsAt?: number | undefined;
   provenance?: RunProvenance;
   schedule?: Schedule;
   adapter: string | null;
@@ -43,7 +44,7 @@ export interface Run {
   id: number;
   state: RunView["state"];
   createdAt: number;
-  seenAt: number;
+  lease: Pick<Tables["runs"], "holder" | "due_at">;
   withdrawn: string | null;
   plan: Plan;
   progress: RunProgress;
@@ -60,22 +61,16 @@ const runFromRow = (row: Selectable<Tables["runs"]>): Run => ({
   state: row.state,
   withdrawn: row.withdrawn,
   createdAt: row.created_at,
-  seenAt: row.seen_at,
+  lease: { holder: row.holder, due_at: row.due_at },
   plan: planFrom(row.plan),
   progress: JSON.parse(row.standing),
 });
 
-export const isAbandoned = ({ seenAt }: Pick<Run, "seenAt">): boolean => seenAt < Date.now() - ABANDONED_MS;
-
-/** A new run gets as long to be taken up as a trainer gets for a heartbeat. */
-const isStalled = ({ state, seenAt, createdAt }: Run): boolean =>
-  isUnderWay({ state }) && isAbandoned({ seenAt: state === "queued" ? createdAt : seenAt });
-
 export function viewOf(run: Run): RunView {
-  const { id, state, createdAt, plan, progress } = run;
-  const { provenance: _, schedule, ...shown } = progress;
-  const stalled = isStalled(run);
-  const isWorkedOn = state === "running" && !stalled;
+  const { id, state, createdAt, lease, plan, progress } = run;
+  const { provenance: _, schedule, endsAt, ...shown } = progress;
+  const stalled = isUnderWay(run) && isStalled(lease);
+  const isWorkedOn = lease.holder !== null && !stalled;
   return {
     run: id,
     state,
@@ -84,7 +79,7 @@ export function viewOf(run: Run): RunView {
     steps: schedule?.steps ?? null,
     ...shown,
     doing: isWorkedOn ? shown.doing : isUnderWay(run) ? WAITING : state,
-    secondsLeft: isWorkedOn ? shown.secondsLeft : null,
+    secondsLeft: isWorkedOn && endsAt ? Math.max(0, Math.ceil((endsAt - Date.now()) / 1000)) : null,
     stalled,
   };
 }
@@ -116,14 +111,13 @@ export async function queueRun(db: Database, request: RunRequest & { preset: Pre
   const progress: RunProgress = {
     doing: WAITING,
     step: 0,
-    secondsLeft: null,
     alerts: [],
     gate: null,
     adapter: null,
     promoted: false,
     outcome: null,
   };
-  const row = { plan: JSON.stringify(plan), standing: JSON.stringify(progress), created_at: Date.now(), seen_at: 0 };
+  const row = { plan: JSON.stringify(plan), standing: JSON.stringify(progress), created_at: Date.now(), ...released() };
   return transact(db, async (db) => {
     await requireIdle(db);
     const inserted = db.insertInto("runs").values({ ...row, state: "queued", active: 1 });
@@ -146,61 +140,55 @@ export function cancelRun(db: Database, id?: number | string): Promise<Run> {
   });
 }
 
-/** Queues the newest run again after a failure or a cancellation. No other run has kept its checkpoints. */
-export function reopenRun(db: Database): Promise<Run> {
+/** Why a run that has ended cannot go on. Only the newest has kept its checkpoints. */
+export function whyNotResumable({ id, state, withdrawn }: Run, newestId: number | undefined): string | null {
+  return withdrawn ?? (state === "done" ? "it is done" : id === newestId ? null : "a later run has begun");
+}
+
+/** Queues a run again after a failure or a cancellation: the one with this id, or else the newest. */
+export function reopenRun(db: Database, id?: number | string): Promise<Run> {
   return transact(db, async (db) => {
     await requireIdle(db);
-    const { id, state, withdrawn, progress } = await loadRun(db);
-    if (state === "done" || withdrawn)
-      throw new PostbagError("conflict", `Run ${id} cannot go on: ${withdrawn ?? "it is done"}. Start a new one.`);
+    const run = await loadRun(db, id);
+    const reason = whyNotResumable(run, (await loadRun(db)).id);
+    if (reason) throw new PostbagError("conflict", `Run ${run.id} cannot go on: ${reason}. Start a new one.`);
+    const standing = JSON.stringify({ ...run.progress, outcome: null });
     await db
       .updateTable("runs")
-      .set({ state: "queued", active: 1, seen_at: 0, standing: JSON.stringify({ ...progress, outcome: null }) })
-      .where("id", "=", id)
+      .set({ state: "queued", active: 1, ...released(), standing })
+      .where("id", "=", run.id)
       .execute();
-    return loadRun(db, id);
+    return loadRun(db, run.id);
   });
 }
 
 /** Takes the active run, unless another trainer is working on it. */
-export async function acquireRun(db: Database, holder: string): Promise<Run | undefined> {
-  const row = await db
-    .updateTable("runs")
-    .set({ state: "running", holder, seen_at: Date.now() })
-    .where("active", "=", 1)
-    .where("seen_at", "<", Date.now() - ABANDONED_MS)
-    .returningAll()
-    .executeTakeFirst();
-  return row && runFromRow(row);
+export async function acquireRun(db: Database): Promise<{ run: Run; holder: string } | undefined> {
+  const [row] = await acquire(db, "runs", (where) => where("active", "=", 1), { state: "running" });
+  if (!row) return undefined;
+  const run = runFromRow(row);
+  // An estimate from before an interruption no longer holds.
+  run.progress.endsAt = undefined;
+  await renew(db, "runs", { holder: row.holder }, { standing: JSON.stringify(run.progress) });
+  return { run, holder: row.holder };
 }
 
-export async function releaseRun(db: Database, holder: string): Promise<void> {
-  await db.updateTable("runs").set({ holder: null, seen_at: 0 }).where("holder", "=", holder).execute();
-}
-
-export class RunLost extends Error {}
-
-/** Stores a run's progress and renews the trainer's hold. Throws if the run was cancelled, taken over or withdrawn. */
+/** Stores a run's progress and renews the trainer's lease. Throws if the run was cancelled, taken over or withdrawn. */
 export async function updateRun(db: Database, holder: string, progress?: RunProgress): Promise<void> {
-  const row = await db
-    .updateTable("runs")
-    .set({ seen_at: Date.now(), standing: progress && JSON.stringify(progress) })
-    .where("holder", "=", holder)
-    .returning("withdrawn")
-    .executeTakeFirst();
-  if (!row) throw new RunLost();
-  if (row.withdrawn) throw new PostbagError("conflict", `It was stopped, because ${row.withdrawn}.`);
+  const { withdrawn } = await renew(db, "runs", { holder }, { standing: progress && JSON.stringify(progress) });
+  if (withdrawn) throw new PostbagError("conflict", `It was stopped, because ${withdrawn}.`);
 }
 
-export async function endRun(
+/** Gives up the lease, if this trainer still has it. With an `ending` the run is over; without one, another takes it up. */
+export async function releaseRun(
   db: Database,
   holder: string,
-  state: "done" | "failed",
-  progress: RunProgress,
+  ending?: { state: "done" | "failed"; progress: RunProgress },
 ): Promise<void> {
+  const ended = ending && { state: ending.state, active: null, standing: JSON.stringify(ending.progress) };
   await db
     .updateTable("runs")
-    .set({ state, active: null, holder: null, standing: JSON.stringify(progress) })
+    .set({ ...released(), ...ended })
     .where("holder", "=", holder)
     .execute();
 }

@@ -9,7 +9,7 @@ import { alertsFor, hasRegressed, mismatchTolerance } from "./alerts.ts";
 import { checkpointName, removeCheckpoints, saveBatch } from "./checkpoints.ts";
 import type { RunContext } from "./context.ts";
 import { runEpisodesOf, saveRunEpisode } from "./episodes.ts";
-import { examplesFor, isValidated, phaseAt, secondsLeft } from "./schedule.ts";
+import { endsAt, examplesFor, isValidated, phaseAt } from "./schedule.ts";
 import { bestStep } from "./selection.ts";
 import { type StepRecord, saveStep, stepsOf } from "./steps.ts";
 import type { RunProvenance } from "./store.ts";
@@ -56,6 +56,7 @@ export async function train(
     const [done, history] = [await stepsOf(db, run.id), await runEpisodesOf(db, run.id, "rollout")];
 
     while (!run.progress.alerts.length) {
+      await context.record({ endsAt: endsAt(done, schedule, config, questions) });
       // 1. Validate the newest checkpoint if that is due, and stop if the run has gone wrong or is finished.
       const last = done.at(-1) as StepRecord;
       if (!last.validation && isValidated(last.step, schedule, config))
@@ -115,7 +116,7 @@ export async function train(
       const messageIds = prepared.trainedOn.flatMap(({ shown }) => shown.map(({ id }) => id));
       done.push(record);
       history.push(...episodes);
-      await context.record({ step, secondsLeft: secondsLeft(done, schedule, config, questions) }, async (db) => {
+      await context.record({ step }, async (db) => {
         await saveStep(db, run.id, record);
         for (const episode of episodes) await saveRunEpisode(db, run.id, "rollout", episode);
         await noteTrainedOn(db, run.id, { mailboxIds: [], messageIds });

@@ -1,30 +1,14 @@
-// Workers take turns with the parts of imports. Whoever holds a part keeps its lease by moving `due_at` on.
-import { randomUUID } from "node:crypto";
+// Workers take turns with the parts of imports, each under a lease.
 import { type Selectable, sql, type Updateable } from "kysely";
 import type { Database } from "../../../core/database.ts";
+import { acquire, renew } from "../../../core/leases.ts";
 import type { Tables } from "../../../core/tables.ts";
-
-export const LEASE_MS = 30_000;
 
 export type Part = Selectable<Tables["import_parts"]> & { holder: string };
 export type Import = Selectable<Tables["imports"]>;
 
-/** The part has passed to another worker, or its import has been paused or removed. */
-export class PartLost extends Error {}
-
-export async function updatePart(
-  db: Database,
-  { id, holder }: Part,
-  changes: Updateable<Tables["import_parts"]>,
-): Promise<void> {
-  const updated = await db
-    .updateTable("import_parts")
-    .set(changes)
-    .where("id", "=", id)
-    .where("holder", "=", holder)
-    .executeTakeFirst();
-  if (!updated.numUpdatedRows) throw new PartLost();
-}
+export const updatePart = (db: Database, { id, holder }: Part, changes?: Updateable<Tables["import_parts"]>) =>
+  renew(db, "import_parts", { id, holder }, changes);
 
 /** A paused tenant still follows its directory, for the leavers. */
 export const dueParts = (db: Database) =>
@@ -47,10 +31,8 @@ export async function claimPart(db: Database): Promise<Part | undefined> {
     .orderBy("due_at")
     .orderBy("import_parts.id")
     .limit(1);
-  return (await db
-    .updateTable("import_parts")
-    .set(({ eb }) => ({ holder: randomUUID(), due_at: Date.now() + LEASE_MS, attempts: eb("attempts", "+", 1) }))
-    .where("id", "in", due)
-    .returningAll()
-    .executeTakeFirst()) as Part | undefined;
+  const [part] = await acquire(db, "import_parts", (where) => where("id", "in", due), {
+    attempts: (eb) => eb("attempts", "+", 1),
+  });
+  return part;
 }

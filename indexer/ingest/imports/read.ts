@@ -7,7 +7,7 @@ import type { Tenancy } from "../tenants/directory.ts";
 import { Batch } from "./batch.ts";
 import { heldTargets } from "./mailboxes.ts";
 import { ImportOptions, isInExcludedFolder } from "./options.ts";
-import { type Import, LEASE_MS, type Part, updatePart } from "./parts.ts";
+import { type Import, type Part, updatePart } from "./parts.ts";
 import { sumOf, type Tally } from "./tally.ts";
 
 export interface Importer extends Originals {
@@ -44,8 +44,8 @@ export async function readFeed(
     const position = JSON.stringify(cursor);
     await batch.upload();
     await transact(db, async (db) => {
-      const progress = position !== part.cursor && { cursor: position, attempts: 1 };
-      await updatePart(db, part, { due_at: Date.now() + LEASE_MS, ...progress });
+      const progress = position === part.cursor ? {} : { cursor: position, attempts: 1 };
+      await updatePart(db, part, progress);
       tally = sumOf([tally, await batch.store(db, part.id)]);
       await updatePart(db, part, { tally: JSON.stringify(tally) });
       Object.assign(part, progress);

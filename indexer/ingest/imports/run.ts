@@ -2,18 +2,18 @@
 import { raiseAlert } from "../../../core/alerts.ts";
 import { type Database, transact } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
+import { LeaseLost, released, whileHeld } from "../../../core/leases.ts";
 import type { JobKind } from "../../../core/queues.ts";
 import { Pause, TurnOver } from "../feeds/feed.ts";
 import { feedFor, type Work } from "../feeds/feeds.ts";
 import { syncDirectory } from "../tenants/directory.ts";
 import { openTenant } from "../tenants/vendors.ts";
 import { alertOfItems, alertOfStop, countNews } from "./alerts.ts";
-import { claimPart, type Import, LEASE_MS, type Part, PartLost, updatePart } from "./parts.ts";
+import { claimPart, type Import, type Part, updatePart } from "./parts.ts";
 import { type Importer, readFeed } from "./read.ts";
 
 export type { Importer };
 
-const RENEW_MS = 5000;
 /** After this many tries in a row that stored nothing, a source waits for its next turn and an import gives up. */
 const MAX_ATTEMPTS = 3;
 const RETRY_MS = 2000;
@@ -87,7 +87,7 @@ function finishPart(db: Database, part: Part, imported: Import, knownFailures: n
     const now = Date.now();
     const retryAt = pausedUntil ?? now + RETRY_MS;
     if (failure && retryAt <= now + BRIEF_PAUSE_MS && part.attempts < MAX_ATTEMPTS)
-      return updatePart(db, part, { holder: null, due_at: retryAt });
+      return void (await updatePart(db, part, { holder: null, due_at: retryAt }));
     const wait = every_seconds && Math.max(1000 * every_seconds, failure ? backoffMs(part, imported) : 0);
     // A pause must not hide the failure that follows it.
     const isNewFailure = failure && (!part.error || (!pausedUntil && part.error.includes(GOES_ON)));
@@ -113,9 +113,6 @@ export async function takeUpPart(importer: Importer): Promise<boolean> {
   const { db } = importer;
   const part = await transact(db, claimPart);
   if (!part) return false;
-  const lost = new AbortController();
-  const renew = () => updatePart(db, part, { due_at: Date.now() + LEASE_MS }).catch((error) => lost.abort(error));
-  const renewing = setInterval(renew, RENEW_MS);
   try {
     const imported = await db
       .selectFrom("imports")
@@ -123,14 +120,12 @@ export async function takeUpPart(importer: Importer): Promise<boolean> {
       .where("id", "=", part.import_id)
       .executeTakeFirstOrThrow();
     const knownFailures = imported.every_seconds ? await countNews(db, part) : 0;
-    const signal = AbortSignal.any([importer.signal, lost.signal]);
-    const stop = await workOn({ ...importer, signal }, part, imported).catch(stopFor);
-    if (importer.signal.aborted) await updatePart(db, part, { holder: null, due_at: 0, attempts: 0 });
+    const work = (signal: AbortSignal) => workOn({ ...importer, signal }, part, imported);
+    const stop = await whileHeld(() => updatePart(db, part), importer.signal, work).catch(stopFor);
+    if (importer.signal.aborted) await updatePart(db, part, { ...released(), attempts: 0 });
     else await finishPart(db, part, imported, knownFailures, stop);
   } catch (error) {
-    if (!(error instanceof PartLost)) throw error;
-  } finally {
-    clearInterval(renewing);
+    if (!(error instanceof LeaseLost)) throw error;
   }
   return true;
 }

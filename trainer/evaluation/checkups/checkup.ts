@@ -36,7 +36,7 @@ export async function evaluate(
     const { grade } = metricsOf(
       episode,
       example,
-      await judgeEpisode(parts.judge, episode, example.expected?.answer ?? null),
+      await judgeEpisode(parts.judge, episode, example.expected?.answer ?? null, example),
     );
     if (grade) grades.push([example.id, grade]);
     times.push(episode.ms);
