@@ -22,7 +22,7 @@ export const csrfTokenOf = (cookie: string): string => hashToken(`csrf ${cookie}
  * - `bot`: only a bot, for a user
  * - `service`: a bot in its own name
  * - `operator`: an admin, or a bot for one
- * - `admin`: only an admin's own token or console session
+ * - `admin`: only an admin's own token or session
  * - `guarded`: as `admin`, but no session that began in chat, so that the service token can never make users or
  *   tokens, or delete mail
  */
@@ -32,7 +32,7 @@ export const isAdminOnly = (access: Access): boolean => ["operator", "admin", "g
 
 export interface Caller {
   via: "api" | "chat" | "console";
-  /** Whether the caller is a bot, or a console session whose sign-in link a bot fetched. */
+  /** Whether the caller is a bot, or a session whose sign-in link a bot fetched. */
   fromChat: boolean;
   /** Missing if a bot or the OpenID provider speaks for someone who has no account. */
   user: User | undefined;
@@ -54,8 +54,10 @@ async function identifySession(db: Database, request: Request): Promise<Caller |
   const cookie = await cookieOf(db, request);
   const session = cookie && (await sessionOf(db, cookie));
   if (!session) return undefined;
-  if (!isSameToken(request.get(CSRF_HEADER) ?? "", csrfTokenOf(cookie)))
-    throw new PostbagError("forbidden", "This request does not come from the console. Load the page again.");
+  // A browser streams a download to disk only if it follows a link, which can carry no header.
+  const token = request.get(CSRF_HEADER) ?? (request.method === "GET" ? `${request.query.csrf}` : "");
+  if (!isSameToken(token, csrfTokenOf(cookie)))
+    throw new PostbagError("forbidden", "This request does not come from the web app. Load the page again.");
   return { ...session, via: "console", name: session.user.email };
 }
 

@@ -25,8 +25,11 @@ export const GroupRow = z.object({
 });
 export type GroupRow = z.output<typeof GroupRow>;
 
+const CHANGES = ["newly wrong", "no longer right", "no longer wrong", "newly right"] as const;
+
 export const ChangeRow = z.object({
   episode: z.string(),
+  change: z.enum(CHANGES),
   nowRight: z.boolean(),
   question: Question,
   text: z.object({ golden: z.string().nullable(), before: z.string(), after: z.string() }).nullable(),
@@ -47,22 +50,22 @@ export async function goldenAnswerOf(db: Database, id: string): Promise<string |
   return (JSON.parse(row?.golden ?? "null") as Expectation | null)?.answer ?? null;
 }
 
-const isRight = ({ metrics }: RunEpisode): boolean => metrics.grade === "right";
+const asLabel = (column: number | null = null): boolean | null => (column === null ? null : Boolean(column));
 
-/** The grade of what the asker got, or would have got by a reviewer's labels. */
-export async function labelledGrade(db: Database, { episodeId, metrics }: RunEpisode): Promise<Grade | null> {
+/** An episode's stored verdict, a person's labels on it, and the grade that they come to for what the model said. */
+export async function judgementOf(db: Database, { episodeId, metrics }: RunEpisode) {
   const row = await db
-    .selectFrom("labels")
-    .innerJoin("verdicts", "verdicts.episode_id", "labels.episode_id")
-    .select(["correct", "supported", "verdict"])
-    .where("labels.episode_id", "=", episodeId)
+    .selectFrom("verdicts")
+    .leftJoin("labels", "labels.episode_id", "verdicts.episode_id")
+    .select(["verdict", "correct", "supported"])
+    .where("verdicts.episode_id", "=", episodeId)
     .executeTakeFirst();
-  if (!row) return metrics.grade;
-  const judged: Verdict = JSON.parse(row.verdict);
-  const isOverruled = row.supported !== null && Boolean(row.supported) !== judged.supported;
-  if (isOverruled ? judged.supported : metrics.grade === "unknown") return "unknown";
-  if (!isOverruled && row.correct === null) return metrics.grade;
-  return (row.correct ?? judged.correct) ? "right" : "wrong";
+  const verdict: Verdict | null = JSON.parse(row?.verdict ?? "null");
+  const [label, supportLabel] = [asLabel(row?.correct), asLabel(row?.supported)];
+  // The judge has nothing to read where the model gave no answer.
+  const isJudged = verdict && metrics.words !== undefined;
+  const grade: Grade | null = isJudged ? ((label ?? verdict.correct) ? "right" : "wrong") : metrics.grade;
+  return { verdict, label, supportLabel, grade };
 }
 
 async function questionOf(db: Database, viewer: ReviewAccess, id: string): Promise<string | null> {
@@ -87,12 +90,12 @@ export async function listGroups(db: Database, viewer: ReviewAccess, run: number
   for (const { step, exercise_id } of groups) {
     const rollouts = await runEpisodesOf(db, run, "rollout", { step, exampleId: exercise_id });
     const [all, episode] = [rollouts.map(({ metrics }) => metrics), rollouts[0]?.episodeId ?? ""];
-    const grades = await Promise.all(rollouts.map((rollout) => labelledGrade(db, rollout)));
+    const grades = await Promise.all(rollouts.map((rollout) => judgementOf(db, rollout)));
     listed.push({
       episode,
       step,
       rollouts: all.length,
-      right: grades.filter((grade) => grade === "right").length,
+      right: grades.filter(({ grade }) => grade === "right").length,
       reward: mean(all.map(({ reward }) => reward ?? undefined)),
       flat: all.every(({ advantage }) => !advantage),
       question: await questionOf(db, viewer, episode),
@@ -105,17 +108,24 @@ export const ChangesWanted = z.object({
   each: z.coerce.number().int().min(1).max(1e6).optional().describe("At most this many of each kind of change."),
 });
 
-async function changeOf(db: Database, viewer: ReviewAccess, [live, candidate]: [RunEpisode, RunEpisode]) {
+function changeOf([live, candidate]: [RunEpisode, RunEpisode]): ChangeRow["change"] | undefined {
+  const [before, after] = [live.metrics.grade, candidate.metrics.grade];
+  if (before === after) return undefined;
+  if (after === "unknown") return before === "right" ? "no longer right" : "no longer wrong";
+  return after === "right" ? "newly right" : "newly wrong";
+}
+
+async function wordingOf(db: Database, viewer: ReviewAccess, [live, candidate]: [RunEpisode, RunEpisode]) {
   const after = await episodeOf(db, candidate.episodeId);
   const text = await viewer.text(textSourceOf(after), async () => ({
     golden: await goldenAnswerOf(db, after.id),
     before: (await episodeOf(db, live.episodeId)).delivered.answer,
     after: after.delivered.answer,
   }));
-  return { episode: after.id, nowRight: isRight(candidate), question: text && after.question, text };
+  return { episode: after.id, question: text && after.question, text };
 }
 
-/** The gate's questions that the candidate newly gets wrong, and then those that it newly gets right. */
+/** The gate's questions on which the two models' grades differ, the worst changes first. */
 export async function listChanges(
   db: Database,
   viewer: ReviewAccess,
@@ -127,10 +137,9 @@ export async function listChanges(
     candidate: await runEpisodesOf(db, run, "gate-candidate"),
   });
   const changes: ChangeRow[] = [];
-  for (const nowRight of [false, true]) {
-    const turned = pairs.filter(([before, after]) => isRight(before) !== nowRight && isRight(after) === nowRight);
-    for (const pair of turned.slice(0, each)) changes.push(await changeOf(db, viewer, pair));
-  }
+  for (const change of CHANGES)
+    for (const pair of pairs.filter((pair) => changeOf(pair) === change).slice(0, each))
+      changes.push({ ...(await wordingOf(db, viewer, pair)), change, nowRight: change === "newly right" });
   return changes;
 }
 

@@ -5,7 +5,7 @@ import { SearchResult } from "../../core/mail-schemas.ts";
 import { MAX_QUESTION_CHARACTERS } from "../../core/schemas.ts";
 import { pacer } from "../../indexer/retrieval/pacing.ts";
 import { isSupported, mailsOf } from "../../trainer/evaluation/golden/support.ts";
-import type { GoldenQuestion } from "../../trainer/evaluation/questions.ts";
+import { GoldenQuestion } from "../../trainer/evaluation/questions.ts";
 import { latestRequest } from "../../trainer/requests.ts";
 import { digestOf } from "../../trainer/versions.ts";
 import { Page, type ReviewAccess, type TextSource } from "./access.ts";
@@ -27,6 +27,7 @@ export const GoldenRow = z.object({
       passages: z.array(z.string()),
       sources: z.array(SearchResult),
       supported: z.boolean().describe("Whether the words of its mail support the answer."),
+      record: GoldenQuestion.describe("The question as a file holds it, which can be uploaded again."),
       version: z.string().describe("For an edit to name."),
     })
     .nullable()
@@ -61,7 +62,7 @@ async function textOf(db: Database, mailboxId: number, record: string): Promise<
   const sources = passagesOf(question, answer, mails);
   const supported = await isSupported({ db }, golden, mails);
   const passages = sources.map(({ passage }) => passage);
-  return { question, answer, askedOn, passages, sources, supported, version: digestOf(record) };
+  return { question, answer, askedOn, passages, sources, supported, record: golden, version: digestOf(record) };
 }
 
 export async function listGoldenRows(

@@ -4,12 +4,12 @@ import type { Database } from "../../core/database.ts";
 import { type Purpose, type RunEpisode, runEpisodesOf } from "../../trainer/runs/episodes.ts";
 import type { ReviewAccess } from "./access.ts";
 import { ConversationTurn, conversationOf, ownMessages } from "./conversation.ts";
-import { episodeOf, goldenAnswerOf, labelledGrade, noSuchEpisode, textSourceOf } from "./episodes.ts";
+import { episodeOf, goldenAnswerOf, judgementOf, noSuchEpisode, textSourceOf } from "./episodes.ts";
 
 export const RolloutView = z.object({
   id: z.string(),
   model: z.string(),
-  grade: z.string().nullable(),
+  grade: z.string().nullable().describe("Of what the model said, by the verdict or a person's label."),
   verdict: z.object({ correct: z.boolean(), supported: z.boolean() }).nullable(),
   label: z.boolean().nullable().describe("Whether a person has found it right."),
   supportLabel: z.boolean().nullable().describe("Whether a person has found it supported."),
@@ -45,28 +45,17 @@ export const GroupView = z.object({
 });
 export type GroupView = z.output<typeof GroupView>;
 
-const asLabel = (column: number | null = null): boolean | null => (column === null ? null : Boolean(column));
-
 async function viewRollout(db: Database, viewer: ReviewAccess, rollout: RunEpisode): Promise<RolloutView> {
   const { episodeId: id, metrics } = rollout;
   const episode = await episodeOf(db, id);
-  const judged = await db
-    .selectFrom("verdicts")
-    .leftJoin("labels", "labels.episode_id", "verdicts.episode_id")
-    .select(["verdict", "correct", "supported"])
-    .where("verdicts.episode_id", "=", id)
-    .executeTakeFirst();
   const beaten = await db.selectFrom("choices").select("worse_id").where("better_id", "=", id).execute();
   return {
     id,
     model: episode.model,
-    grade: await labelledGrade(db, rollout),
+    ...(await judgementOf(db, rollout)),
     reward: metrics.reward,
     advantage: metrics.advantage ?? null,
     terms: metrics.terms,
-    verdict: JSON.parse(judged?.verdict ?? "null"),
-    label: asLabel(judged?.correct),
-    supportLabel: asLabel(judged?.supported),
     beats: beaten.map(({ worse_id }) => worse_id),
     tools: episode.turns.map(({ tool }) => tool),
     canBeLabelled: Boolean(episode.said?.text && (await goldenAnswerOf(db, id))),

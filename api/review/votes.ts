@@ -5,6 +5,7 @@ import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";
 import { SearchResult } from "../../core/mail-schemas.ts";
+import { VOTE_USES, type VoteUse } from "../../core/next-run.ts";
 import { loadMessages } from "../../indexer/message.ts";
 import { noSuchTask } from "../../trainer/feedback/reviews.ts";
 import { canLearnFromUpvote, versionOfTask } from "../../trainer/feedback/tasks.ts";
@@ -23,6 +24,9 @@ export const VoteRow = z.object({
     .nullable()
     .describe("The trainer has yet to make the task, or to check its correction."),
   unused: z.enum(["not opted in", "test split", "no answer"]).nullable().describe("Why the vote gives no task."),
+  use: z
+    .object({ name: z.enum(Object.keys(VOTE_USES) as VoteUse[]), words: z.string() })
+    .describe("What a run that started now would do with it."),
   text: z
     .object({
       question: z.string(),
@@ -88,7 +92,7 @@ export async function listVotes(
   db: Database,
   viewer: ReviewAccess,
   { limit, offset }: Page,
-  hasTrainer: boolean,
+  { hasTrainer, uses }: { hasTrainer: boolean; uses: Map<string, VoteUse> },
 ): Promise<VoteRow[]> {
   const listed: VoteRow[] = [];
   for (const row of await votesWithTasks(db)
@@ -102,6 +106,7 @@ export async function listVotes(
     const task = kind && state && { kind, state };
     const unused = task ? null : await whyUnused(db, episode, row);
     const isWaiting = state === "unchecked" || (unused === "test split" && (await hasUnhandledEvent(db, episode_id)));
+    const use = uses.get(episode_id) ?? "noTask";
     listed.push({
       episode: episode_id,
       at: new Date(created_at).toISOString(),
@@ -109,6 +114,7 @@ export async function listVotes(
       task,
       waiting: isWaiting ? (hasTrainer ? "under way" : "no trainer") : null,
       unused: isWaiting ? null : unused,
+      use: { name: use, words: VOTE_USES[use] },
       text: await viewer.text({ mailboxIds: episode.scope.mailboxIds, isTraining: task !== null }, () =>
         textOf(db, episode, row),
       ),

@@ -1,11 +1,9 @@
 import { z } from "zod";
-import { findEpisode } from "../../agent/episodes.ts";
 import { Overview } from "../../core/chat-schemas.ts";
 import { parse } from "../../core/parse.ts";
 import { defineTerm, GlossaryEntry, listGlossary, removeTerm } from "../../indexer/directory/glossary.ts";
 import { listMailboxes, MailboxSummary } from "../../indexer/mailboxes.ts";
 import { setConsent } from "../../trainer/consent.ts";
-import { recordChoice } from "../../trainer/feedback/preference/pairs.ts";
 import { currentViewer } from "../../trainer/runs/current-view.ts";
 import { listRuns } from "../../trainer/runs/store.ts";
 import { votesSinceLastRun } from "../../trainer/runs/triggers.ts";
@@ -71,21 +69,5 @@ export const ADMIN_ROUTES = [
     access,
     input: z.object({ optedIn: z.boolean() }),
     handle: ({ archive: { db }, params, input }) => setConsent(db, params.mailbox, input.optedIn),
-  }),
-  route({
-    method: "post",
-    path: "/v1/admin/preferences",
-    summary: "Choose the better of two answers to one question",
-    access,
-    input: z.object({ better: z.string(), worse: z.string() }),
-    async handle({ archive: { db }, input: { better, worse }, withReviewAccess }) {
-      await withReviewAccess("two answers", async (access) => {
-        for (const id of [better, worse]) {
-          const episode = (await findEpisode(db, id))?.episode;
-          if (episode) access.require({ mailboxIds: episode.scope.mailboxIds, isTraining: true });
-        }
-      });
-      await recordChoice(db, better, worse);
-    },
   }),
 ];

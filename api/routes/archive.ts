@@ -1,16 +1,19 @@
 import { z } from "zod";
 import { Deletion, deleteMail, deleteMailbox, deletePerson } from "../../accounts/erasure/deletions.ts";
 import { Confirmation, confirmRestore, Hold, Keeping, setHold, setKeeping } from "../../accounts/erasure/keeping.ts";
-import { Email } from "../../accounts/users.ts";
+import { isOnlyAdmin } from "../../accounts/rights.ts";
+import { Email, LastAdmin } from "../../accounts/users.ts";
 import { parse } from "../../core/parse.ts";
 import { unconfirmedRestore } from "../../indexer/keeping.ts";
 import { route } from "../route.ts";
+import { EXPORT_ROUTES } from "./export.ts";
 import { IMPORT_ROUTES } from "./imports.ts";
 import { SOURCE_ROUTES } from "./sources.ts";
 
 export const ARCHIVE_ROUTES = [
   ...IMPORT_ROUTES,
   ...SOURCE_ROUTES,
+  ...EXPORT_ROUTES,
   route({
     method: "put",
     path: "/v1/admin/mailboxes/{mailbox}/keeping",
@@ -66,6 +69,10 @@ export const ARCHIVE_ROUTES = [
     summary: "Delete a person's account, their questions, and the mail that they sent",
     access: "guarded",
     output: Deletion,
-    handle: ({ archive: { db }, params }) => deletePerson(db, parse(Email, params.email, "The person")),
+    async handle({ archive: { db }, params }) {
+      const email = parse(Email, params.email, "The person");
+      if (await isOnlyAdmin(db, email)) throw new LastAdmin(email);
+      return deletePerson(db, email);
+    },
   }),
 ];

@@ -102,7 +102,7 @@ export const PEOPLE_ROUTES = [
   route({
     method: "delete",
     path: "/v1/admin/users/{email}/tokens",
-    summary: "End a user's tokens, console sessions and chat links, and those that were made with them",
+    summary: "End a user's tokens, sessions and chat links, and those that were made with them",
     access,
     handle: async ({ archive: { db }, actor, params }) => void (await revokeCredentials(db, params.email, actor)),
   }),

@@ -1,7 +1,7 @@
-// What the console shows, beyond what commands and bots need.
+// What the web app shows, beyond what commands and bots need.
 import { z } from "zod";
 import { labelEpisode } from "../../trainer/evaluation/judge/labels.ts";
-import { takeChoiceBack } from "../../trainer/feedback/preference/pairs.ts";
+import { recordChoice, takeChoiceBack } from "../../trainer/feedback/preference/pairs.ts";
 import { curvesOf, promptedBaseline } from "../../trainer/runs/report.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
 import { loadRun } from "../../trainer/runs/store.ts";
@@ -10,7 +10,7 @@ import { Page, rowsOf } from "../review/access.ts";
 import * as episodes from "../review/episodes.ts";
 import { GroupView, viewGroup } from "../review/group.ts";
 import { Usage, usageOf } from "../review/usage.ts";
-import { route } from "../route.ts";
+import { type Call, route } from "../route.ts";
 import { GOLDEN_ROUTES } from "./golden.ts";
 import { REQUEST_ROUTES } from "./requests.ts";
 import { VOTE_ROUTES } from "./votes.ts";
@@ -28,6 +28,18 @@ export const Curves = z.object({
   prompted: z.record(z.string(), z.number()).describe("The base model on the validation questions, by measure."),
 });
 export type Curves = z.output<typeof Curves>;
+
+const Choice = z.object({ better: z.string(), worse: z.string() });
+
+async function changeChoice(
+  { archive: { db }, input: { better, worse }, withReviewAccess }: Call<string, z.output<typeof Choice>, "admin">,
+  change: typeof recordChoice,
+): Promise<void> {
+  await withReviewAccess("two answers", async (viewer) => {
+    for (const id of [better, worse]) viewer.require(episodes.textSourceOf(await episodes.episodeOf(db, id)));
+  });
+  await change(db, better, worse);
+}
 
 export const REVIEW_ROUTES = [
   route({
@@ -94,7 +106,7 @@ export const REVIEW_ROUTES = [
   route({
     method: "get",
     path: "/v1/admin/runs/{id}/changes",
-    summary: "The gate's questions that a run's candidate newly gets right or wrong",
+    summary: "The gate's questions on which a run's candidate does better or worse",
     access,
     input: episodes.ChangesWanted,
     output: rowsOf(episodes.ChangeRow),
@@ -130,17 +142,20 @@ export const REVIEW_ROUTES = [
     },
   }),
   route({
+    method: "post",
+    path: "/v1/admin/preferences",
+    summary: "Choose the better of two answers to one question",
+    access,
+    input: Choice,
+    handle: (call) => changeChoice(call, recordChoice),
+  }),
+  route({
     method: "delete",
     path: "/v1/admin/preferences",
     summary: "Take back a choice between two answers",
     access,
-    input: z.object({ better: z.string(), worse: z.string() }),
-    async handle({ archive: { db }, input: { better, worse }, withReviewAccess }) {
-      await withReviewAccess("two answers", async (viewer) => {
-        for (const id of [better, worse]) viewer.require(episodes.textSourceOf(await episodes.episodeOf(db, id)));
-      });
-      await takeChoiceBack(db, better, worse);
-    },
+    input: Choice,
+    handle: (call) => changeChoice(call, takeChoiceBack),
   }),
   ...GOLDEN_ROUTES,
   ...REQUEST_ROUTES,

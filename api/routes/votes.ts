@@ -1,6 +1,7 @@
 // Votes and their tasks, as reviewers see and change them.
 import { z } from "zod";
 import { amendTask, setTaskRejected } from "../../trainer/feedback/reviews.ts";
+import { voteUses } from "../../trainer/runs/next-run.ts";
 import { Page, rowsOf } from "../review/access.ts";
 import { RightAnswer, Version } from "../review/golden-edits.ts";
 import { listUnanswered, listVotes, requireAccessToTask, UnansweredRow, VoteRow } from "../review/votes.ts";
@@ -19,9 +20,10 @@ export const VOTE_ROUTES = [
     access,
     input: Page,
     output: rowsOf(VoteRow),
-    async handle({ archive: { db }, presence, input, withReviewAccess }) {
+    async handle({ archive: { db }, settings, models, presence, input, withReviewAccess }) {
       const hasTrainer = Boolean(await presence?.count("trainer"));
-      return { rows: await withReviewAccess("votes", (viewer) => listVotes(db, viewer, input, hasTrainer)) };
+      const uses = await voteUses({ db, settings, models });
+      return { rows: await withReviewAccess("votes", (viewer) => listVotes(db, viewer, input, { hasTrainer, uses })) };
     },
   }),
   route({

@@ -151,7 +151,7 @@ test("the teacher writes questions, from opted-in mail only", async () => {
   await ui.shown("No mailbox is opted in");
   await ui.admin("PUT", "mailboxes/owen/training", { optedIn: true });
   const question = "Who did Ann tell me signed the order after the deposit?";
-  api.model.script({ questions: [{ source: 1, question, answer: "Colm Whitaker" }] }, { answer: "Colm Whitaker" });
+  api.model.script({ questions: [{ kind: "lookup", sources: [1], question, answer: "Colm Whitaker" }] }, { answer: "Colm Whitaker" });
   await ui.press("Write them");
   await ui.shown("It has now read all the opted-in mail");
   await row(question).waitFor();

@@ -13,6 +13,7 @@ const HEADINGS = {
   answer: ["golden answer", "expected answer"],
   sources: ["source", "message ids", "message id"],
   query_date: ["as of"],
+  time_zone: [],
   kind: [],
   must: [],
   max_words: [],
@@ -50,10 +51,17 @@ function listsIn(field: string, text: string, separator: RegExp): unknown {
 const idOf = (...parts: string[]): string =>
   `q-${createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 12)}`;
 
+/** An export puts an apostrophe before a cell that a spreadsheet would take for a formula. */
+const unescaped = <Row extends Record<string, string | undefined>>(row: Row): Row =>
+  Object.fromEntries(
+    Object.entries(row).map(([field, cell]) => [field, cell?.replace(/^'(?='*\s*[=+\-@＝＋－＠])/, "")]),
+  ) as Row;
+
 /** Each row in the shape of a line of JSON. */
 export async function readQuestionTable(name: string, bytes: Buffer): Promise<RowFile<unknown>> {
   const table = await readTable(name, bytes, { headings: HEADINGS, required: ["mailbox", "question"] });
-  return mapRows(table, ({ mailbox = "", question = "", answer, ...cells }) => {
+  return mapRows(table, (row) => {
+    const { mailbox = "", question = "", answer, ...cells } = unescaped(row);
     const { id, sources, must, query_date, max_words, history } = cells;
     return {
       ...Object.fromEntries(Object.entries(cells).filter(([, text]) => text)),

@@ -8,7 +8,7 @@ import { readBytes, readTextFile, utf8Of } from "../../core/text-file.ts";
 import { IsoDate, TimeZone } from "../../core/time.ts";
 
 /** People leave the quotation marks off a figure. */
-const Text = z.union([z.string(), z.number().transform(String)], "must be text");
+const Text = z.union([z.string(), z.number().transform(String).pipe(z.string())], "must be text");
 
 /** docs/evaluation.md describes the fields. */
 export const GoldenQuestion = z.object({

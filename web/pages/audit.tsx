@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AuditEntry } from "../../accounts/audit.ts";
-import { Choice, Field, Form } from "../parts/actions.tsx";
+import { Choice, Field, Form, queryOf } from "../parts/actions.tsx";
 import { moment } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
 
@@ -16,12 +16,9 @@ const PLACES: Record<string, string> = {
 
 export function Audit(): VNode {
   const [filter, setFilter] = useState("");
-  async function apply(values: Record<"q" | "outcome", string>): Promise<void> {
-    setFilter(`${new URLSearchParams(Object.entries(values).filter(([, value]) => value.trim()))}`);
-  }
   return (
     <>
-      <Form submit="Filter" keeps run={apply}>
+      <Form submit="Filter" keeps run={async (values) => setFilter(queryOf(values))}>
         <Field label="Words" name="q" type="search" placeholder="A person, a mailbox or an action" optional wide />
         <Choice
           label="Outcome"

@@ -5,11 +5,11 @@ import { path } from "../client.ts";
 import { Load } from "../parts/data.tsx";
 import { signed } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
-import { Changes, linked } from "./review/changes.tsx";
+import { Changes, linked, NO_CHANGES } from "./review/changes.tsx";
 import { isGoing } from "./review/progress.tsx";
 
 function noChanges(view: RunView): string {
-  if (view.gate) return "It gets the same questions right as the model before it.";
+  if (view.gate) return NO_CHANGES;
   return isGoing(view) ? "The run has not finished its test yet." : "The run ended before its test.";
 }
 
@@ -53,7 +53,7 @@ export const Episodes = ({ id }: { id: string }): VNode => (
         <>
           <div class="row">
             <label>
-              Run
+              <span>Run</span>
               <select
                 value={run}
                 onChange={({ currentTarget }) => location.assign(`#/episodes/${currentTarget.value}`)}

@@ -1,17 +1,20 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { GoldenRow } from "../../api/review/golden.ts";
-import type { MailboxSummary } from "../../indexer/mailboxes.ts";
+import type { GenerationView } from "../../api/routes/requests.ts";
 import { path, send } from "../client.ts";
-import { Action, Choice, Field, Form } from "../parts/actions.tsx";
+import { Action, Choice, Field, Form, queryOf } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
 import { guarded } from "../parts/format.tsx";
+import { Openers } from "../parts/openers.tsx";
 import { WithMailboxes } from "../parts/own-mailboxes.tsx";
 import { PagedTable } from "../parts/table.tsx";
 import { Checkup } from "./checkup.tsx";
+import { WithAllMailboxes } from "./mailboxes/all.tsx";
 import { GoldenEditor, NewGolden } from "./review/golden-editor.tsx";
-import { Generate, Upload } from "./review/golden-intake.tsx";
+import { Generate, GenerationProgress, Upload } from "./review/golden-intake.tsx";
 import { Passage } from "./review/passage.tsx";
+import { isGoing, watchWhileGoing } from "./review/progress.tsx";
 
 const SPLITS: Record<string, string> = { train: "Training", validation: "Validation", test: "Testing" };
 const KINDS = {
@@ -23,54 +26,45 @@ const KINDS = {
   rejected: "Rejected",
 };
 
-const WAYS_TO_ADD: Record<string, () => VNode> = {
-  "Add a question": () => <WithMailboxes>{(mailboxes) => <NewGolden mailboxes={mailboxes} />}</WithMailboxes>,
-  "Upload a file": Upload,
-  Generate,
-};
+const Adding = ({ latest }: GenerationView): VNode => (
+  <>
+    <Openers
+      forms={{
+        "Add a question": () => <WithMailboxes>{(mailboxes) => <NewGolden mailboxes={mailboxes} />}</WithMailboxes>,
+        "Upload a file": Upload,
+        Generate: () => <Generate latest={latest} />,
+      }}
+    />
+    {latest && isGoing(latest) && (
+      <article aria-label="Writing questions">
+        <GenerationProgress latest={latest} />
+      </article>
+    )}
+  </>
+);
 
-function Adding(): VNode {
-  const [open, setOpen] = useState<string>();
-  const Way = open && WAYS_TO_ADD[open];
-  return (
-    <>
-      <div class="row">
-        {Object.keys(WAYS_TO_ADD).map((label) => (
-          <button
-            key={label}
-            type="button"
-            class={label === open ? "secondary" : "outline secondary"}
-            aria-expanded={label === open}
-            onClick={() => setOpen(label === open ? undefined : label)}
-          >
-            {label}
-          </button>
-        ))}
-      </div>
-      {Way && (
-        <article aria-label={open}>
-          <Way />
-        </article>
-      )}
-    </>
-  );
-}
+const Filters = ({ onChange }: { onChange(query: string): void }): VNode => (
+  <WithAllMailboxes>
+    {(mailboxes) => (
+      <Form submit="Search" keeps run={async (values) => onChange(queryOf(values))}>
+        <Field label="Words" name="q" type="search" optional wide />
+        <Choice label="In mailbox" name="mailbox" options={mailboxes.map(({ name }) => name)} none="Any" />
+        <Choice label="Set aside for" name="split" options={SPLITS} none="Anything" />
+        <Choice label="Show" name="only" options={KINDS} none="All but rejected" />
+      </Form>
+    )}
+  </WithAllMailboxes>
+);
 
-function Filters({ onChange }: { onChange(query: string): void }): VNode {
-  const apply = async (values: Record<string, string>) =>
-    onChange(`${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`);
-  return (
-    <Load<{ mailboxes: MailboxSummary[] }> from="/v1/admin/mailboxes" once>
-      {({ mailboxes }) => (
-        <Form submit="Search" keeps run={apply}>
-          <Field label="Words" name="q" type="search" optional wide />
-          <Choice label="In mailbox" name="mailbox" options={mailboxes.map(({ name }) => name)} none="Any" />
-          <Choice label="Set aside for" name="split" options={SPLITS} none="Anything" />
-          <Choice label="Show" name="only" options={KINDS} none="All but rejected" />
-        </Form>
-      )}
-    </Load>
-  );
+/** A row that an upload reads back as the same question. It takes lists as JSON, and ignores `split` and `origin`. */
+function csvRowOf({ id, mailbox, split, origin, text }: GoldenRow): object | null {
+  if (!text) return null;
+  const { question, answer, sources, query_date, time_zone, kind, must, max_words, wrong, history } = text.record;
+  const json = (list: unknown) => list && JSON.stringify(list);
+  return {
+    ...{ id, mailbox, split, origin, question, answer, sources: json(sources), query_date, time_zone, kind },
+    ...{ must: json(must), max_words, wrong, history: json(history) },
+  };
 }
 
 const Wording = ({ text, missed }: { text: NonNullable<GoldenRow["text"]>; missed: boolean }): VNode => (
@@ -102,7 +96,7 @@ function Questions({ query }: { query: string }): VNode {
     if (row.rejected) return <Action label="Restore" run={restore(id)} />;
     return (
       <div class="row">
-        <button type="button" class="outline secondary" onClick={() => setEditing(editing === id ? undefined : id)}>
+        <button type="button" class="outline" onClick={() => setEditing(editing === id ? undefined : id)}>
           {editing === id ? "Cancel" : "Edit"}
         </button>
         <Action label="Reject" run={() => send(path`DELETE /v1/admin/golden/${id}`).then(() => setRejected(row))} />
@@ -112,7 +106,7 @@ function Questions({ query }: { query: string }): VNode {
   return (
     <>
       {rejected && (
-        <div role="status" class="row notice">
+        <div role="status" class="row small centred notice">
           <span class="text">Rejected: {rejected.text?.question}</span>
           <Action label="Undo" run={restore(rejected.id)} />
         </div>
@@ -127,13 +121,7 @@ function Questions({ query }: { query: string }): VNode {
           "Set aside for": ({ split }) => SPLITS[split],
           Actions: actions,
         }}
-        csv={{
-          file: "golden.csv",
-          rowOf: ({ id, mailbox, split, origin, text }) => ({
-            ...{ id, mailbox, split, origin },
-            ...{ question: text?.question, answer: text?.answer },
-          }),
-        }}
+        csv={{ file: "golden.csv", rowOf: csvRowOf }}
       />
     </>
   );
@@ -147,7 +135,9 @@ export function Golden(): VNode {
         A golden question has a known answer and the mail that proves it. The model is measured and trained on these.
       </p>
       <Checkup />
-      <Adding />
+      <Load<GenerationView> from="/v1/admin/generation" againMs={watchWhileGoing}>
+        {(generation) => <Adding {...generation} />}
+      </Load>
       <h2>The questions</h2>
       <Filters onChange={setQuery} />
       <Questions query={query} />

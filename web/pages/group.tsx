@@ -34,7 +34,7 @@ function Rollouts({ group: { episodes, purpose, text } }: { group: GroupView }):
           run={() => send("POST /v1/admin/preferences", { better, worse: id }).then(() => setBetter(undefined))}
         />
       ) : (
-        <button type="button" class="outline secondary" onClick={() => setBetter(better ? undefined : id)}>
+        <button type="button" class="outline" onClick={() => setBetter(better ? undefined : id)}>
           {better ? "Now choose the worse one, or cancel" : "This is better than…"}
         </button>
       )}
@@ -56,7 +56,7 @@ function Question({ group: { text, hasGolden } }: { group: GroupView }): VNode {
   const without = hasGolden ? "The mail holds no answer." : "No right answer is known.";
   return (
     <article>
-      <h2 class="text question">{text.question}</h2>
+      <h2 class="text">{text.question}</h2>
       <p class="text">{text.golden === null ? without : `Golden answer: ${text.golden}`}</p>
       <details>
         <summary>The mail that the model was shown</summary>

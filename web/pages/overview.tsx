@@ -6,7 +6,8 @@ import type { MailboxSummary } from "../../indexer/mailboxes.ts";
 import { Load } from "../parts/data.tsx";
 import { worded } from "../parts/format.tsx";
 import { Figures } from "../parts/usage.tsx";
-import "./overview.css";
+import { WithAllMailboxes } from "./mailboxes/all.tsx";
+import "./admin.css";
 
 const STATES = {
   up: ["good", "up"],
@@ -19,7 +20,7 @@ const Troubles = ({ troubles }: { troubles: Trouble[] }): VNode => (
   <section aria-label="Trouble">
     <h2>{troubles.length === 1 ? "One thing needs" : `${troubles.length} things need`} your attention</h2>
     {troubles.map(({ title, effect, cure, page }) => (
-      <article key={title} class="trouble">
+      <article key={title} class="callout bad trouble">
         <h3>{title}</h3>
         <p>{worded(effect)}</p>
         <p>
@@ -54,18 +55,18 @@ function nextStep(mailboxes: MailboxSummary[], { questions }: Usage): ComponentC
 }
 
 const NextStep = ({ usage }: { usage: Usage }): VNode => (
-  <Load<{ mailboxes: MailboxSummary[] }> from="/v1/admin/mailboxes">
-    {({ mailboxes }) => {
+  <WithAllMailboxes>
+    {(mailboxes) => {
       const step = nextStep(mailboxes, usage);
       return (
         step && (
-          <article>
+          <p class="callout">
             <b>Next step.</b> {step}
-          </article>
+          </p>
         )
       );
     }}
-  </Load>
+  </WithAllMailboxes>
 );
 
 function LiveModel({ model }: Pick<Condition, "model">): VNode {
@@ -74,7 +75,11 @@ function LiveModel({ model }: Pick<Condition, "model">): VNode {
   return (
     <p class="text">
       The live model is{" "}
-      {adapter ? (
+      {adapter?.run === null ? (
+        <>
+          <b>{base}</b> with {adapter.name}, an adapter that came with Postbag and has not seen your mail.
+        </>
+      ) : adapter ? (
         <>
           <a href={`#/run/${adapter.run}`}>{adapter.name}</a>, which is <b>{base}</b> trained on your mail.
         </>
@@ -89,9 +94,9 @@ function LiveModel({ model }: Pick<Condition, "model">): VNode {
 }
 
 const Parts = ({ parts }: { parts: PartHealth[] }): VNode => (
-  <ul class="parts" aria-label="Health">
+  <ul class="tags" aria-label="Health">
     {parts.map(({ part, state }) => (
-      <li key={part}>
+      <li key={part} class="tag">
         {part.replace(/^./, (first) => first.toUpperCase())}: <b class={STATES[state][0]}>{STATES[state][1]}</b>
       </li>
     ))}
@@ -102,7 +107,7 @@ export const Overview = (): VNode => (
   <Load<Condition> from="/v1/admin/troubles">
     {({ troubles, parts, model }) => (
       <>
-        {troubles.length ? <Troubles troubles={troubles} /> : <p class="good">Nothing is broken.</p>}
+        {troubles.length ? <Troubles troubles={troubles} /> : <p class="callout good">Nothing is broken.</p>}
         <Load<Usage> from="/v1/admin/usage">
           {(usage) => (
             <>

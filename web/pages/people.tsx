@@ -1,53 +1,99 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { GroupSummary } from "../../accounts/groups.ts";
-import type { ListedUser } from "../../accounts/users.ts";
-import type { UserSummary } from "../../core/chat-schemas.ts";
-import type { MailboxSummary } from "../../indexer/mailboxes.ts";
+import type { UserImport } from "../../accounts/user-import.ts";
 import { path, send } from "../client.ts";
 import { Action, Choice, Field, Form } from "../parts/actions.tsx";
-import { Load } from "../parts/data.tsx";
+import { CheckedUpload } from "../parts/checked-upload.tsx";
 import { whole } from "../parts/format.tsx";
+import { Openers } from "../parts/openers.tsx";
 import { Table } from "../parts/table.tsx";
-import { AddUser, UploadUsers } from "./people/adding.tsx";
-import { removable, revoking } from "./people/removable.tsx";
+import { WithAllMailboxes } from "./mailboxes/all.tsx";
+import { type Everyone, Grant, GrantForm, mayGive, Removable, WithEveryone } from "./people/grants.tsx";
 import { Users } from "./people/users.tsx";
-import "./people/people.css";
 
 /** A larger group is folded up. */
 const SHOWN_MEMBERS = 10;
 
-/** Asks first if `who` is the signed-in admin, or one of their groups. */
-async function mayGive(who: string, mailboxes: string[]): Promise<boolean> {
-  const { email, groups } = await send<UserSummary>("GET /v1/me");
-  if (!mailboxes.length || ![email, ...groups.map((name) => `group:${name}`)].includes(who)) return true;
-  return confirm(`This lets you read mail in ${mailboxes.join(", ")}. The owner is told. Go on?`);
+function AddUser({ users }: Everyone): VNode {
+  const [added, setAdded] = useState<string>();
+  async function add({ email, role }: Record<"email" | "role", string>): Promise<void> {
+    setAdded(undefined);
+    const known = users.find((user) => user.email === email.trim().toLowerCase());
+    if (known) throw new Error(`${known.email} is a user already, so nothing was changed. Their row is under Users.`);
+    // Never `admin: false`, which would demote an admin whom a colleague has only just added.
+    await send("POST /v1/admin/users", { email, admin: role === "admin" || undefined });
+    setAdded(email);
+  }
+  return (
+    <>
+      <Form submit="Add user" run={add}>
+        <Field label="Address" name="email" wide />
+        <Choice label="Role" name="role" options={["user", "admin"]} value="user" />
+      </Form>
+      {added && (
+        <p role="status" class="good text">
+          Added {added}. Grant them a mailbox next.
+        </p>
+      )}
+    </>
+  );
 }
 
-function membersOf({ name, members }: GroupSummary): VNode | false {
-  const all = removable(members, name, (email) => send(path`DELETE /v1/admin/groups/${name}/members/${email}`));
+const UploadUsers = (): VNode => (
+  <>
+    <p>
+      CSV or .xlsx, of up to 10 MB, with the column <b>email</b>, and optionally <b>mailbox</b> and <b>group</b>.
+    </p>
+    <CheckedUpload<UserImport> of="users" label="File of users">
+      {({ summary }) => <p class="text">{summary}</p>}
+    </CheckedUpload>
+  </>
+);
+
+function membersOf({ name, members }: GroupSummary): VNode {
+  const all = (
+    <div class="tags">
+      {members.map((email) => (
+        <Removable
+          key={email}
+          action={`Take ${email} out of ${name}`}
+          request={path`DELETE /v1/admin/groups/${name}/members/${email}`}
+        >
+          {email}
+        </Removable>
+      ))}
+    </div>
+  );
   if (members.length <= SHOWN_MEMBERS) return all;
   return (
-    <details class="members">
+    <details>
       <summary>{whole(members.length)} members</summary>
       {all}
     </details>
   );
 }
 
-const Groups = ({ groups, emails }: { groups: GroupSummary[]; emails: string[] }): VNode => (
+const Groups = ({ groups, users }: Everyone): VNode => (
   <>
     <Table
       rows={groups}
       keyOf={({ name }) => name}
       empty="There are none. A group makes a shared mailbox one grant."
       columns={{
-        Group: ({ name }) => name,
+        Group: ({ name }) => <span class="text">{name}</span>,
         Members: membersOf,
-        Reads: ({ name, mailboxes }) => removable(mailboxes, name, revoking(`group:${name}`)),
+        Reads: ({ name, mailboxes }) => (
+          <div class="tags">
+            {mailboxes.map((mailbox) => (
+              <Grant key={mailbox} who={`group:${name}`} mailbox={mailbox} label={mailbox} />
+            ))}
+          </div>
+        ),
         Action: ({ name }) => (
           <Action
             label="Delete"
+            name={`Delete ${name}`}
             sure={`Delete ${name} and its grants?`}
             run={() => send(path`DELETE /v1/admin/groups/${name}`)}
           />
@@ -62,60 +108,25 @@ const Groups = ({ groups, emails }: { groups: GroupSummary[]; emails: string[] }
       }}
     >
       <Field label="Group" name="group" />
-      <Choice label="Member" name="email" options={emails} />
+      <Choice label="Member" name="email" options={users.map(({ email }) => email)} />
     </Form>
   </>
 );
 
-function Grants({ grantees }: { grantees: string[] }): VNode {
-  const [granted, setGranted] = useState<string>();
-  async function grant({ who, right, mailbox }: Record<"who" | "right" | "mailbox", string>): Promise<void> {
-    setGranted(undefined);
-    if (!(await mayGive(who, [mailbox]))) return;
-    await send(
-      right === "read"
-        ? path`PUT /v1/admin/grants/${who}/${mailbox}`
-        : path`PUT /v1/admin/users/${who}/reviews/${mailbox}`,
-    );
-    setGranted(`Granted ${who} the right to ${right} ${mailbox}.`);
-  }
-  return (
-    <Load<{ mailboxes: MailboxSummary[] }> from="/v1/admin/mailboxes">
-      {({ mailboxes }) => (
-        <>
-          <p class="muted">
-            A reviewer is an admin who may read a mailbox's training episodes while it is opted in. A mailbox's owner is
-            told in chat of each new reader.
-          </p>
-          <Form submit="Grant" keeps run={grant}>
-            <Choice label="Who" name="who" options={grantees} />
-            <Choice label="May" name="right" options={["read", "review"]} />
-            <Choice label="Mailbox" name="mailbox" options={mailboxes.map(({ name }) => name)} />
-          </Form>
-          {granted && <p role="status">{granted}</p>}
-        </>
-      )}
-    </Load>
-  );
-}
-
 export const People = (): VNode => (
-  <Load<{ users: ListedUser[] }> from="/v1/admin/users">
-    {({ users }) => (
-      <Load<{ groups: GroupSummary[] }> from="/v1/admin/groups">
-        {({ groups }) => (
-          <>
-            <AddUser users={users} />
-            <UploadUsers />
-            <h2>Grants</h2>
-            <Grants grantees={[...users.map(({ email }) => email), ...groups.map(({ name }) => `group:${name}`)]} />
-            <h2>Users</h2>
-            <Users users={users} />
-            <h2>Groups</h2>
-            <Groups groups={groups} emails={users.map(({ email }) => email)} />
-          </>
-        )}
-      </Load>
+  <WithEveryone>
+    {(everyone) => (
+      <>
+        <Openers forms={{ "Add a user": () => <AddUser {...everyone} />, "Upload a file of users": UploadUsers }} />
+        <h2>Grants</h2>
+        <WithAllMailboxes>
+          {(mailboxes) => <GrantForm {...everyone} mailboxes={mailboxes.map(({ name }) => name)} />}
+        </WithAllMailboxes>
+        <h2>Users</h2>
+        <Users users={everyone.users} />
+        <h2>Groups</h2>
+        <Groups {...everyone} />
+      </>
     )}
-  </Load>
+  </WithEveryone>
 );

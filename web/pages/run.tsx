@@ -6,8 +6,8 @@ import { path, send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
 import { worded } from "../parts/format.tsx";
-import { Changes } from "./review/changes.tsx";
-import { isGoing, NoTrainer } from "./review/progress.tsx";
+import { Changes, NO_CHANGES } from "./review/changes.tsx";
+import { duration, isGoing, NoTrainer } from "./review/progress.tsx";
 import { RunCharts } from "./review/run-charts.tsx";
 import { GateChecks, RunResult } from "./review/run-result.tsx";
 
@@ -19,7 +19,12 @@ function Progress({ view: { run, doing, step, steps, secondsLeft, stalled } }: {
       <p role="status" class="headline">
         It is {doing}
         {steps ? `: step ${step} of ${steps}` : ""}
-        {secondsLeft === null ? "" : `, about ${Math.ceil(secondsLeft / 60)} min left`}.
+        {secondsLeft === null
+          ? ""
+          : secondsLeft
+            ? `, about ${duration(secondsLeft)} left`
+            : ", and takes longer than was estimated"}
+        .
       </p>
       {stalled ? <NoTrainer /> : <progress aria-label="Steps" {...(steps && { value: step, max: steps })} />}
       <div class="row">
@@ -37,10 +42,18 @@ function Summary({ view }: { view: RunView }): VNode {
   if (isGoing(view)) return <Progress view={view} />;
   if (view.gate && view.state === "done") return <RunResult view={view} gate={view.gate} />;
   return (
-    <p role="status" class="headline">
-      {view.state === "failed" && "It failed. "}
-      {worded(view.outcome ?? "")}
-    </p>
+    <>
+      <p role="status" class="headline">
+        {view.state === "failed" && "It failed. "}
+        {worded(view.outcome ?? "")}
+      </p>
+      {view.resumable && (
+        <div class="row centred">
+          <Action label="Resume" primary run={() => send(path`POST /v1/admin/runs/${view.run}/resume`)} />
+          <span class="muted">It goes on from {view.step ? `step ${view.step}` : "the start"}.</span>
+        </div>
+      )}
+    </>
   );
 }
 
@@ -50,7 +63,7 @@ export const Run = ({ id }: { id: string }): VNode => (
       <>
         <Summary view={view} />
         {view.alerts.map((alert) => (
-          <p key={alert} role="alert" class="bad">
+          <p key={alert} role="alert" class="callout bad">
             Training was stopped early: {worded(alert)}.
           </p>
         ))}
@@ -58,11 +71,12 @@ export const Run = ({ id }: { id: string }): VNode => (
           <>
             <h2>Answers that changed</h2>
             <Load<{ rows: ChangeRow[] }> from={path`/v1/admin/runs/${id}/changes?each=${EXAMPLES_OF_EACH}`}>
-              {({ rows }) => <Changes rows={rows} empty="It gets the same questions right as the model before it." />}
+              {({ rows }) => <Changes rows={rows} empty={NO_CHANGES} />}
             </Load>
           </>
         )}
         <p>
+          {view.gate && `These are up to ${EXAMPLES_OF_EACH} of each kind of change. `}
           <a href={`#/episodes/${view.run}`}>All its episodes</a>
         </p>
         <h2>How training went</h2>

@@ -1,13 +1,16 @@
 import type { VNode } from "preact";
-import type { RunView } from "../../core/training-schemas.ts";
+import { useState } from "preact/hooks";
+import type { NextRun } from "../../core/next-run.ts";
+import type { PresetName, RunView } from "../../core/training-schemas.ts";
 import { send } from "../client.ts";
-import { Choice, Field, Form } from "../parts/actions.tsx";
+import { Choice, Field, Form, queryOf } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
-import { moment, worded } from "../parts/format.tsx";
+import { counted, moment, worded } from "../parts/format.tsx";
 import { PagedTable, Table } from "../parts/table.tsx";
 import { Adapters } from "./review/adapters.tsx";
+import { duration, isGoing } from "./review/progress.tsx";
 
-const PRESETS = {
+const PRESETS: Record<PresetName, string> = {
   smoke: "smoke: only tests the parts",
   cpu: "cpu: a small model",
   "qwen-14b": "qwen-14b: needs a GPU",
@@ -21,34 +24,99 @@ async function start({ preset, steps }: Record<"preset" | "steps", string>): Pro
   location.hash = `/run/${run}`;
 }
 
+function Check({ next }: { next: NextRun }): VNode {
+  const { preset, mailboxes, golden, tasks, validation, test, toWrite, judge, unusedVotes, seconds, lacks } = next;
+  return (
+    <>
+      <ul>
+        <li>
+          To train on: {counted(golden, "golden question")} and {counted(tasks, "vote")}. Mailboxes opted in:{" "}
+          {mailboxes}.
+        </li>
+        <li>
+          To measure with: {validation} validation and {counted(test, "test question")}.
+        </li>
+        {unusedVotes.map(({ reason, votes }) => (
+          <li key={reason}>
+            <a href="#/votes">{counted(votes, "vote")}</a> left out: {reason}.
+          </li>
+        ))}
+        {toWrite > 0 && <li>The teacher first writes about {counted(toWrite, "more question")}.</li>}
+        {judge && <li class="text">The judge is {judge}.</li>}
+        {!lacks.length && (
+          <li>
+            It takes about <b>{duration(seconds)}</b> with the {preset} preset.
+          </li>
+        )}
+      </ul>
+      {lacks.length > 0 && (
+        <p role="status" class="callout warn">
+          <b>A run cannot start yet.</b> {worded(lacks.join(" "))}
+        </p>
+      )}
+    </>
+  );
+}
+
+/** The check reads every question, so it is made once for each choice, and again when the run is asked for. */
+function Start({ going }: { going: RunView | undefined }): VNode {
+  const [query, setQuery] = useState("");
+  const follow = ({ target }: Event): void =>
+    setQuery(
+      queryOf(
+        Object.fromEntries(new FormData((target as HTMLInputElement).form ?? undefined)) as Record<string, string>,
+      ),
+    );
+  if (going)
+    return (
+      <p class="callout">
+        <a href={`#/run/${going.run}`}>Run {going.run}</a> is under way. Another can start when it has ended.
+      </p>
+    );
+  return (
+    <article aria-label="The next run" onChange={follow}>
+      <h2>The next run</h2>
+      <Load<NextRun> from={`/v1/admin/runs/next?${query}`} once>
+        {(next) => <Check next={next} />}
+      </Load>
+      <Form submit="Start a run" keeps run={start}>
+        <Choice label="Preset" name="preset" options={PRESETS} none="The standard one" />
+        <Field label="GRPO steps (optional)" name="steps" type="number" optional />
+      </Form>
+    </article>
+  );
+}
+
 export const Runs = (): VNode => (
   <>
     <p class="muted">
       A run trains the model on the <a href="#/mailboxes">mailboxes that are opted in</a>. Its result, an adapter, can
       go live only if it beats the live model on test questions.
     </p>
-    <Form submit="Start a run" run={start}>
-      <Choice label="Preset" name="preset" options={PRESETS} none="The standard one" />
-      <Field label="GRPO steps (optional)" name="steps" optional />
-    </Form>
     <Load<{ runs: RunView[] }> from="/v1/admin/runs">
       {({ runs }) => (
-        <Table
-          rows={runs}
-          keyOf={({ run }) => run}
-          empty="There has been no run yet."
-          columns={{
-            Run: ({ run }) => <a href={`#/run/${run}`}>Run&nbsp;{run}</a>,
-            Started: ({ startedAt }) => moment(startedAt),
-            Preset: ({ preset }) => preset,
-            State: ({ state, stalled }) => (stalled ? <b class="bad">stalled</b> : state),
-            Outcome: ({ outcome, doing }) => worded(outcome ?? `It is ${doing}.`),
-          }}
-        />
+        <>
+          <Start going={runs.find(isGoing)} />
+          <h2>All runs</h2>
+          <Table
+            rows={runs}
+            keyOf={({ run }) => run}
+            empty="There has been no run yet."
+            columns={{
+              Run: ({ run }) => <a href={`#/run/${run}`}>Run&nbsp;{run}</a>,
+              Started: ({ startedAt }) => moment(startedAt),
+              Preset: ({ preset }) => preset,
+              State: ({ state, stalled }) => (
+                <span class={stalled || state === "failed" ? "badge bad" : "badge"}>{stalled ? "stalled" : state}</span>
+              ),
+              Outcome: ({ outcome, doing }) => worded(outcome ?? `It is ${doing}.`),
+            }}
+          />
+          <h2>Adapters</h2>
+          <Adapters runs={runs} />
+        </>
       )}
     </Load>
-    <h2>Adapters</h2>
-    <Adapters />
     <h2>Alerts</h2>
     <PagedTable<{ at: string; text: string }>
       from="/v1/admin/alerts"

@@ -1,23 +1,31 @@
+import { ThumbsDown, ThumbsUp } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { UnansweredRow, VoteRow } from "../../api/review/votes.ts";
 import { path, send } from "../client.ts";
 import { Action, Field, Form } from "../parts/actions.tsx";
-import { guarded, judged, moment } from "../parts/format.tsx";
+import { guarded, moment } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
 import { Passage } from "./review/passage.tsx";
 
-/** By what a vote waits for, why it is not used, or else the state of its task. */
-const USES: Record<string, string> = {
-  "under way": "Being checked",
-  "no trainer": "Waits for the trainer, which is not running",
-  "not opted in": "Not used: its mailbox is not opted in",
-  "test split": "Not used: its mail is kept for testing",
-  "no answer": "Not used: there was no answer",
-  ready: "In training",
-  review: "Not used: no mail supports the correction",
-  rejected: "Rejected",
+const WAITING = { "under way": "Being checked", "no trainer": "Waits for the trainer, which is not running" };
+
+const WITHOUT_TASK = {
+  "not opted in": "its mailbox is not opted in",
+  "test split": "its mail is kept for testing",
+  "no answer": "there was no answer",
 };
+
+/** What the next run would do with a vote. */
+function Use({ waiting, unused, use: { name, words } }: VoteRow): VNode {
+  if (waiting) return <>{WAITING[waiting]}</>;
+  if (name === "train") return <span class="badge good">In training</span>;
+  if (name === "rejected") return <span class="badge">Rejected</span>;
+  if (name === "review") return <>Not used: no mail supports the correction</>;
+  return (
+    <>{name === "validation" ? `Not trained on, but ${words}` : `Not used: ${unused ? WITHOUT_TASK[unused] : words}`}</>
+  );
+}
 
 const Said = ({ by, text }: { by: string; text: string | null }): VNode | null =>
   text ? (
@@ -56,15 +64,11 @@ export function Votes(): VNode {
   }
   function actions({ episode, text, task }: VoteRow): VNode | null {
     if (!text || !task) return null;
-    if (task.state === "rejected")
+    if (task.state === "rejected" && editing !== episode)
       return <Action label="Restore" run={() => send(path`DELETE /v1/admin/tasks/${episode}/rejection`)} />;
     return (
       <div class="row">
-        <button
-          type="button"
-          class="outline secondary"
-          onClick={() => setEditing(editing === episode ? undefined : episode)}
-        >
+        <button type="button" class="outline" onClick={() => setEditing(editing === episode ? undefined : episode)}>
           {editing === episode ? "Cancel" : "Correct"}
         </button>
         {text.review && (
@@ -84,22 +88,33 @@ export function Votes(): VNode {
       empty="Nobody has voted yet."
       columns={{
         "Question and answer": wording,
-        Vote: ({ vote }) => judged(vote === "up", "Up", "Down"),
+        Vote: ({ vote }) =>
+          vote === "up" ? (
+            <span class="badge good">
+              <ThumbsUp /> Up
+            </span>
+          ) : (
+            <span class="badge bad">
+              <ThumbsDown /> Down
+            </span>
+          ),
         When: ({ at }) => moment(at),
-        Use: ({ waiting, unused, task }) => USES[waiting ?? unused ?? task?.state ?? ""],
+        Use: (row) => <Use {...row} />,
         Actions: actions,
       }}
       csv={{
         file: "votes.csv",
-        rowOf: ({ at, vote, task, text }) => ({
-          at,
-          vote,
-          task: task?.state,
-          question: text?.question,
-          answer: text?.answer,
-          correction: text?.correction,
-          reason: text?.reason,
-        }),
+        rowOf: ({ at, vote, task, use, text }) =>
+          text && {
+            at,
+            vote,
+            task: task?.state,
+            use: use.name,
+            question: text.question,
+            answer: text.answer,
+            correction: text.correction,
+            reason: text.reason,
+          },
       }}
     />
   );
@@ -110,6 +125,6 @@ export const Unanswered = (): VNode => (
     from="/v1/admin/unanswered"
     empty="No question has gone without an answer."
     columns={{ When: ({ at }) => moment(at), Question: ({ question }) => guarded(question) }}
-    csv={{ file: "unanswered.csv", rowOf: (row) => row }}
+    csv={{ file: "unanswered.csv", rowOf: (row) => (row.question === null ? null : row) }}
   />
 );

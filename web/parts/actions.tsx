@@ -1,13 +1,14 @@
+import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { Refusal } from "../client.ts";
 import { Failure } from "./data.tsx";
-import { percent } from "./format.tsx";
 import { announceChange } from "./refresh.ts";
 
 export { Choice, Field, FileField } from "./fields.tsx";
 
 /** Runs one piece of work at a time, and returns whether it succeeded. */
-function useWork(): { busy: boolean; error?: Error; start(work: () => Promise<unknown>): Promise<boolean> } {
+export function useWork(): { busy: boolean; error?: Error; start(work: () => Promise<unknown>): Promise<boolean> } {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
   async function start(work: () => Promise<unknown>): Promise<boolean> {
     if (state.busy) return false;
@@ -26,6 +27,9 @@ function useWork(): { busy: boolean; error?: Error; start(work: () => Promise<un
 
 interface ActionProps {
   label: string;
+  icon?: LucideIcon;
+  /** Shows only the icon, with the label as its name and tooltip. */
+  iconOnly?: boolean;
   /** For a screen reader, where the label alone does not say what it acts on. */
   name?: string;
   /** A question that the user must confirm before the action runs. */
@@ -37,19 +41,21 @@ interface ActionProps {
   run(): Promise<unknown>;
 }
 
-export function Action({ label, name, sure, primary, pressed, run }: ActionProps): VNode {
+export function Action({ label, icon: Icon, iconOnly, name, sure, primary, pressed, run }: ActionProps): VNode {
   const { busy, error, start } = useWork();
   return (
     <>
       <button
         type="button"
-        class={primary || pressed ? undefined : "outline secondary"}
-        aria-label={name}
+        class={iconOnly ? "icon" : primary || pressed ? undefined : "outline"}
+        title={iconOnly ? label : undefined}
+        aria-label={name ?? (iconOnly ? label : undefined)}
         aria-pressed={pressed}
         aria-busy={busy}
         onClick={() => (!sure || confirm(sure)) && start(run)}
       >
-        {label}
+        {Icon && <Icon />}
+        {!iconOnly && label}
       </button>
       <Failure error={error} />
     </>
@@ -60,8 +66,7 @@ interface FormProps<Name extends string, Values> {
   submit: string;
   /** Whether what was typed stays after it has been sent. */
   keeps?: boolean;
-  /** Calling `onProgress` with a share from 0 to 1 draws a bar. */
-  run(values: Record<Name, string> & Values, onProgress: (share: number) => void): Promise<unknown>;
+  run(values: Record<Name, string> & Values): Promise<unknown>;
   children: ComponentChildren;
 }
 
@@ -77,13 +82,17 @@ const labelsOf = (form: HTMLFormElement | null): Record<string, string> =>
 export function Form<Name extends string, Values = unknown>(props: FormProps<Name, Values>): VNode {
   const { submit, keeps, run, children } = props;
   const { busy, error, start } = useWork();
-  const [progress, setProgress] = useState<number>();
   const element = useRef<HTMLFormElement>(null);
   async function onSubmit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     const form = event.currentTarget as HTMLFormElement;
     const values = Object.fromEntries(new FormData(form)) as Record<Name, string> & Values;
-    const work = () => run(values, setProgress).finally(() => setProgress(undefined));
+    // After a conflict the page shows what has changed, and the next press is based on that.
+    const work = () =>
+      run(values).catch((error) => {
+        if (error instanceof Refusal && error.problem.code === "conflict") announceChange();
+        throw error;
+      });
     if ((await start(work)) && !keeps) form.reset();
   }
   return (
@@ -94,13 +103,11 @@ export function Form<Name extends string, Values = unknown>(props: FormProps<Nam
           {submit}
         </button>
       </form>
-      {progress !== undefined && (
-        <label>
-          {percent(progress)} sent
-          <progress value={progress} max={1} />
-        </label>
-      )}
       <Failure error={error} labels={error && labelsOf(element.current)} />
     </>
   );
 }
+
+/** A filter's values as a query string, without those that were left empty. */
+export const queryOf = (values: Record<string, string>): string =>
+  `${new URLSearchParams(Object.entries(values).filter(([, value]) => value.trim()))}`;

@@ -44,11 +44,13 @@ interface ChoiceProps extends Labelled {
 
 export function Choice({ label, name, value, options, none }: ChoiceProps): VNode {
   const entries = Array.isArray(options) ? options.map((option) => [option, option]) : Object.entries(options);
+  // The browser would choose the first, which a hasty press would then act on.
+  const isOpen = value === undefined;
   return (
     <label>
       <span>{label}</span>
       <select name={name} required={!none}>
-        {none && <option value="">{none}</option>}
+        {(none || isOpen) && <option value="">{none ?? "Choose…"}</option>}
         {entries.map(([option, text]) => (
           // Preact would set `selected` again on each render, and so undo the user's choice.
           <option key={option} value={option} {...{ defaultSelected: option === value }}>

@@ -9,7 +9,8 @@ import { exportedMails } from "./mails.ts";
 import { Manifest } from "./manifest.ts";
 
 export interface ExportRequest {
-  query: string;
+  /** Null matches all mail. */
+  query: string | null;
   format: keyof typeof FORMATS;
   signal?: AbortSignal | undefined;
 }
@@ -29,8 +30,8 @@ export async function startExport(
   asker: Asker,
   { query, format, signal }: ExportRequest,
 ): Promise<Export> {
-  const parsed = parseQuery(query);
-  checkExact(parsed);
+  const parsed = parseQuery(query ?? "");
+  if (query !== null) checkExact(parsed);
   const { matches, notSearched } = await countMatches(stores, asker, parsed, { sort: "oldest", signal });
   const ids = matches.map(({ id }) => id);
   const manifest = new Manifest(notSearched);

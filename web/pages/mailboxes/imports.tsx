@@ -18,16 +18,19 @@ const isTenant = ({ kind }: ImportView): boolean => kind === "microsoft" || kind
 
 function State(view: ImportView): VNode {
   const { state, error, failed, failingMailboxes } = view;
+  const isStopped = error && state !== "paused";
   const isLacking = failed > 0 && (state === "done" || state === "watching");
   return (
     <>
-      {error && state !== "paused" ? "Stopped" : isLacking ? "Read, with failures" : STATES[state]}
-      {error && <span class="bad text mailbox-note">{worded(error)}</span>}
+      <span class={`badge ${isStopped ? "bad" : isLacking || state === "paused" ? "warn" : "good"}`}>
+        {isStopped ? "Stopped" : isLacking ? "Read, with failures" : STATES[state]}
+      </span>
+      {error && <span class="bad text note">{worded(error)}</span>}
       {!error && failingMailboxes > 0 && (
-        <span class="bad mailbox-note">{whole(failingMailboxes)} of its mailboxes cannot be read.</span>
+        <span class="bad note">{whole(failingMailboxes)} of its mailboxes cannot be read.</span>
       )}
       {state === "paused" && isTenant(view) && (
-        <span class="mailbox-note">Those who leave the company still lose their access.</span>
+        <span class="note">Those who leave the company still lose their access.</span>
       )}
     </>
   );
@@ -57,7 +60,7 @@ function Actions({ view, onOpen }: { view: ImportView; onOpen(): void }): VNode 
   return (
     <div class="row">
       {failed > 0 && (
-        <button type="button" class="outline secondary" aria-label={`Failures of ${origin}`} onClick={onOpen}>
+        <button type="button" class="outline" aria-label={`Failures of ${origin}`} onClick={onOpen}>
           Failures
         </button>
       )}

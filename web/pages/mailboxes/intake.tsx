@@ -3,10 +3,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Intake } from "../../../api/routes/sources.ts";
 import type { ImportView } from "../../../indexer/ingest/imports/view.ts";
-import { send, upload } from "../../client.ts";
+import { send } from "../../client.ts";
 import { Field, FileField, Form } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
 import { whole } from "../../parts/format.tsx";
+import { Openers } from "../../parts/openers.tsx";
+import { upload } from "../../parts/uploads.tsx";
 
 const MB = 1_000_000;
 /** A service account's key has about 2,400 bytes. */
@@ -48,15 +50,15 @@ function UploadFile(props: Props): VNode {
     <>
       <p>
         A {formats}, of up to {limit}. Its mail is added to the mailbox that you name, or else to one named after the
-        file. Keep this tab open until the file is sent.
+        file.
       </p>
       <Form<TargetField, { file: File }>
         submit="Upload"
-        run={async ({ file, ...target }, onProgress) => {
+        run={async ({ file, ...target }) => {
           if (file.size > maxUploadMb * MB) throw new Error(`${file.name} is larger than the limit of ${limit}.`);
           const { grantOwner, ...names } = targetOf(target, props);
           const query = new URLSearchParams({ ...names, grantOwner: `${grantOwner}`, file: file.name });
-          onAdded(await upload(`POST /v1/admin/uploads?${query}`, file, onProgress));
+          onAdded(await upload(`/v1/admin/uploads?${query}`, file, "It has arrived. Its import is under Mailboxes."));
         }}
       >
         <FileField label="Mail file" name="file" />
@@ -159,38 +161,28 @@ const WAYS = {
 };
 
 export function AddMail(): VNode {
-  const [{ open, added }, setState] = useState<{ open?: string; added?: ImportView }>({});
-  // An upload may end while another form is being filled in.
-  const onAdded = (way: string) => (added: ImportView) =>
-    setState(({ open }) => ({ open: open === way ? undefined : open, added }));
+  const [added, setAdded] = useState<ImportView>();
+  const formOf = (Body: typeof Imap, intake: Intake) => (close: () => void) => (
+    <Body
+      {...intake}
+      onAdded={(view) => {
+        setAdded(view);
+        close();
+      }}
+    />
+  );
   return (
     <>
-      <div class="row">
-        {Object.keys(WAYS).map((way) => (
-          <button
-            key={way}
-            type="button"
-            class={way === open ? undefined : "outline"}
-            aria-expanded={way === open}
-            onClick={() => setState({ open: way === open ? undefined : way })}
-          >
-            {way}
-          </button>
-        ))}
-      </div>
-      {/* A closed form is only hidden, so that its upload and its error are there on return. */}
       <Load<Intake> from="/v1/admin/uploads" once>
-        {(intake) =>
-          Object.entries(WAYS).map(([way, Body]) => (
-            <article key={way} aria-label={way} hidden={way !== open}>
-              <Body {...intake} onAdded={onAdded(way)} />
-            </article>
-          ))
-        }
+        {(intake) => (
+          <Openers forms={Object.fromEntries(Object.entries(WAYS).map(([way, Body]) => [way, formOf(Body, intake)]))} />
+        )}
       </Load>
-      <p role="status" class="text" hidden={!added}>
-        {added?.origin} has been added, and is listed below. You can leave this page.
-      </p>
+      {added && (
+        <p role="status" class="callout good text">
+          {added.origin} has been added, and is listed below. You can leave this page.
+        </p>
+      )}
     </>
   );
 }

@@ -1,15 +1,17 @@
-// One mailbox: who reads it, its legal holds, and exports from it.
+// One mailbox: who reads it, how long it is kept, exports from it, and its deletion.
 import type { VNode } from "preact";
-import type { GroupSummary } from "../../../accounts/groups.ts";
-import type { ListedUser } from "../../../accounts/users.ts";
+import { useState } from "preact/hooks";
+import type { ExportCount } from "../../../api/routes/export.ts";
 import type { UserSummary } from "../../../core/chat-schemas.ts";
 import type { MailboxSummary } from "../../../indexer/mailboxes.ts";
-import { download, path, send } from "../../client.ts";
+import { path, send, timeZone } from "../../client.ts";
+import { download } from "../../download.ts";
 import { Action, Choice, Field, Form } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
-import { whole } from "../../parts/format.tsx";
-import { Table } from "../../parts/table.tsx";
-import { Holds } from "./holds.tsx";
+import { counted, whole } from "../../parts/format.tsx";
+import { FindingTable } from "../../parts/table.tsx";
+import { type Everyone, Grant, GrantForm, mailboxesOf, Ways, WithEveryone } from "../people/grants.tsx";
+import { Keeping } from "./keeping.tsx";
 
 const INCOMPLETE = {
   running: "is not finished yet",
@@ -23,7 +25,7 @@ export const Size = ({ messages, waiting, incomplete }: MailboxSummary): VNode =
     {whole(messages)}
     {waiting > 0 && ` (${whole(waiting)} not searchable yet)`}
     {incomplete && (
-      <span class={`text mailbox-note ${incomplete.state === "running" ? "muted" : "bad"}`}>
+      <span class={`text note ${incomplete.state === "running" ? "muted" : "bad"}`}>
         Incomplete: the import from {incomplete.origin} {INCOMPLETE[incomplete.state]}.
       </span>
     )}
@@ -39,105 +41,113 @@ export const Consent = ({ name, optedIn }: MailboxSummary): VNode => (
   />
 );
 
-function Readers({ name, users, groups }: { name: string; users: ListedUser[]; groups: GroupSummary[] }): VNode {
-  const granted = groups.filter(({ mailboxes }) => mailboxes.includes(name));
+function Readers({ name, users, groups }: Everyone & { name: string }): VNode {
   const rows = [
-    ...granted.map((group) => ({ who: `group:${group.name}`, through: [] as string[], note: "" })),
-    ...users
+    ...groups
       .filter(({ mailboxes }) => mailboxes.includes(name))
-      .map(({ email, active }) => ({
-        who: email,
-        through: granted.flatMap((group) => (group.members.includes(email) ? [group.name] : [])),
-        note: active ? "" : " (deactivated)",
+      .map((group) => ({
+        who: `The group ${group.name}`,
+        ways: <Grant who={`group:${group.name}`} mailbox={name} label="The group's grant" />,
+      })),
+    ...users
+      .filter((user) => mailboxesOf(user).includes(name))
+      .map((user) => ({
+        who: user.email + (user.active ? "" : " (deactivated)"),
+        ways: <Ways user={user} mailbox={name} />,
       })),
   ];
-  const others = [
-    ...users.flatMap(({ email, active }) => (active ? [email] : [])),
-    ...groups.map(({ name }) => `group:${name}`),
-  ].filter((who) => !rows.some((row) => row.who === who));
   return (
     <>
-      <Table
+      <FindingTable
         rows={rows}
+        find="Find a reader"
+        wordsOf={({ who }) => [who]}
         keyOf={({ who }) => who}
         empty="Nobody can read it yet."
         columns={{
-          Reader: ({ who, note }) => <span class="text">{who + note}</span>,
-          Action: ({ who, through }) =>
-            through.length ? (
-              <span class="muted">Through the group {through.join(", ")}</span>
-            ) : (
-              <Action
-                label="Revoke"
-                name={`Revoke ${who}`}
-                run={() => send(path`DELETE /v1/admin/grants/${who}/${name}`)}
-              />
-            ),
+          Reader: ({ who }) => <span class="text">{who}</span>,
+          How: ({ ways }) => <div class="tags">{ways}</div>,
         }}
       />
-      <Form<"who">
-        submit="Grant"
-        run={({ who }) =>
-          who
-            ? send(path`PUT /v1/admin/grants/${who}/${name}`)
-            : Promise.reject(new Error("Choose whom to grant it to."))
-        }
-      >
-        <Choice label="User or group" name="who" options={others} none="Choose…" />
-      </Form>
-      <p class="muted">
-        Someone who is not listed is added under <a href="#/people">People</a>.
-      </p>
+      <GrantForm users={users} groups={groups} mailboxes={name} />
     </>
   );
 }
 
-const Export = ({ name }: MailboxSummary): VNode => (
-  <Load<UserSummary> from="/v1/me">
-    {({ mailboxes }) =>
-      mailboxes.includes(name) ? (
-        <Form<"q" | "format">
-          submit="Export"
-          keeps
-          run={({ q, format }) => {
-            const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-            return download(
-              path`/v1/admin/export?mailbox=${name}&q=${q}&format=${format}&timeZone=${timeZone}`,
-              `${name}.${format}`,
-            );
-          }}
-        >
-          <Field label="Query (empty for all mail)" name="q" placeholder="from:ann after:2024-01-31" optional wide />
-          <Choice label="Format" name="format" options={{ zip: "Zip, with a manifest", mbox: "mbox" }} />
-        </Form>
-      ) : (
-        <p>
-          Being an admin gives no right to read mail. To export, first grant the mailbox to yourself. The audit log
-          records both.
-        </p>
-      )
-    }
-  </Load>
-);
+function Export({ name }: MailboxSummary): VNode {
+  const [count, setCount] = useState<ExportCount>();
+  async function start({ q, format }: Record<"q" | "format", string>): Promise<void> {
+    setCount(undefined);
+    const query = path`?mailbox=${name}&q=${q}&format=${format}&timeZone=${timeZone}`;
+    const found = await send<ExportCount>(`GET /v1/admin/export/count${query}`);
+    if (found.total) download(`/v1/admin/export${query}`);
+    setCount(found);
+  }
+  return (
+    <>
+      <Form submit="Export" keeps run={start}>
+        <Field label="Query (empty for all mail)" name="q" placeholder="from:ann after:2024-01-31" optional wide />
+        <Choice label="Format" name="format" options={{ zip: "Zip, with a manifest", mbox: "mbox" }} value="zip" />
+      </Form>
+      {count && (
+        <div role="status" class="callout">
+          {count.total
+            ? `Your browser is saving ${counted(count.total, "mail")}.`
+            : "No mail matches, so nothing was saved."}
+          {count.notSearched.map(({ note }) => (
+            <span key={note} class="warn text note">
+              {note}
+            </span>
+          ))}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Deletion({ name, messages, holds }: MailboxSummary): VNode {
+  async function remove({ typed }: Record<"typed", string>): Promise<void> {
+    if (typed.trim().normalize() !== name) throw new Error("That is not its name, so nothing was deleted.");
+    await send(path`DELETE /v1/admin/mailboxes/${name}`);
+    location.hash = "/mailboxes";
+  }
+  if (holds.length) return <p>It cannot be deleted while it is on hold.</p>;
+  return (
+    <div class="danger">
+      <p>
+        This deletes its {counted(messages, "mail")} and the answers that came from them, and retires every adapter that
+        trained on it. It cannot be undone.
+      </p>
+      <Form submit="Delete the mailbox" run={remove}>
+        <Field label="Type its name" name="typed" />
+      </Form>
+    </div>
+  );
+}
 
 export const Mailbox = (mailbox: MailboxSummary): VNode => (
   <>
-    <h2 class="text mailbox-name">{mailbox.name}</h2>
     <p>
-      {mailbox.owner && <span class="text mailbox-note">Owner: {mailbox.owner}</span>}
+      {mailbox.owner && <span class="text note">Owner: {mailbox.owner}</span>}
       Mails: <Size {...mailbox} />
     </p>
     <h2>Who can read it</h2>
-    <Load<{ users: ListedUser[] }> from="/v1/admin/users">
-      {({ users }) => (
-        <Load<{ groups: GroupSummary[] }> from="/v1/admin/groups">
-          {({ groups }) => <Readers name={mailbox.name} users={users} groups={groups} />}
-        </Load>
-      )}
-    </Load>
-    <h2>Legal holds</h2>
-    <Holds {...mailbox} />
+    <WithEveryone>{(everyone) => <Readers name={mailbox.name} {...everyone} />}</WithEveryone>
+    <Keeping {...mailbox} />
     <h2>Export</h2>
-    <Export {...mailbox} />
+    <Load<UserSummary> from="/v1/me">
+      {({ mailboxes }) =>
+        mailboxes.includes(mailbox.name) ? (
+          <Export {...mailbox} />
+        ) : (
+          <p>
+            Being an admin gives no right to read mail. To export, first grant the mailbox to yourself. The audit log
+            records both.
+          </p>
+        )
+      }
+    </Load>
+    <h2>Delete</h2>
+    <Deletion {...mailbox} />
   </>
 );

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { AdapterView, Registry } from "../../../core/training-schemas.ts";
+import type { AdapterView, Registry, RunView } from "../../../core/training-schemas.ts";
 import { path, send } from "../../client.ts";
 import { Action } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
@@ -13,14 +13,17 @@ const STATES: Record<AdapterView["state"], string> = {
   retired: "Retired",
 };
 
+type ActionProps = Pick<AdapterView, "name" | "state"> & Pick<RunView, "testedAgainstLive">;
+
 /** Promote or Roll back, whichever an adapter's state allows. */
-export function AdapterAction({ name, state, primary }: Pick<AdapterView, "name" | "state"> & { primary?: boolean }) {
+export function AdapterAction({ name, state, testedAgainstLive }: ActionProps): VNode | null {
+  const doubt = testedAgainstLive ? "" : " No test shows that it beats the live model, and it may be worse.";
   if (state === "passed")
     return (
       <Action
-        label="Promote"
-        primary={primary}
-        sure={`Make ${name} answer everyone's questions?`}
+        label={testedAgainstLive ? "Promote" : "Promote anyway"}
+        primary={testedAgainstLive}
+        sure={`Make ${name} answer everyone's questions?${doubt}`}
         run={() => send(path`POST /v1/admin/models/${name}/promote`)}
       />
     );
@@ -33,7 +36,7 @@ export function AdapterAction({ name, state, primary }: Pick<AdapterView, "name"
   ) : null;
 }
 
-export const Adapters = (): VNode => (
+export const Adapters = ({ runs }: { runs: RunView[] }): VNode => (
   <Load<Registry> from="/v1/admin/models">
     {({ adapters }) => (
       <Table
@@ -41,11 +44,23 @@ export const Adapters = (): VNode => (
         keyOf={({ name }) => name}
         empty="There is no adapter yet."
         columns={{
-          Adapter: ({ name, run }) => <a href={`#/run/${run}`}>{name}</a>,
-          State: ({ state }) => (state === "live" ? <b class="good">{STATES.live}</b> : STATES[state]),
-          Note: ({ reason, needsRetraining }) =>
-            [reason, needsRetraining && "mail that it trained on has been deleted"].filter(Boolean).join("; "),
-          Action: ({ name, state }) => <AdapterAction name={name} state={state} />,
+          Adapter: ({ name, run }) => (run === null ? name : <a href={`#/run/${run}`}>{name}</a>),
+          State: ({ state }) => <span class={state === "live" ? "badge good" : "badge"}>{STATES[state]}</span>,
+          Note: ({ run, reason, needsRetraining }) =>
+            [
+              run === null && "it came with Postbag",
+              reason,
+              needsRetraining && "mail that it trained on has been deleted",
+            ]
+              .filter(Boolean)
+              .join("; "),
+          Action: ({ name, state }) => (
+            <AdapterAction
+              name={name}
+              state={state}
+              testedAgainstLive={runs.find(({ adapter }) => adapter === name)?.testedAgainstLive}
+            />
+          ),
         }}
       />
     )}

@@ -1,8 +1,17 @@
 import type { VNode } from "preact";
 import type { ChangeRow } from "../../../api/review/episodes.ts";
 import { path } from "../../client.ts";
-import { guarded, judged } from "../../parts/format.tsx";
+import { guarded } from "../../parts/format.tsx";
 import { Table } from "../../parts/table.tsx";
+
+const CHANGES: Record<ChangeRow["change"], VNode> = {
+  "newly wrong": <span class="badge bad">Newly wrong</span>,
+  "no longer right": <span class="badge warn">No longer right</span>,
+  "no longer wrong": <span class="badge">No longer wrong</span>,
+  "newly right": <span class="badge good">Newly right</span>,
+};
+
+export const NO_CHANGES = "It does as well on each test question as the model before it.";
 
 export const linked = ({ episode, question }: Pick<ChangeRow, "episode" | "question">): VNode => (
   <a href={path`#/group/${episode}`}>{guarded(question)}</a>
@@ -22,7 +31,7 @@ export const Changes = ({ rows, empty }: { rows: ChangeRow[]; empty: string }): 
           After: ({ text }) => text && guarded(text.after),
           "Golden answer": ({ text }) => text && (text.golden === null ? <i>Unanswerable</i> : guarded(text.golden)),
         }),
-        Change: ({ nowRight }) => judged(nowRight, "Newly right", "No longer right"),
+        Change: ({ change }) => CHANGES[change],
       }}
     />
     {rows.some(({ text }) => !text) && <WhyHidden />}

@@ -6,7 +6,7 @@ import type { Support } from "../../../api/review/golden-edits.ts";
 import type { ListedMail, SearchPage, SearchResult } from "../../../core/mail-schemas.ts";
 import { path, send } from "../../client.ts";
 import { Choice, Field, Form } from "../../parts/actions.tsx";
-import { announceChange, Load } from "../../parts/data.tsx";
+import { Load } from "../../parts/data.tsx";
 import { Passage } from "./passage.tsx";
 
 const LISTED_MAILS = 5;
@@ -37,7 +37,7 @@ function CheckedForm({ submit, sources, basis, check, save, children }: CheckedF
         {children}
       </Form>
       {doubted && (
-        <p role="alert" class="bad doubt">
+        <p role="alert" class="callout bad">
           Not saved yet: this mail does not seem to support the answer. Check it against the passage.
         </p>
       )}
@@ -62,12 +62,6 @@ export function GoldenEditor({ id, text, onDone }: EditorProps): VNode {
     answer: answer === opened.answer ? undefined : answer,
     version: text.version,
   });
-  /** After a conflict, the colleague's wording is loaded and shown. */
-  const sendEdit = <Output,>(request: string, wording: Wording): Promise<Output> =>
-    send<Output>(request, editOf(wording)).catch((error) => {
-      announceChange();
-      throw error;
-    });
   return (
     <>
       {text.version !== opened.version && (
@@ -78,8 +72,8 @@ export function GoldenEditor({ id, text, onDone }: EditorProps): VNode {
       <CheckedForm
         submit="Save"
         sources={text.sources}
-        check={(wording) => sendEdit(path`POST /v1/admin/golden/${id}/check`, wording)}
-        save={(wording) => sendEdit(path`PUT /v1/admin/golden/${id}`, wording).then(onDone)}
+        check={(wording) => send(path`POST /v1/admin/golden/${id}/check`, editOf(wording))}
+        save={(wording) => send(path`PUT /v1/admin/golden/${id}`, editOf(wording)).then(onDone)}
       >
         <Field label="Question" name="question" value={opened.question} wide />
         {opened.answer && <Field label="Answer" name="answer" value={opened.answer} />}
@@ -124,7 +118,7 @@ export function NewGolden({ mailboxes }: { mailboxes: string[] }): VNode {
   return (
     <>
       <Form submit="Find the mail" keeps run={find}>
-        <Choice label="Mailbox" name="mailbox" options={mailboxes} />
+        <Choice label="Mailbox" name="mailbox" options={mailboxes} value={mailboxes[0]} />
         <Field label="Words in the mail that holds the answer" name="q" type="search" wide />
       </Form>
       {added && (

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { SearchResult } from "../../../core/mail-schemas.ts";
 import { moment } from "../../parts/format.tsx";
-import "./review.css";
 
 /** A passage with who wrote it. It does not lead to the whole mail, which a reviewer may not read. */
 export const Passage = ({

@@ -1,6 +1,8 @@
 // The state of work that the trainer does: a run, a checkup, or writing golden questions.
 import type { VNode } from "preact";
 import type { CheckupView } from "../../../api/routes/requests.ts";
+import { send } from "../../client.ts";
+import { Action } from "../../parts/actions.tsx";
 import { worded } from "../../parts/format.tsx";
 
 const WATCH_MS = 1000;
@@ -12,27 +14,52 @@ export const isGoing = ({ state }: { state: string }): boolean => state === "que
 export const watchWhileGoing = ({ latest }: { latest: Request | null }): number | false =>
   latest !== null && isGoing(latest) && WATCH_MS;
 
+export const duration = (seconds: number): string =>
+  seconds > 5400 ? `${(seconds / 3600).toFixed(1)} hours` : `${Math.ceil(seconds / 60)} min`;
+
 export const NoTrainer = (): VNode => (
-  <p role="alert" class="bad">
+  <p role="alert" class="callout bad">
     No trainer is working on it. It goes on once the trainer is started again: on one machine, with{" "}
     <code>postbag up</code>.
   </p>
 );
 
+interface ProgressProps {
+  request: Request;
+  doing: string;
+  /** The route that it was asked for at. */
+  route: string;
+}
+
 /** Shows nothing for a request that is done. */
-export function RequestProgress({ request, doing }: { request: Request; doing: string }): VNode | null {
+export function RequestProgress({ request, doing, route }: ProgressProps): VNode | null {
   const { state, stalled, done, total, failure } = request;
-  if (stalled) return <NoTrainer />;
-  if (failure !== undefined)
+  if (state === "done") return null;
+  if (state === "cancelled")
     return (
-      <p role="alert" class="bad">
-        It failed. {worded(failure)}
+      <p role="status" class="callout">
+        It was cancelled. {`${doing}: ${done} of ${total}.`}
       </p>
     );
-  return isGoing(request) ? (
-    <label>
-      {state === "queued" ? "Waiting for the trainer" : `${doing}: ${done} of ${total}`}
-      <progress value={done} max={total} />
-    </label>
-  ) : null;
+  if (state === "failed")
+    return (
+      <p role="alert" class="callout bad">
+        It failed. {worded(failure ?? "")}
+      </p>
+    );
+  return (
+    <>
+      {stalled ? (
+        <NoTrainer />
+      ) : (
+        <label>
+          {state === "queued" ? "Waiting for the trainer" : `${doing}: ${done} of ${total}`}
+          <progress value={done} max={total} />
+        </label>
+      )}
+      <div class="row">
+        <Action label="Cancel" run={() => send(`DELETE ${route}`)} />
+      </div>
+    </>
+  );
 }

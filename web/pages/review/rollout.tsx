@@ -4,12 +4,11 @@ import type { RolloutView } from "../../../api/review/group.ts";
 import { path, send } from "../../client.ts";
 import { Action } from "../../parts/actions.tsx";
 import { judged, signed } from "../../parts/format.tsx";
-import "./review.css";
 
 const GRADES: Record<string, VNode> = {
-  right: <b class="good">Right</b>,
-  wrong: <b class="bad">Wrong</b>,
-  unknown: <b>No answer</b>,
+  right: <b class="badge good">Right</b>,
+  wrong: <b class="badge bad">Wrong</b>,
+  unknown: <b class="badge">No answer</b>,
 };
 
 /** What it means that a reward term added to the reward, and that it took from it. */
@@ -145,7 +144,7 @@ export function Rollout({ episode, name, children }: RolloutProps): VNode {
   return (
     <article aria-label={name}>
       <header>
-        <b class="text">{name}</b> · {GRADES[grade ?? ""] ?? "Not graded"}
+        <b class="text">{name}</b> {GRADES[grade ?? ""] ?? "Not graded"}
         <br />
         {reward === null ? "No reward, since the judge gave no verdict" : `Reward ${signed(reward)}`}
       </header>

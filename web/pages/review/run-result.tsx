@@ -3,7 +3,6 @@ import type { VNode } from "preact";
 import type { AdapterView, Gate, RunView } from "../../../core/training-schemas.ts";
 import { judged, percent, seconds, worded } from "../../parts/format.tsx";
 import { AdapterAction } from "./adapters.tsx";
-import "./review.css";
 
 const TIME = "Median seconds";
 
@@ -30,13 +29,14 @@ const shown = (measure: string, value: number | null): string =>
   measure === TIME ? seconds(value && 1000 * value) : percent(value);
 
 export function RunResult({ view, gate }: { view: RunView; gate: Gate }): VNode {
-  const { adapter, adapterState = "refused", outcome } = view;
+  const { adapter, adapterState = "refused", testedAgainstLive, outcome } = view;
+  const isOvertaken = adapterState === "passed" && !testedAgainstLive;
   const [before, after] = [figuresOf(gate, "live"), figuresOf(gate, "candidate")];
   return (
     <>
       <p role="status" class="headline">
         {adapter} gets <b>{after.Right}</b> of {gate.questions} test questions right, where the model before it got{" "}
-        <b>{before.Right}</b>, {FATES[adapterState]}.
+        <b>{before.Right}</b>, {isOvertaken ? "but another model has gone live since" : FATES[adapterState]}.
       </p>
       <div class="beside">
         <table class="numbers" aria-label="Before and after">
@@ -58,10 +58,15 @@ export function RunResult({ view, gate }: { view: RunView; gate: Gate }): VNode 
           </tbody>
         </table>
         <div>
-          {adapterState === "live" || adapterState === "passed" ? (
-            <AdapterAction name={adapter ?? ""} state={adapterState} primary />
+          {isOvertaken ? (
+            <p class="callout">
+              This test does not show that it beats the model that is live now. That one is listed under{" "}
+              <a href="#/runs">Runs</a>.
+            </p>
+          ) : adapterState === "live" || adapterState === "passed" ? (
+            <AdapterAction name={adapter ?? ""} state={adapterState} testedAgainstLive />
           ) : (
-            <p class="bad">{worded(outcome ?? "")}</p>
+            <p class="callout bad">{worded(outcome ?? "")}</p>
           )}
         </div>
       </div>
@@ -76,7 +81,7 @@ export const GateChecks = ({ gate: { questions, newlyRight, newlyWrong, pValue, 
   <>
     <p>
       An adapter must pass every check before it can go live. Of {questions} test questions, {newlyRight} are newly
-      right and {newlyWrong} no longer right. Luck alone would do this well {(100 * pValue).toFixed(1)}% of the time.
+      right and {newlyWrong} newly wrong. Luck alone would do this well {(100 * pValue).toFixed(1)}% of the time.
     </p>
     <table class="numbers" aria-label="The gate's checks">
       <thead>

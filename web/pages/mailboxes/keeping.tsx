@@ -1,4 +1,4 @@
-// Legal holds, and the confirmation of a restore. Both keep mail from expiring.
+// How long mail is kept: a retention period, legal holds, and the confirmation of a restore.
 import type { VNode } from "preact";
 import type { MailboxSummary } from "../../../indexer/mailboxes.ts";
 import { path, Refusal, send } from "../../client.ts";
@@ -12,17 +12,35 @@ const sendUnlessMailExpires = (request: string, body: object = {}): Promise<unkn
     if (confirm(error.message.replace(/[^.]*\.$/, " Go on?"))) await send(request, { ...body, confirm: true });
   });
 
-export function Holds({ name, holds }: MailboxSummary): VNode {
+export function Keeping({ name, holds, retentionDays }: MailboxSummary): VNode {
   const request = path`PUT /v1/admin/mailboxes/${name}/keeping`;
   return (
     <>
+      <h2>Retention</h2>
+      <p>{retentionDays ? `Mail is deleted once it is ${retentionDays} days old.` : "Mail is kept forever."}</p>
+      <Form<"retentionDays">
+        submit="Set the period"
+        keeps
+        run={({ retentionDays: days }) =>
+          sendUnlessMailExpires(request, { retentionDays: days ? Number(days) : null, confirm: false })
+        }
+      >
+        <Field
+          label="Days (empty for forever)"
+          name="retentionDays"
+          type="number"
+          value={retentionDays?.toString()}
+          optional
+        />
+      </Form>
+      <h2>Legal holds</h2>
       <p>
         Under a hold, no mail of this mailbox and no answer from it can be deleted or expires, even if the mail is
         deleted at its source. Each case can have a hold of its own.
       </p>
       {holds.map((hold) => (
-        <div class="row mailbox-hold" key={hold}>
-          <span class="text">On hold: {hold}</span>
+        <div class="row small centred" key={hold}>
+          <span class="badge warn text">On hold: {hold}</span>
           <Action
             label="Lift the hold"
             name={`Lift the hold ${hold}`}
@@ -43,7 +61,7 @@ export const UnconfirmedRestore = (): VNode => (
     {({ unknown }) => (
       <>
         {unknown && (
-          <>
+          <section class="callout warn">
             <h2>A restore is not confirmed</h2>
             <p class="text">{unknown} Do them again, and then confirm the restore. Until then no mail expires.</p>
             <div class="row">
@@ -53,7 +71,7 @@ export const UnconfirmedRestore = (): VNode => (
                 run={() => sendUnlessMailExpires("POST /v1/admin/restore/confirmation")}
               />
             </div>
-          </>
+          </section>
         )}
       </>
     )}
