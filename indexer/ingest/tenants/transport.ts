@@ -1,5 +1,4 @@
-// Carries the requests of both vendors' SDKs. Their own retries are off: Google's ignores Retry-After, and Microsoft's
-// cuts it to three minutes and cannot be interrupted.
+// Carries the requests to Microsoft and Google. The retries of Google's SDK are off, because they ignore Retry-After.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pause } from "../feeds/feed.ts";
 

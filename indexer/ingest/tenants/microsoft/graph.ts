@@ -1,19 +1,13 @@
 // Signs in to Microsoft Graph as an application, and words its errors.
 import { ConfidentialClientApplication, type NetworkRequestOptions } from "@azure/msal-node";
-import {
-  AuthenticationHandler,
-  Client,
-  type Context,
-  type GraphError,
-  ResponseType,
-} from "@microsoft/microsoft-graph-client";
 import { LRUCache } from "lru-cache";
 import { rootCause } from "../../../../core/errors.ts";
 import { type Connection, NoMailbox, Refusal } from "../tenant.ts";
 import { pauseFor, vendorFetch } from "../transport.ts";
 import type { MicrosoftApp } from "../vendors.ts";
 
-const SCOPES = ["https://graph.microsoft.com/.default"];
+const GRAPH = "https://graph.microsoft.com";
+const SCOPES = [`${GRAPH}/.default`];
 /** With immutable ids, a mail keeps its id when it is moved, and so is not fetched again. */
 const PREFER = 'IdType="ImmutableId", odata.maxpagesize=100';
 
@@ -84,38 +78,35 @@ export function openGraph(app: MicrosoftApp, { gateway, signal }: Connection, pe
     return new Refusal(status, "", `The app lacks the permission ${permission}${policy}. ${cure}`);
   }
 
-  function refusalOf({ statusCode: status, code, message, headers }: GraphError): Error {
+  async function refusalOf(response: Response): Promise<Error> {
+    const { status, statusText, headers } = response;
+    const body = (await response.json().catch(() => null)) as { error?: { code?: string; message?: string } } | null;
+    const { code = "", message = statusText } = body?.error ?? {};
     if (status === 429) return pauseFor("Microsoft", headers);
-    if (NO_MAILBOX.test(code ?? "") && permission === "Mail.Read") return new NoMailbox();
+    if (NO_MAILBOX.test(code) && permission === "Mail.Read") return new NoMailbox();
     if ((status === 401 || status === 403) && code !== MAILBOX_FULL) return denial(status);
-    if (status < 0) return new Refusal(0, "", `Microsoft Graph cannot be reached (${message}).`);
-    return new Refusal(status, code ?? "", `Microsoft Graph answered ${status} (${code}): ${message}`);
+    return new Refusal(status, code, `Microsoft Graph answered ${status} (${code}): ${message}`);
   }
 
-  async function request(path: string, type: ResponseType): Promise<unknown> {
+  async function request(path: string): Promise<Response> {
     const token = await application.acquireTokenByClientCredential({ scopes: SCOPES }).catch((error) => {
       throw signInRefusal(error);
     });
-    const authentication = new AuthenticationHandler({ getAccessToken: async () => token?.accessToken ?? "" });
-    const transport = {
-      async execute(context: Context): Promise<void> {
-        context.response = await vendorFetch(gateway)(context.request, { ...context.options, signal });
-        // The SDK reads an error's body in the form that was asked for, and so would lose its code.
-        if (!context.response.ok) asked.responseType(ResponseType.JSON);
-      },
-    };
-    const asked = Client.initWithMiddleware({ middleware: [authentication, transport] }).api(path);
-    return asked
-      .header("Prefer", PREFER)
-      .responseType(type)
-      .get()
-      .catch((error) => Promise.reject(refusalOf(error)));
+    const headers = { authorization: `Bearer ${token?.accessToken}`, prefer: PREFER };
+    const url = path.startsWith("/") ? `${GRAPH}/v1.0${path}` : path;
+    // `vendorFetch` also allows Google's hosts, which must not get this token.
+    if (!url.startsWith(`${GRAPH}/`)) throw new Refusal(0, "", "Microsoft Graph named a page on another host.");
+    const response = await vendorFetch(gateway)(url, { headers, signal }).catch((error) => {
+      throw new Refusal(0, "", `Microsoft Graph cannot be reached (${rootCause(error)}).`);
+    });
+    if (response.ok) return response;
+    throw await refusalOf(response);
   }
 
   return {
     denial,
-    get: <Reply>(path: string) => request(path, ResponseType.JSON) as Promise<Reply>,
-    bytes: async (path) => Buffer.from((await request(path, ResponseType.ARRAYBUFFER)) as ArrayBuffer),
+    get: async <Reply>(path: string) => (await (await request(path)).json()) as Reply,
+    bytes: async (path) => Buffer.from(await (await request(path)).arrayBuffer()),
   };
 }
 
