@@ -1,10 +1,10 @@
 // The cells of a workbook or a CSV file, as the text that a spreadsheet program shows.
 import { buffer } from "node:stream/consumers";
-import type { CellObject, WorkSheet } from "@e965/xlsx";
 import Papa from "papaparse";
 import { PostbagError, rootCause } from "../../core/errors.ts";
 import { decodeText } from "../ingest/parsing/charsets.ts";
 import { membersOfZip, zip } from "../ingest/sources/members.ts";
+import type { Sheet } from "./workbook.ts";
 
 const MAX_UNPACKED_BYTES = 100 * 2 ** 20;
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -15,8 +15,7 @@ export interface Grid {
   /** The name of a workbook's sheet. */
   sheet?: string;
   cells: string[][];
-  /** The indices of the rows and columns that a sheet does not show, whether by a filter or by hand. */
-  hidden?: { rows: Set<number>; columns: Set<number> };
+  hidden?: Sheet["hidden"];
   /** The index of a row with a quotation mark out of place. The cells from there on are not what was meant. */
   brokenRow?: number | undefined;
 }
@@ -29,28 +28,6 @@ const cleaned = (text: string): string =>
     .trim()
     .normalize()
     .replace(/^'(?=[=+@-])/, "");
-
-function textOf(cell: CellObject | undefined): string {
-  if (cell?.v instanceof Date && cell.v.getUTCFullYear() > 1900)
-    return cell.v.toISOString().replace(/(T00:00:00)?\.\d+Z$/, "");
-  // A number's format is part of it, as in 15%. Without a format, Excel would round a long number to 1.23457E+11.
-  return `${(cell?.t === "n" && cell.z === "General" ? cell.v : (cell?.w ?? cell?.v)) ?? ""}`;
-}
-
-function cellsOf({ "!data": data = [], "!merges": merges = [] }: WorkSheet): string[][] {
-  const cells = Array.from(data, (row) => Array.from(row ?? [], (cell) => cleaned(textOf(cell))));
-  // A cell that is merged over several rows holds for each of them.
-  for (const { s: first, e: last } of merges)
-    for (const row of cells.slice(first.r + 1, last.r + 1)) row[first.c] = cells[first.r]?.[first.c] ?? "";
-  return cells;
-}
-
-function hiddenIn({ "!rows": rows = [], "!cols": columns = [] }: WorkSheet): NonNullable<Grid["hidden"]> {
-  return {
-    rows: new Set(rows.flatMap((row, at) => (row?.hidden || row?.hpt === 0 ? [at] : []))),
-    columns: new Set(columns.flatMap((column, at) => (column?.hidden || column?.width === 0 ? [at] : []))),
-  };
-}
 
 /** Unpacks the file once first, because the library would trust the sizes that it states. */
 async function checkMembers(bytes: Buffer): Promise<void> {
@@ -66,19 +43,17 @@ async function checkMembers(bytes: Buffer): Promise<void> {
 
 async function visibleSheets(bytes: Buffer, isZip: boolean): Promise<Grid[]> {
   if (isZip) await checkMembers(bytes);
-  const { read } = await import("@e965/xlsx");
-  const { SheetNames, Sheets, Workbook } = read(bytes, {
-    dense: true,
-    cellDates: true,
-    cellNF: true,
-    cellStyles: true,
-    UTC: true,
+  const { isoDateIn, sheetsOf, shownText } = await import("./workbook.ts");
+  const visible = sheetsOf(bytes).filter(({ isHidden }) => !isHidden);
+  return visible.map(({ name, rows, merges, hidden }) => {
+    const cells = rows.map((row) =>
+      Array.from(row, (cell) => (cell ? cleaned(isoDateIn(cell) ?? shownText(cell)) : "")),
+    );
+    // A cell that is merged over several rows holds for each of them.
+    for (const { s: first, e: last } of merges)
+      for (const row of cells.slice(first.r + 1, last.r + 1)) row[first.c] = cells[first.r]?.[first.c] ?? "";
+    return { sheet: name, cells, hidden };
   });
-  return SheetNames.flatMap((sheet, at) =>
-    Workbook?.Sheets?.[at]?.Hidden
-      ? []
-      : [{ sheet, cells: cellsOf(Sheets[sheet] ?? {}), hidden: hiddenIn(Sheets[sheet] ?? {}) }],
-  );
 }
 
 /** The grids that may hold a file's table: each visible sheet of a workbook, or a text cut at each usual delimiter. */
