@@ -2,6 +2,7 @@
 // dictionary. Some of the parts are no words, which does no harm, as nobody searches for them.
 import { createRequire } from "node:module";
 import type createHyphenator from "hyphen";
+import { likeliestLanguage } from "./language.ts";
 import { termsOf, withoutInvisibles } from "./terms.ts";
 
 const LONG_WORD = /(?<!\p{L})[a-zäöüß]{8,48}(?!\p{L})/gu;
@@ -11,17 +12,13 @@ const MAX_COMPOUNDS = 5000;
 /** The language is judged by this many characters from the start. */
 const SAMPLE_CHARACTERS = 5000;
 
-const GERMAN_SIGNS =
-  /\b(der|die|das|den|dem|des|eine?[mnrs]?|und|oder|ist|sind|wird|wurde|habe|haben|nicht|mit|auf|aus|bei|bis|nach|vo[mn]|zu[mr]?|im|ich|wir|sie|ihre?[mnrs]?|unsere?[mnrs]?|[dkms]eine?[mnrs]?|neue[mnrs]?|noch|hier|bitte|danke|anbei)\b|[äöüß]|(ung|keit|schaft)(en)?\b/g;
-const ENGLISH_SIGNS = /\b(the|and|of|to|is|are|for|you|your|with|that|this|on|from|please)\b/g;
-
 // The patterns take 750 kB, so they are loaded only for German mail.
 const require = createRequire(import.meta.url);
 
+/** A heading may have no common word, and then its letters tell. */
 function isGerman(text: string): boolean {
-  const count = (signs: RegExp): number => text.match(signs)?.length ?? 0;
-  const german = count(GERMAN_SIGNS);
-  return german > 0 && german > count(ENGLISH_SIGNS);
+  const language = likeliestLanguage(text);
+  return language ? language === "de" : /[äöüß]/i.test(text);
 }
 
 function runsOf(syllables: string[]): string[] {
@@ -33,7 +30,7 @@ function runsOf(syllables: string[]): string[] {
 
 /** The terms of the parts of a German text's long words: "lizenz" and "nummer" for "Lizenznummer". */
 export function compoundPartsOf(text: string): string[] {
-  if (!isGerman(text.slice(0, SAMPLE_CHARACTERS).toLowerCase())) return [];
+  if (!isGerman(text.slice(0, SAMPLE_CHARACTERS))) return [];
   // A hyphenator remembers every word that it has seen, so none is kept.
   const hyphenate = (require("hyphen") as typeof createHyphenator)(require("hyphen/patterns/de-1996.js"));
   const words = new Set(withoutInvisibles(text).normalize().toLowerCase().match(LONG_WORD));

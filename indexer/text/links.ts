@@ -1,6 +1,6 @@
 // Security gateways send every link through their own site. A reader wants the address behind it.
+import { WEB_LINK } from "../../core/links.ts";
 
-export const WEB_ADDRESS = /https?:\/\/[^\s<>"]{1,4000}/gi;
 const MAX_WRAPPINGS = 4;
 
 /** Each redirector's host and path, and the parameter that holds the address. */
@@ -42,9 +42,4 @@ export function unwrapLink(link: string): string {
   return address;
 }
 
-/** Punctuation after an address belongs to the sentence. */
-export const unwrapLinks = (text: string): string =>
-  text.replace(WEB_ADDRESS, (found) => {
-    const link = found.replace(/[.,)\]]{1,4}$/, "");
-    return unwrapLink(link) + found.slice(link.length);
-  });
+export const unwrapLinks = (text: string): string => text.replace(new RegExp(WEB_LINK, "gi"), unwrapLink);

@@ -82,6 +82,8 @@ test.each([
   ["Tue Jun 11 14:20:00 AEST 2024", "04:20"],
   ["Tue Jun 11 14:20:00 +0200 2024", "12:20"],
   ["11 Jun 2024 2:20 PM Pacific Daylight Time", "21:20"],
+  ["11 Jun 2024 2:20 PM ET", "18:20"],
+  ["11 Jun 2024 14:20 IST", "08:50"],
   ["11 Jun 2024 2:20:00 PM", "14:20"],
   ["11 Jun 2024 14:20:00 W. Europe Standard Time", "12:20"],
   ["11 Jun 2024 14:20:00 Asia/Kolkata", "08:50"],

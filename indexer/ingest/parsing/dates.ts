@@ -1,13 +1,12 @@
 // Dates in headers. mailparser puts the present in place of one that it cannot read, so its own are not used.
 import { DateTime, IANAZone } from "luxon";
 import { findIana } from "windows-iana";
+import { minutesEastOf, PLACES } from "./zone-names.ts";
 
 const MAX_DATE_CHARACTERS = 200;
 /** The zones that RFC 5322 names, which `Date.parse` knows. */
 const STANDARD_ZONE = /^(GMT|UTC?|Z|[ECMP][SD]T)(?! ?[a-z])/i;
 const TIME_AND_ZONE = /^(.*?\d:\d\d(?::\d\d)?(?![:\d])(?: ?[AP]M\b)?) ?(.*?)( \d{4})?$/i;
-/** Minutes east of UTC, for the abbreviations that chrono lacks. */
-const MORE_ZONES = { MEZ: 60, MESZ: 120, MET: 60, MEST: 120, METDST: 120, CETDST: 120 };
 
 /** Knows only numeric and standard zones, and takes a time without a zone for UTC. */
 function parseDate(header: string): number | undefined {
@@ -23,38 +22,34 @@ function parseDate(header: string): number | undefined {
 }
 
 /** Minutes east of UTC of a zone such as "CEST", "Europe/Berlin" or "W. Europe Standard Time", at this local time. */
-async function offsetOf(name: string, localTime: number): Promise<number | undefined> {
-  const place = name.includes("/") ? name : findIana(name.replace("Daylight", "Standard") as never)[0];
-  if (place && IANAZone.isValidZone(place))
-    return DateTime.fromMillis(localTime, { zone: "utc" }).setZone(place, { keepLocalTime: true }).offset;
-  const parsedMails = name.endsWith(" Time") ? name.match(/\b[A-Z]/g)?.join("") : name.replace(" ", "").toUpperCase();
-  if (!parsedMails || !/^[A-Z]{2,6}$/.test(parsedMails)) return undefined;
-  if (parsedMails in MORE_ZONES) return MORE_ZONES[parsedMails as keyof typeof MORE_ZONES];
-  // chrono moves CET with the seasons. Only ET, CT, MT and PT really do that.
-  const day = parsedMails.length === 2 ? new Date(localTime).toISOString().slice(0, 10) : "2020-01-15";
-  const [found] = (await import("chrono-node/en")).parse(`${day} at 12:00 ${parsedMails}`);
-  return found?.start.isCertain("timezoneOffset") ? (found.start.get("timezoneOffset") ?? undefined) : undefined;
+function offsetOf(name: string, localTime: number): number | undefined {
+  const short = name.endsWith(" Time") ? name.replace(/\B[A-Z]|[^A-Z]/g, "") : name.replace(" ", "").toUpperCase();
+  const place = name.includes("/")
+    ? name
+    : (findIana(name.replace("Daylight", "Standard") as never)[0] ?? PLACES[short]);
+  if (!place || !IANAZone.isValidZone(place)) return minutesEastOf(short);
+  return DateTime.fromMillis(localTime, { zone: "utc" }).setZone(place, { keepLocalTime: true }).offset;
 }
 
 /** `isExact` is false for a zone that is named but unknown, which RFC 5322 says to read as UTC. */
-async function parseDateInZone(header: string): Promise<{ date: number | undefined; isExact: boolean }> {
+function parseDateInZone(header: string): { date: number | undefined; isExact: boolean } {
   const [, time, zone = "", year = ""] = header.replace(/\s+/g, " ").trim().match(TIME_AND_ZONE) ?? [];
   const localTime = zone && !STANDARD_ZONE.test(zone) ? parseDate(`${time}${year}`) : undefined;
   if (localTime === undefined || /^[.,]\d/.test(zone)) return { date: parseDate(header), isExact: true };
   const [, sign, hours, minutes] = zone.match(/^\(?([+-])(\d\d?):?(\d\d)\b/) ?? [];
   const offset = sign
     ? Number(`${sign}1`) * (60 * Number(hours) + Number(minutes))
-    : await offsetOf(zone.replace(/^\((.*)\)$/, "$1").replace(/ ?\(.*/, ""), localTime);
+    : offsetOf(zone.replace(/^\((.*)\)$/, "$1").replace(/ ?\(.*/, ""), localTime);
   if (offset !== undefined) return { date: localTime - 60_000 * offset, isExact: true };
   const date = parseDate(header);
   return { date: date ?? localTime, isExact: date !== undefined };
 }
 
 /** The date of the first of these headers that has one. */
-export async function dateIn(headers: string[]): Promise<number | null> {
+export function dateIn(headers: string[]): number | null {
   let inexact: number | undefined;
   for (const header of headers) {
-    const { date, isExact } = await parseDateInZone(header.slice(0, MAX_DATE_CHARACTERS));
+    const { date, isExact } = parseDateInZone(header.slice(0, MAX_DATE_CHARACTERS));
     if (date !== undefined && isExact) return date;
     inexact ??= date;
   }

@@ -132,7 +132,7 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     ...automaticMarksOf(headerOf),
     ...(await authorOf(mail, headerOf)),
     subject: tidySubject(mail.subject),
-    date: await dateIn(dateHeaders(mail)),
+    date: dateIn(dateHeaders(mail)),
     to: correspondents(mail.to, mail.headers.get("x-to")),
     files: await Promise.all(mail.attachments.map((attachment) => fileOf(attachment, pictures, detached))),
   };
@@ -145,7 +145,7 @@ export async function parseMail(bytes: Buffer, detached?: Detached): Promise<Par
     bcc: blindCopies({ to: content.to, cc }, correspondents(mail.bcc, mail.headers.get("x-bcc"))),
     headerId: mail.messageId,
     references: messageIdsIn([...rawHeaders(mail, "references"), ...rawHeaders(mail, "in-reply-to")].join(" ")),
-    receivedAt: await dateIn(hopTimes(mail)),
+    receivedAt: dateIn(hopTimes(mail)),
     labels: labelsOf(mail),
     isJournalReport: isJournalReport(mail),
     versions: { plain: first.text?.trim() ?? "", html },

@@ -97,7 +97,7 @@ async function readMail({ separator, pieces }: MboxMail): Promise<ParsedMail> {
   const blankLine = bytes.toString("latin1", Math.max(0, bytes.length - 3)).match(/(?<=\n)\r?\n$/)?.[0] ?? "";
   const original = bytes.subarray(0, bytes.length - blankLine.length);
   if (parsedMail.date !== null) return { ...parsedMail, original };
-  const date = await dateIn([separator.match(SEPARATOR_DATE)?.[0] ?? separator.replace(/^From \S* /, "")]);
+  const date = dateIn([separator.match(SEPARATOR_DATE)?.[0] ?? separator.replace(/^From \S* /, "")]);
   // Programs that know no date write the start of 1970, in their own zone.
   return withDate({ ...parsedMail, original }, date !== null && date > DAY_MS ? date : null);
 }
