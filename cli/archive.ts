@@ -1,9 +1,12 @@
 // Makes stored mail searchable, and opens it for searching.
+import pLimit from "p-limit";
 import type { JobQueue } from "../core/queues.ts";
+import { untilNoSearch } from "../core/searching.ts";
 import { countUnindexed, INDEXING, type IndexingJob, staleMailboxes } from "../indexer/ingest/indexing.ts";
 import { embedBatch, embeddingProgress, requestEmbeddings } from "../indexer/retrieval/embeddings/compute.ts";
+import type { Embedder } from "../indexer/retrieval/encoders.ts";
 import type { Archive } from "../indexer/retrieval/search/search.ts";
-import { archiveOf, type Context, engineOf, withServices } from "./context.ts";
+import { archiveOf, type Context, engineOf, optionalEncoder, withServices } from "./context.ts";
 import { queueWorkedBy } from "./workers.ts";
 
 /** Starts the worker and what it needs. Their addresses are checked first, so that a wrong one is named at once. */
@@ -62,3 +65,14 @@ export async function finishEmbedding(
     bar.stop();
   }
 }
+
+/** The worker's embedder, which runs at a low priority on half the cores, and waits before each passage while people search. */
+export const backgroundEmbedderOf = (context: Context): Promise<Embedder | undefined> =>
+  optionalEncoder(context, "POSTBAG_EMBEDDER", async (store, path, threads) => {
+    const { loadEmbedder } = await import("../models/encoder/embedder.ts");
+    const inTurn = pLimit(Math.ceil(threads / 2));
+    const { name, embed } = await loadEmbedder(store, path, inTurn.concurrency, "low");
+    const whenQuiet: Embedder["embed"] = (kind, text) =>
+      inTurn(() => untilNoSearch(context.settings.POSTBAG_HOME).then(() => embed(kind, text)));
+    return { name, embed: whenQuiet };
+  });

@@ -1,23 +1,21 @@
-// Wires the parts together for one command.
+// Wires the parts together for one command. Those that are slow to load are imported when they are needed.
 
 import { assistIfSmall } from "../agent/small-model/assist.ts";
 import { type Database, installName } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { openHomeDatabase } from "../core/home.ts";
 import type { Progress } from "../core/log.ts";
-import { Presence } from "../core/presence.ts";
+import type { Presence } from "../core/presence.ts";
 import type { Jobs } from "../core/queues.ts";
-import { connectRedis } from "../core/redis.ts";
+import { markSearch } from "../core/searching.ts";
 import { readSettings, type Settings } from "../core/settings.ts";
 import type { ServiceName } from "../deploy/local/services.ts";
 import { startStack } from "../deploy/local/stack.ts";
 import { SearchEngine } from "../indexer/retrieval/search/engine.ts";
 import type { Archive } from "../indexer/retrieval/search/search.ts";
 import type { ChatModel } from "../models/client.ts";
-import { loadEntailment, loadExtractor, loadReranker } from "../models/encoder/cross-encoder.ts";
-import { loadEmbedder } from "../models/encoder/embedder.ts";
 import { Models } from "../models/serving.ts";
-import { type ModelStore, modelStore } from "../models/store.ts";
+import type { ModelStore } from "../models/store.ts";
 import { printable } from "./output.ts";
 
 export interface Context {
@@ -50,15 +48,19 @@ export async function engineOf({ settings, db }: Context): Promise<SearchEngine>
     url: required(settings, "MEILI_URL"),
     key: settings.MEILI_KEY,
     index: await installName(db),
+    onSearch: () => markSearch(settings.POSTBAG_HOME),
   });
 }
 
 export async function jobsOf({ settings, db }: Context): Promise<Jobs> {
+  const { connectRedis } = await import("../core/redis.ts");
   return { redis: await connectRedis(required(settings, "REDIS_URL")), prefix: await installName(db) };
 }
 
 export const presenceOf = async ({ settings, db }: Context): Promise<Presence | undefined> =>
-  settings.REDIS_URL ? new Presence(settings.REDIS_URL, await installName(db)) : undefined;
+  settings.REDIS_URL
+    ? new (await import("../core/presence.ts")).Presence(settings.REDIS_URL, await installName(db))
+    : undefined;
 
 export const modelsOf = ({ settings, db }: Context): Models =>
   new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") }, (model) =>
@@ -75,6 +77,7 @@ export async function optionalEncoder<Encoder>(
   load: (store: ModelStore, name: string, threads: number) => Promise<Encoder>,
 ): Promise<Encoder | undefined> {
   if (settings[setting] === "off") return undefined;
+  const { modelStore } = await import("../models/store.ts");
   return load(modelStore(settings, progress), settings[setting], settings.POSTBAG_THREADS).catch((error) => {
     if (!(error instanceof PostbagError && error.code === "unavailable")) throw error;
     progress.note(`${error.message} Going on without it. ${setting} takes a folder, or "off".`);
@@ -82,14 +85,18 @@ export async function optionalEncoder<Encoder>(
   });
 }
 
-export const archiveOf = async (context: Context): Promise<Archive> => ({
-  db: context.db,
-  engine: await engineOf(context),
-  reranker: await optionalEncoder(context, "POSTBAG_RERANKER", loadReranker),
-  embedder: await optionalEncoder(context, "POSTBAG_EMBEDDER", loadEmbedder),
-  extractor: await optionalEncoder(context, "POSTBAG_EXTRACTOR", loadExtractor),
-  entailment: await optionalEncoder(context, "POSTBAG_VERIFIER", loadEntailment),
-});
+export async function archiveOf(context: Context): Promise<Archive> {
+  const { loadEntailment, loadExtractor, loadReranker } = await import("../models/encoder/cross-encoder.ts");
+  const { loadEmbedder } = await import("../models/encoder/embedder.ts");
+  return {
+    db: context.db,
+    engine: await engineOf(context),
+    reranker: await optionalEncoder(context, "POSTBAG_RERANKER", loadReranker),
+    embedder: await optionalEncoder(context, "POSTBAG_EMBEDDER", loadEmbedder),
+    extractor: await optionalEncoder(context, "POSTBAG_EXTRACTOR", loadExtractor),
+    entailment: await optionalEncoder(context, "POSTBAG_VERIFIER", loadEntailment),
+  };
+}
 
 export const openModel = async (context: Context, name?: string): Promise<ChatModel> =>
   modelOf(await withServices(context, ["model"]), name);

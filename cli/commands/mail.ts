@@ -36,10 +36,14 @@ function pageText({ results, total, cut, nextOffset, notSearched }: SearchPage):
   return [...results.map(listedText), ending.join("\n")].join("\n\n").trimEnd();
 }
 
-const openStores = async (context: Context): Promise<Archive> => ({
-  db: context.db,
-  engine: await engineOf(await withServices(context, ["search"])),
-});
+/** Only ranking needs encoders, and only two of them. */
+async function openForSearch(context: Context, isRanked: boolean): Promise<Archive> {
+  if (!isRanked) return { db: context.db, engine: await engineOf(await withServices(context, ["search"])) };
+  return openArchive({
+    ...context,
+    settings: { ...context.settings, POSTBAG_VERIFIER: "off", POSTBAG_EXTRACTOR: "off" },
+  });
+}
 
 export const search = (command: Command): void =>
   inMailboxes(withQueryHelp(command))
@@ -55,9 +59,8 @@ export const search = (command: Command): void =>
     .run(async (context, text, options) => {
       const filters = parse(SearchOptions, options);
       const asker = await askerFor(context, options);
-      // Without ranking, the encoders would be loaded for nothing.
-      const isUnranked = filters.exact && filters.sort !== "relevance";
-      const page = await searchPage(await (isUnranked ? openStores : openArchive)(context), asker, text ?? "", filters);
+      const archive = await openForSearch(context, filters.sort ? filters.sort === "relevance" : !filters.exact);
+      const page = await searchPage(archive, asker, text ?? "", filters);
       await auditRead(context.db, terminalActor(), "search", asker.scope.mailboxIds);
       return { value: page, text: pageText(page) };
     });

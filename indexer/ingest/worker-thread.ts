@@ -1,4 +1,4 @@
-import Tinypool from "tinypool";
+import type Tinypool from "tinypool";
 import { packagePath } from "../../core/package.ts";
 import { MAX_EXTRACTION_SECONDS } from "./limits.ts";
 
@@ -7,7 +7,9 @@ const IDLE_MS = 5000;
 /** Runs the default export of a built module in a worker thread, which is ended if a task passes its limits. */
 export function threadFor<Task, Result>(module: string, heapMb?: number): (task: Task) => Promise<Result> {
   let pool: Tinypool | undefined;
-  return (task) => {
+  return async (task) => {
+    // Loading this library runs a program to count the cores, which most commands can do without.
+    const { Tinypool } = await import("tinypool");
     pool ??= new Tinypool({
       filename: packagePath(module),
       minThreads: 0,

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import type { Message } from "../../message.ts";
 import { textOf } from "../../text/sentences.ts";
 import { termsOf } from "../../text/terms.ts";
 import type { Neighbour } from "../embeddings/nearest.ts";
 import type { Reranker } from "../encoders.ts";
+import { pacer } from "../pacing.ts";
 import type { Candidates } from "../search/candidates.ts";
 import type { Query } from "../search/query.ts";
 import { type Analysis, analyse, rankedLength } from "./analysis.ts";
@@ -21,8 +21,6 @@ const MAILS_WITH_TWO_PASSAGES = 2;
  * mails longer than the first figure share the second, and those that it does not reach are ranked by their opening.
  */
 const [LONG_MAIL_CHARACTERS, LONG_MAILS_BUDGET] = [4000, 250_000];
-/** Ranking lets other requests run after this long. */
-const SLICE_MS = 10;
 const COMPARED_MAILS = 15;
 /** A reply that says this much above its quotation is a mail of the thread, and no mere copy. */
 const MIN_OWN_WORDS = 12;
@@ -71,7 +69,7 @@ export async function rankCandidates(
   const similarities = messages.flatMap(({ id }) => neighbours.get(id)?.similarity ?? []).sort((a, b) => a - b);
   const hits: Hit[] = [];
   let budget = LONG_MAILS_BUDGET;
-  let sliceEnd = performance.now() + SLICE_MS;
+  const pause = pacer();
   for (const message of messages) {
     const length = rankedLength(message);
     const isLong = length > LONG_MAIL_CHARACTERS;
@@ -100,9 +98,7 @@ export async function rankCandidates(
       score: weighted(signals, 0),
       passages: withNeighbour(passages, analysis, neighbour),
     });
-    if (performance.now() < sliceEnd) continue;
-    await setImmediate();
-    sliceEnd = performance.now() + SLICE_MS;
+    await pause();
   }
   return hits.sort(bestFirst);
 }

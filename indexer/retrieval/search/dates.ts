@@ -1,6 +1,6 @@
 // Reads the period that a question is about. chrono-node finds moments, not periods, and has no quarters, "since" or
 // "the last ten days"; docs/figures.md compares the two.
-import { type DateTime, type DateTimeUnit, Info } from "luxon";
+import type { DateTime, DateTimeUnit } from "luxon";
 import type { Period } from "../../../core/time.ts";
 
 /** A phrase about time, and the period that it means to the asker. */
@@ -18,8 +18,8 @@ interface Rule {
   span(groups: string[], now: DateTime): Span | undefined;
 }
 
-const MONTHS = Info.months("short", { locale: "en-US" }).map((name) => name.toLowerCase());
-const WEEKDAYS = Info.weekdays("long", { locale: "en-US" }).map((name) => name.toLowerCase());
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+const WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split(" ");
 const COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split(" ");
 const ORDINALS = ["first", "second", "third", "fourth"];
 

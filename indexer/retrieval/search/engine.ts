@@ -41,6 +41,12 @@ const SHARED_START = "zzz";
 /** Change this when documents or settings change, and every index is rebuilt. It is kept as a stop word, which no term can be. */
 const FORMAT = "format3";
 
+/**
+ * Releases after 1.5 stop a search after 1.5 s and return what they have, which would make a total silently wrong.
+ * With a cutoff past the request's timeout, such a search fails instead.
+ */
+const SEARCH_CUTOFF_MS = 2 * REQUEST_TIMEOUT_MS;
+
 const INDEX_SETTINGS = {
   stopWords: [FORMAT],
   searchableAttributes: ["terms"],
@@ -138,6 +144,7 @@ interface EngineAddress {
   url: string;
   key: string | undefined;
   index: string;
+  onSearch?: () => void;
 }
 
 export class SearchEngine {
@@ -156,9 +163,10 @@ export class SearchEngine {
   /** Throws if Meilisearch cannot be reached. */
   async state(): Promise<"missing" | "outdated" | "current"> {
     try {
-      const { sortableAttributes, stopWords } = await this.client.index(this.indexUid).getSettings();
+      const settings = await this.client.index(this.indexUid).getSettings();
+      const { sortableAttributes, stopWords, searchCutoffMs = SEARCH_CUTOFF_MS } = settings;
       if (!sortableAttributes?.includes("date")) return "missing";
-      return stopWords?.[0] === FORMAT ? "current" : "outdated";
+      return stopWords?.[0] === FORMAT && searchCutoffMs === SEARCH_CUTOFF_MS ? "current" : "outdated";
     } catch (error) {
       if (error instanceof MeilisearchApiError && error.cause?.code === "index_not_found") return "missing";
       throw this.explain(error);
@@ -190,8 +198,12 @@ export class SearchEngine {
     return this.write(this.client.index(this.indexUid).deleteDocuments(ids));
   }
 
-  create(): Promise<void> {
-    return this.write(this.client.index(this.indexUid).updateSettings(INDEX_SETTINGS));
+  async create(): Promise<void> {
+    const index = this.client.index(this.indexUid);
+    await this.write(index.updateSettings(INDEX_SETTINGS));
+    // Only a release that knows the cutoff reports it, and 1.5 would refuse it.
+    if ((await this.state()) === "outdated")
+      await this.write(index.updateSettings({ searchCutoffMs: SEARCH_CUTOFF_MS }));
   }
 
   add(messages: Message[]): Promise<void> {
@@ -233,6 +245,7 @@ export class SearchEngine {
   }
 
   private async search(queries: SearchParams[], signal: AbortSignal | undefined) {
+    this.address.onSearch?.();
     const requestCount = Math.ceil(queries.length / MAX_QUERIES_PER_REQUEST);
     const size = Math.ceil(queries.length / requestCount);
     const requests = Array.from({ length: requestCount }, (_, at) => ({
