@@ -110,7 +110,7 @@ test("without a grant, no route lets an admin or another user read or change wha
     },
     ...{ vote: "up", answer: "$1", correct: false, optedIn: true, timeZone: "UTC", meaning: "a", hold: null },
     ...{ email: "spare@corp.example", id: "54321", mailboxes: ["zoe"] },
-    ...{ mailbox: "owen", name: "q.csv", file: "a.eml", paused: true },
+    ...{ mailbox: "owen", name: "q.csv", file: "a.eml", paused: true, query: "oven", text: "Yes." },
     source: { kind: "imap", url: "imap://a@127.0.0.1:2", password: "x" },
   };
   const tables = ["messages", "golden_questions", "tasks", "task_reviews", "choices", "labels", "votes"];

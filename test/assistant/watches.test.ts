@@ -111,7 +111,7 @@ test("a match goes to one platform: where the watch was made, or else where an a
 test("people list and stop their own watches, and a query that cannot work is refused", async () => {
   const { id } = (await watch("From:greg  lease")).body;
   expect((await watch("from:greg lease")).body.id).toBe(id);
-  for (const query of ["", "!!!", "after:soon", "in:zoe", "label:red", "x".repeat(501), 7])
+  for (const query of ["", "!!!", "after:soon", "in:zoe", "label:red", "x".repeat(501), "sent:2024 ".repeat(40), 7])
     expect([400, 404], `${query}`).toContain((await watch(query)).status);
   expect((await watch("lease", "admin")).body.detail).toContain("no mailbox");
   for (const [who, which] of [

@@ -15,6 +15,7 @@ export async function watchTestOf(db: Database, asker: Asker, query: string): Pr
 export async function checkedWatchQuery(db: Database, asker: Asker, text: string): Promise<string> {
   const query = parseQuery(text);
   checkExact(query);
-  await watchTestOf(db, asker, text);
-  return formatQuery(query);
+  const understood = formatQuery(query);
+  await watchTestOf(db, asker, understood);
+  return understood;
 }
