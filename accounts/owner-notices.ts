@@ -3,8 +3,7 @@
 import { type Database, transact } from "../core/database.ts";
 import type { Actor } from "./audit.ts";
 import { notifyAddress } from "./chat-notices.ts";
-import { rightsOf } from "./rights.ts";
-import type { User } from "./users.ts";
+import { rightsOf, type User } from "./rights.ts";
 
 const MAX_NAMED = 10;
 

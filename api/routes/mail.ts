@@ -4,14 +4,11 @@ import { MessageView, SearchPage, ThreadView } from "../../core/mail-schemas.ts"
 import { AskRequest, MAX_QUESTION_CHARACTERS } from "../../core/schemas.ts";
 import { readAttachment, readOriginal } from "../../indexer/ingest/originals/read.ts";
 import { originalsOf } from "../../indexer/ingest/originals/store.ts";
-import { startExport } from "../../indexer/retrieval/export/export.ts";
 import { pacer } from "../../indexer/retrieval/pacing.ts";
 import { threadOf } from "../../indexer/retrieval/reading/threads.ts";
 import { findMessage, noOriginal, viewOf, viewPart } from "../../indexer/retrieval/reading/view.ts";
 import { SearchOptions, searchPage } from "../../indexer/retrieval/search/page.ts";
 import { type Call, downloadRoute, route } from "../route.ts";
-
-const ACCESS_CHECK_MS = 1000;
 
 export const SearchText = z
   .string("must be text")
@@ -39,18 +36,6 @@ async function mailOf({ archive: { db }, settings, asker, params }: Call<"{id}",
   const { scope } = await asker();
   const message = await findMessage(db, scope, params.id);
   return { db, scope, message, stores: { db, originals: originalsOf(settings) } };
-}
-
-/** An export may run for minutes, and ends when the token or a grant that it began with does. */
-async function* whileAllowed(bytes: AsyncIterable<Uint8Array>, confirmAccess: () => Promise<void>) {
-  let confirmedAt = Date.now();
-  for await (const chunk of bytes) {
-    if (Date.now() - confirmedAt > ACCESS_CHECK_MS) {
-      await confirmAccess();
-      confirmedAt = Date.now();
-    }
-    yield chunk;
-  }
 }
 
 export const MAIL_ROUTES = [
@@ -129,29 +114,6 @@ export const MAIL_ROUTES = [
       if (!file) throw noOriginal();
       await call.auditCopy(["download attachment", { id: message.id, position }], [message.mailboxId]);
       return { name: attachment.name || `attachment-${position}`, body: file.bytes };
-    },
-  }),
-  downloadRoute({
-    method: "get",
-    path: "/v1/admin/export",
-    summary: "Download every mail that matches a query, from the mailboxes that you have been granted",
-    access: "admin",
-    input: SearchInput.pick({ mailbox: true, timeZone: true }).extend({
-      // A forgotten query must not export everything.
-      q: SearchText.unwrap().describe("A query, as for a search. An empty one matches all mail."),
-      format: z.enum(["zip", "mbox"]).default("zip").describe("Only a zip holds the manifest."),
-    }),
-    async handle({ archive, settings, capacity, user, asker, input, signal, auditCopy, confirmAccess }) {
-      const { q: query, format } = input;
-      const stores = { ...archive, originals: originalsOf(settings) };
-      const exporter = await asker(input);
-      if (!exporter.scope.mailboxIds.length)
-        throw new PostbagError("forbidden", "You have no mailbox to export from. An admin needs a grant for each.");
-      const { total, mailboxIds, bytes } = await capacity.admit(user.id, () =>
-        startExport(stores, exporter, { query, format, signal }),
-      );
-      await auditCopy(["export", { query, total }], mailboxIds);
-      return { name: `export.${format}`, type: `application/${format}`, body: whileAllowed(bytes, confirmAccess) };
     },
   }),
 ];
