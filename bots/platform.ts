@@ -1,27 +1,18 @@
 // What a chat platform does for the conversation flow. An adapter holds no conversation logic.
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { PlatformName } from "../core/chat-schemas.ts";
 import { PostbagError } from "../core/errors.ts";
+import type { Logger } from "../core/log.ts";
+import type { Settings } from "../core/settings.ts";
+import type { ApiAddress } from "./api/connection.ts";
+import type { Card } from "./card.ts";
 
-export interface Button {
-  label: string;
-  /** Comes back when the button is pressed. At most 100 characters. */
-  action: string;
-  danger?: boolean;
-}
+/** Discord's limit for a nonce. */
+const STAMP_CHARACTERS = 25;
 
-/** A message. All of its texts are shown as they are: nothing in them pings, links or formats. */
-export interface Card {
-  text: string;
-  /** The text is a delivered answer, whose web links the agent has found in a cited mail. Those are made to work. */
-  linksWork?: boolean;
-  /** Rows of cells, shown in aligned columns. */
-  table?: string[][];
-  quotes?: { heading: string; text: string; button?: Button }[];
-  buttons?: Button[];
-  /** A button that opens a page. It never holds an address from mail. */
-  link?: { label: string; url: string };
-}
+const MessageAddress = z.object({ channel: z.string(), id: z.string() });
+export type MessageAddress = z.output<typeof MessageAddress>;
 
 /** Who spoke and where, which is also where a private reply goes. */
 export const ReplyTarget = z.object({
@@ -33,20 +24,28 @@ export const ReplyTarget = z.object({
   direct: z.boolean().optional(),
   /** What the platform gave with a command or a button press, for a reply that only this account sees. */
   token: z.string().optional(),
+  /** The message that was pressed or reacted to. */
+  source: MessageAddress.optional(),
+  /** The reply is the account's own page of the bot, such as Slack's Home tab. */
+  home: z.boolean().optional(),
 });
 export type ReplyTarget = z.output<typeof ReplyTarget>;
 
 export const Posted = z.object({
   /** Missing for a reply that lives by its token. */
-  message: z.object({ channel: z.string(), id: z.string() }).optional(),
+  message: MessageAddress.optional(),
+  /** The id of a reply that lives by its token, where the platform needs one to edit it. */
+  id: z.string().optional(),
   /** How many edits can be spent on progress before the last one. */
   spareEdits: z.number(),
 });
 export type Posted = z.output<typeof Posted>;
 
 export interface Sender {
-  /** Whom the API is asked to act for. */
-  actingFor: string;
+  account: string;
+  name: string;
+  /** Missing where the platform vouches for none. The account must then be linked to a user. */
+  address?: string | undefined;
   timeZone?: string | undefined;
 }
 
@@ -60,16 +59,33 @@ export interface Platform {
   needsTokenReply: boolean;
   /** Throws for an account that the platform does not, or no longer does, vouch for. */
   identify(account: string): Promise<Sender>;
-  /** The account behind an alert's recipient, if it has one. */
-  accountOf(recipient: string): Promise<string | undefined>;
+  /**
+   * As `identify`, for the recipient of a message that was not asked for. Undefined if they have no account.
+   * It waits where the platform rations writing to someone for the first time.
+   */
+  find(recipient: string, signal: AbortSignal): Promise<Sender | undefined>;
+  /** Whether the job has already sent its direct message, on a platform that would post it a second time. */
+  hasShown?(account: string, key: string): Promise<boolean>;
   /** Whether everyone who can read the channel belongs to the company. False where that cannot be told. */
   isInternal(channel: string): Promise<boolean>;
   /** Shows a card to the origin's account alone, in place of `posted` where that can be edited. `key` names the job. */
   show(origin: ReplyTarget, card: Card, options: { key: string; posted?: Posted | undefined }): Promise<Posted>;
+  /** Puts a card in place of the origin's source. False where that cannot be edited. */
+  replace(origin: ReplyTarget, card: Card): Promise<boolean>;
+  /** The actions of a message's buttons, on a platform whose direct messages may answer a question from a channel. */
+  actionsOn?(message: MessageAddress): Promise<string[]>;
   /** Sends a file to the origin's account alone. */
   sendFile(origin: ReplyTarget, file: { name: string; bytes: Buffer }): Promise<void>;
   /** Posts for all in a channel to read. */
   share(place: { channel: string; thread?: string | undefined }, card: Card): Promise<void>;
+}
+
+/** What a platform's `bot.ts` exports. */
+export interface Bot {
+  /** Throws if the bot cannot work with these settings. A `shortfall` keeps only a part of it from working. */
+  checkAccount(settings: Settings): Promise<{ workspace: string | undefined; shortfall: string | undefined }>;
+  /** Connects, and returns the function that disconnects. */
+  startBot(settings: Settings, address: ApiAddress, log: Logger): Promise<() => Promise<unknown>>;
 }
 
 /** There is no way to reach the person, and trying again will not find one. */
@@ -82,18 +98,6 @@ export function missingSetting(setting: string, platform: PlatformName): never {
 /** The key of a message or, with no id, of a channel. Stored links to answers depend on this form. */
 export const keyOf = (platform: PlatformName, channel: string, id = ""): string => `${platform}:${channel}:${id}`;
 
-export function clip(text: string, max: number): string {
-  return text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;
-}
-
-export function alignColumns(rows: string[][]): string {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, at) => cell.padEnd(width(at)))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
-}
+/** Goes with a job's message, so that a bot which takes the job over does not post it again. */
+export const stampOf = (key: string): string =>
+  createHash("sha256").update(key).digest("hex").slice(0, STAMP_CHARACTERS);

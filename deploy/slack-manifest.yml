@@ -1,8 +1,9 @@
 display_information:
   name: Postbag
-  description: Ask your mail archive a question, and get the answer with the mails that prove it.
+  description: Answers from your mail, with the mails that prove them. Also a daily brief, watches and drafts.
 features:
   app_home:
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   bot_user:
@@ -19,15 +20,17 @@ oauth_config:
       - channels:read # to tell whether a channel is shared outside the company
       - chat:write
       - commands
-      - files:write # to send a person the original of a mail
-      - groups:read # the same, for a private channel
+      - files:write # to send a person a document, a draft or the original of a mail
+      - groups:read # as channels:read, for a private channel
       - im:history
+      - im:write # to find, after a crash, whether a brief has been sent
       - reactions:read
       - users:read
       - users:read.email
 settings:
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.im
       - reaction_added

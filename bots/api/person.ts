@@ -1,12 +1,26 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { CheckedCorrection, OwnAnswer, UserSummary } from "../../core/chat-schemas.ts";
+import { CheckedCorrection, OwnAnswer, type PlatformName, UserSummary } from "../../core/chat-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { Answer, type AskRequest, ChatLink, Claim, Problem, Step } from "../../core/schemas.ts";
 import type { Sender } from "../platform.ts";
-import { ApiDown, Connection, errorOf, path, QUICK_CALL_MS } from "./connection.ts";
+import { type ApiAddress, ApiDown, Connection, errorOf, path, QUICK_CALL_MS } from "./connection.ts";
 
 /** The API, on behalf of one person. */
 export class PersonApi extends Connection {
+  private readonly sender: Sender;
+  private summary: Promise<UserSummary> | undefined;
+
+  constructor(address: ApiAddress, platform: PlatformName, sender: Sender) {
+    super(address, sender.address ?? `${platform}:${sender.account}`);
+    this.sender = sender;
+  }
+
+  /** Read once, since this object lives for one job. */
+  me(): Promise<UserSummary> {
+    this.summary ??= this.read(UserSummary, "GET /v1/me");
+    return this.summary;
+  }
+
   async ask(request: AskRequest, onStep: (step: Step) => void): Promise<Answer> {
     const timeoutMs = this.address.deadlineSeconds * 1000 + QUICK_CALL_MS;
     const { body } = await this.send("POST /v1/ask", request, { accept: "text/event-stream", timeoutMs });
@@ -36,8 +50,8 @@ export class PersonApi extends Connection {
   }
 
   /** The time zone that the person has chosen, or else the one that the platform knows. */
-  async timeZone(sender: Sender): Promise<string | undefined> {
-    return (await this.read(UserSummary, "GET /v1/me")).timeZone ?? sender.timeZone;
+  async timeZone(): Promise<string | undefined> {
+    return (await this.me()).timeZone ?? this.sender.timeZone;
   }
 
   /** Returns true only the first time that this person claims this key. */

@@ -36,6 +36,12 @@ export const restOptions = ({ apiUrl }: DiscordAccount): Partial<RESTOptions> =>
   retries: 2,
 });
 
+/** A client's timeout covers the request's body. This is enough for 10 MB at about 100 kB a second. */
+const UPLOAD_MS = 2 * 60_000;
+
+export const uploadClient = (account: DiscordAccount): REST =>
+  new REST({ ...restOptions(account), timeout: UPLOAD_MS }).setToken(account.token);
+
 const restOf = (account: DiscordAccount): REST =>
   new REST({ ...restOptions(account), retries: 0 }).setToken(account.token);
 

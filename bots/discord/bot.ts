@@ -23,9 +23,8 @@ import type { Settings } from "../../core/settings.ts";
 import { type ApiAddress, Connection } from "../api/connection.ts";
 import { type Inbox, openInbox } from "../flow/inbox.ts";
 import { formFor } from "../flow/jobs.ts";
-import { keyOf, type ReplyTarget } from "../platform.ts";
-import type { Bot } from "../registry.ts";
-import { checkDiscordAccount, discordAccountOf, restOptions } from "./account.ts";
+import { type Bot, keyOf, type ReplyTarget } from "../platform.ts";
+import { checkDiscordAccount, discordAccountOf, restOptions, uploadClient } from "./account.ts";
 import { DirectChannels } from "./direct-channels.ts";
 import { FORM_PREFIX, formModal } from "./format.ts";
 import { discordPlatform } from "./platform.ts";
@@ -94,7 +93,7 @@ async function hearReaction(
     messageKey,
     vote,
     takenBack,
-    origin: { account },
+    origin: { account, source: { channel: channel_id, id: message_id } },
   });
 }
 
@@ -104,17 +103,18 @@ async function hearInteraction(inbox: Inbox, interaction: Interaction): Promise<
   const key = keyOf("discord", channelId ?? "", id);
   const origin: ReplyTarget = { account: user.id, channel: channelId ?? undefined, direct: !guildId, token };
 
-  const answerId = interaction.isButton() && formFor(interaction.customId);
-  if (answerId) {
-    await interaction.showModal(formModal(answerId));
-    // The form has used up the reply to the press, so anything more is a direct message.
-    return inbox.receive(key, { kind: "press", action: interaction.customId, origin: { account: user.id } });
+  // A repeated delivery cannot be deferred, and the queue knows it too.
+  if (interaction.isMessageComponent()) {
+    const action = (interaction.isStringSelectMenu() && interaction.values[0]) || interaction.customId;
+    const answerId = formFor(action);
+    if (answerId) return void (await interaction.showModal(formModal(answerId)));
+    await interaction.deferUpdate().catch(() => undefined);
+    const source = { channel: interaction.channelId, id: interaction.message.id };
+    return inbox.receive(key, { kind: "press", action, origin: { ...origin, source } });
   }
-  // A repeated delivery is refused here, and the queue knows it too.
   await interaction.deferReply({ flags: MessageFlags.Ephemeral }).catch(() => undefined);
   if (interaction.isChatInputCommand())
     await inbox.receive(key, { kind: "message", text: interaction.options.getString("text") ?? "", origin });
-  if (interaction.isButton()) await inbox.receive(key, { kind: "press", action: interaction.customId, origin });
   if (interaction.isModalSubmit()) {
     const [reason = "", correction = ""] = ["reason", "correction"].map((name) =>
       interaction.fields.getTextInputValue(name),
@@ -132,7 +132,7 @@ async function hearInteraction(inbox: Inbox, interaction: Interaction): Promise<
 /** Discord never sends again what came while no bot was connected, so recent direct messages are read back. */
 async function catchUp(rest: REST, channels: DirectChannels, hear: (message: Message) => Promise<void>): Promise<void> {
   const query = new URLSearchParams({ limit: `${MAX_MISSED_MESSAGES}` });
-  for (const channel of Object.values(await channels.stored())) {
+  for (const channel of await channels.stored()) {
     const recent = (await rest.get(Routes.channelMessages(channel), { query }).catch(() => [])) as Message[];
     for (const message of recent.toReversed())
       if (Date.parse(message.timestamp) > Date.now() - MISSED_MS) await hear(message);
@@ -156,7 +156,8 @@ export async function startBot(settings: Settings, address: ApiAddress, log: Log
   await client.rest.post(Routes.applicationCommands(applicationId), { body: COMMAND });
 
   const channels = new DirectChannels(client.rest, new Connection(address));
-  const platform = discordPlatform(client.rest, channels, { applicationId, guildId: account.guildId });
+  const clients = { rest: client.rest, uploads: uploadClient(account) };
+  const platform = discordPlatform(clients, channels, { applicationId, guildId: account.guildId });
   const inbox = openInbox(platform, address, log);
   const failed = (error: unknown): void => log.error({ cause: rootCause(error) }, "Discord event failed");
   const hear = (message: Message): Promise<void> =>

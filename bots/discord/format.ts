@@ -2,20 +2,26 @@ import {
   type APIActionRowComponent,
   type APIButtonComponent,
   type APIEmbed,
+  type APIMessage,
   type APIModalInteractionResponseCallbackData,
+  type APIStringSelectComponent,
   ButtonStyle,
   ComponentType,
   TextInputStyle,
 } from "discord.js";
 import { splitAtLinks } from "../../core/links.ts";
+import { alignColumns, type Button, type Card, clip, type List } from "../card.ts";
 import { FORM } from "../flow/jobs.ts";
-import { alignColumns, type Button, type Card } from "../platform.ts";
 
 const DESCRIPTION_CHARACTERS = 4096;
 const TITLE_CHARACTERS = 256;
 const ALL_EMBEDS_CHARACTERS = 6000;
 const MAX_PASSAGE_CHARACTERS = 900;
 const BUTTONS_PER_ROW = 5;
+const MENU_OPTIONS = 25;
+const OPTION_CHARACTERS = 100;
+const MAX_URL_CHARACTERS = 512;
+const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
 
 /** Escaping at most doubles a text, so this much always fits in a description. */
 export const PAGE_CHARACTERS = 2000;
@@ -38,44 +44,82 @@ function linked(text: string, max: number): string | undefined {
   return pieces.join("").length <= max ? pieces.join("") : undefined;
 }
 
-function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {
-  return Array.from({ length: Math.ceil(buttons.length / BUTTONS_PER_ROW) }, (_, row) => ({
-    type: ComponentType.ActionRow,
-    components: buttons.slice(row * BUTTONS_PER_ROW, (row + 1) * BUTTONS_PER_ROW).map(({ label, action, danger }) => ({
-      type: ComponentType.Button,
-      style: danger ? ButtonStyle.Danger : ButtonStyle.Secondary,
-      label,
-      custom_id: action,
-    })),
-  }));
-}
+const inGroups = <Item>(items: Item[], size: number): Item[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 
-const linkRow = (link: NonNullable<Card["link"]>): APIActionRowComponent<APIButtonComponent> => ({
-  type: ComponentType.ActionRow,
-  components: [{ type: ComponentType.Button, style: ButtonStyle.Link, ...link }],
+const rowOf = <Component extends APIButtonComponent | APIStringSelectComponent>(
+  components: Component[],
+): APIActionRowComponent<Component> => ({ type: ComponentType.ActionRow, components });
+
+const buttonOf = ({ label, action, style }: Button): APIButtonComponent => ({
+  type: ComponentType.Button,
+  style: style ? STYLES[style] : ButtonStyle.Secondary,
+  label,
+  custom_id: action,
 });
 
+/** No button can stand beside a line, so each label becomes a menu of the lines that have it. */
+function menusOf(lists: List[]): APIStringSelectComponent[] {
+  const all = lists.flatMap(({ lines }) =>
+    lines.flatMap(({ text, buttons = [] }) => buttons.map((button) => ({ ...button, text }))),
+  );
+  // One mail may stand in two lists, and a menu takes each value once.
+  const choices = all.filter(({ action }, at) => all.findIndex((other) => other.action === action) === at);
+  return [...new Set(choices.map(({ label }) => label))].flatMap((label) => {
+    const options = choices
+      .filter((choice) => choice.label === label)
+      .map(({ text, action }) => ({ label: clip(text.replace(/\s+/g, " "), OPTION_CHARACTERS), value: action }));
+    return inGroups(options, MENU_OPTIONS).map((options, at) => ({
+      type: ComponentType.StringSelect,
+      custom_id: `${label}:${at}`,
+      placeholder: at ? `${label} (more)…` : `${label}…`,
+      options,
+    }));
+  });
+}
+
+/** The lists within `room` characters. Where that is too little, the longest lines are cut, and none is left out. */
+function listEmbeds(lists: List[], room: number, max = OPTION_CHARACTERS * 4): APIEmbed[] {
+  const embeds = lists.map(({ heading, lines }) => ({
+    title: literal(heading, TITLE_CHARACTERS),
+    description: lines.map(({ text, buttons }) => (buttons ? "• " : "") + literal(text, max)).join("\n"),
+  }));
+  const length = embeds.reduce((sum, { title, description }) => sum + title.length + description.length, 0);
+  const fits = length <= room && embeds.every(({ description }) => description.length <= DESCRIPTION_CHARACTERS);
+  return fits || max < OPTION_CHARACTERS / 2 ? embeds : listEmbeds(lists, room, Math.floor(max * 0.9));
+}
+
 /** A card goes in embeds, which hold three times what a message's content does, and whose links never unfurl. */
-export function formatCard({ text, linksWork, table, quotes = [], buttons = [], link }: Card) {
+export function formatCard({ text, linksWork, table, quotes = [], lists = [], buttons = [], link }: Card) {
   const columns = table ? `\n\`\`\`\n${alignColumns(table).replaceAll("`", "'")}\n\`\`\`` : "";
-  const room = quotes.length ? ALL_EMBEDS_CHARACTERS / 2 : DESCRIPTION_CHARACTERS;
+  const room = quotes.length || lists.length ? ALL_EMBEDS_CHARACTERS / 2 : DESCRIPTION_CHARACTERS;
   const max = room - columns.length;
   const description = (((linksWork && linked(text, max)) || literal(text, max)).trim() || "…") + columns;
-  const share = Math.floor((ALL_EMBEDS_CHARACTERS - description.length) / quotes.length);
+  const left = ALL_EMBEDS_CHARACTERS - description.length;
+  const share = Math.floor(left / quotes.length);
   const embeds = quotes.map(({ heading, text }): APIEmbed => {
     const title = literal(heading, TITLE_CHARACTERS);
     return { title, description: literal(text, Math.min(MAX_PASSAGE_CHARACTERS, share - title.length)) || undefined };
   });
+  const last = buttons.map(buttonOf);
+  if (link && link.url.length <= MAX_URL_CHARACTERS)
+    last.push({ type: ComponentType.Button, style: ButtonStyle.Link, ...link });
+  const opening = quotes.flatMap(({ button }) => (button ? [buttonOf(button)] : []));
   return {
-    embeds: [{ description }, ...embeds],
+    embeds: [{ description }, ...embeds, ...listEmbeds(lists, left)],
     components: [
-      ...rowsOf(quotes.flatMap(({ button }) => button ?? [])),
-      ...rowsOf(buttons),
-      ...(link ? [linkRow(link)] : []),
+      ...inGroups(opening, BUTTONS_PER_ROW).map(rowOf),
+      ...menusOf(lists).map((menu) => rowOf([menu])),
+      ...inGroups(last, BUTTONS_PER_ROW).map(rowOf),
     ],
     allowed_mentions: { parse: [] },
   };
 }
+
+export const actionsIn = ({ components = [] }: APIMessage): string[] =>
+  components
+    .flatMap((row) => (row.type === ComponentType.ActionRow ? row.components : []))
+    .flatMap((each) => ("custom_id" in each ? [each.custom_id] : []));
 
 export const FORM_PREFIX = "form:";
 

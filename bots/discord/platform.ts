@@ -1,17 +1,25 @@
-import { createHash } from "node:crypto";
-import { type APIMessage, DiscordAPIError, type REST, RESTJSONErrorCodes, Routes } from "discord.js";
+import {
+  type APIGuildMember,
+  type APIMessage,
+  DiscordAPIError,
+  MessageFlags,
+  type REST,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
 import { LRUCache } from "lru-cache";
 import { PostbagError } from "../../core/errors.ts";
-import { type Card, type Platform, type Posted, type ReplyTarget, Unreachable } from "../platform.ts";
-import type { DirectChannels } from "./direct-channels.ts";
-import { formatCard, PAGE_CHARACTERS } from "./format.ts";
+import type { Card } from "../card.ts";
+import { type Platform, type Posted, type ReplyTarget, type Sender, stampOf, Unreachable } from "../platform.ts";
+import { type DirectChannels, isOpeningTooFast } from "./direct-channels.ts";
+import { actionsIn, formatCard, PAGE_CHARACTERS } from "./format.ts";
 
 const SPARE_EDITS = 3;
 /** What any bot may upload. */
 const MAX_FILE_BYTES = 10 * 2 ** 20;
-const NONCE_CHARACTERS = 25;
 const CLOSED_DMS =
   "I can't send you a direct message. Allow them from this server, or use /postbag, whose answer only you see.";
+const ONLY_FOR_THEM = { flags: MessageFlags.Ephemeral };
 
 /** Makes a refusal into undefined. A failure on the way is worth another try, and so is thrown. */
 const orUndefined = (error: unknown): undefined => {
@@ -19,8 +27,9 @@ const orUndefined = (error: unknown): undefined => {
   return undefined;
 };
 
+/** `uploads` is a client with the time that a file needs. */
 export function discordPlatform(
-  rest: REST,
+  { rest, uploads }: { rest: REST; uploads: REST },
   directChannels: DirectChannels,
   { applicationId, guildId }: { applicationId: string; guildId: string },
 ): Platform {
@@ -30,30 +39,45 @@ export function discordPlatform(
     fetchMethod: async (id) => ((await rest.get(Routes.channel(id))) as { guild_id?: string }).guild_id ?? "",
   });
 
+  /** Membership is checked each time, because events about departures would need a privileged intent. */
+  async function identify(account: string): Promise<Sender> {
+    const { nick, user } = (await rest.get(Routes.guildMember(guildId, account)).catch((error) => {
+      if (![RESTJSONErrorCodes.UnknownMember, RESTJSONErrorCodes.UnknownUser].includes(error.code)) throw error;
+      throw new PostbagError("forbidden", "I only answer full members of the company's server.");
+    })) as APIGuildMember;
+    return { account, name: nick ?? user.global_name ?? user.username };
+  }
+
   /** With the nonce, Discord returns the first message if a bot that took the job over posts it again. */
   async function post(channel: string, card: Card, key: string): Promise<Posted> {
-    const nonce = createHash("sha256").update(key).digest("hex").slice(0, NONCE_CHARACTERS);
-    const body = { ...formatCard(card), nonce, enforce_nonce: true };
+    const body = { ...formatCard(card), nonce: stampOf(key), enforce_nonce: true };
     const { id } = (await rest.post(Routes.channelMessages(channel), { body })) as APIMessage;
     return { message: { channel, id }, spareEdits: SPARE_EDITS };
   }
 
-  /** Undefined where the message is gone, or the token is over fifteen minutes old. */
-  async function edit({ token }: ReplyTarget, card: Card, posted?: Posted): Promise<Posted | undefined> {
-    const body = formatCard(card);
-    if (posted?.message) await rest.patch(Routes.channelMessage(posted.message.channel, posted.message.id), { body });
-    else if (token) await rest.patch(Routes.webhookMessage(applicationId, token), { body, auth: false });
-    else return undefined;
-    return posted ?? { spareEdits: SPARE_EDITS };
+  /** Without an id, that is the reply to a command or a form, or the message that was pressed. */
+  const editByToken = (token: string, card: Card, id?: string): Promise<unknown> =>
+    rest.patch(Routes.webhookMessage(applicationId, token, id), { body: formatCard(card), auth: false });
+
+  /** Discord refuses where the message is gone, or the token is over fifteen minutes old. */
+  async function showInPlace({ token, source }: ReplyTarget, card: Card, posted?: Posted): Promise<Posted | undefined> {
+    if (posted?.message) {
+      await rest.patch(Routes.channelMessage(posted.message.channel, posted.message.id), { body: formatCard(card) });
+      return posted;
+    }
+    if (!token) return undefined;
+    if (posted || !source)
+      return editByToken(token, card, posted?.id).then(() => posted ?? { spareEdits: SPARE_EDITS });
+    const body = { ...formatCard(card), ...ONLY_FOR_THEM };
+    const { id } = (await rest.post(Routes.webhook(applicationId, token), { body, auth: false })) as APIMessage;
+    return { id, spareEdits: SPARE_EDITS };
   }
 
   async function sendDirectly({ account, channel, direct }: ReplyTarget, card: Card, key: string): Promise<Posted> {
     try {
       return await post(channel && direct ? channel : await directChannels.of(account), card, key);
     } catch (error) {
-      const willPass =
-        !(error instanceof DiscordAPIError) || error.code === RESTJSONErrorCodes.OpeningDirectMessagesTooFast;
-      if (willPass) throw error;
+      if (!(error instanceof DiscordAPIError) || isOpeningTooFast(error)) throw error;
       // The channel learns only that there was no way to answer.
       if (channel && !direct) await post(channel, { text: CLOSED_DMS }, `${key} closed`).catch(orUndefined);
       throw new Unreachable(error.message);
@@ -65,26 +89,32 @@ export function discordPlatform(
     pageCharacters: PAGE_CHARACTERS,
     needsTokenReply: true,
     maxFileBytes: MAX_FILE_BYTES,
-    async identify(account) {
-      // Membership is checked each time, because events about departures would need a privileged intent.
-      await rest.get(Routes.guildMember(guildId, account)).catch((error) => {
-        if (![RESTJSONErrorCodes.UnknownMember, RESTJSONErrorCodes.UnknownUser].includes(error.code)) throw error;
-        throw new PostbagError("forbidden", "I only answer full members of the company's server.");
-      });
-      return { actingFor: `discord:${account}` };
+    identify,
+    async find(account, signal) {
+      await directChannels.openInTurn(account, signal).catch(orUndefined);
+      return identify(account);
     },
-    accountOf: async (id) => id,
     isInternal: async (channel) => (await guildsOfChannels.fetch(channel).catch(orUndefined)) === guildId,
     async show(origin, card, { key, posted }) {
-      const edited = await edit(origin, card, posted).catch(orUndefined);
-      return edited ?? sendDirectly(origin, card, posted ? `${key} ${posted.message?.id}` : key);
+      const shown = await showInPlace(origin, card, posted).catch(orUndefined);
+      return shown ?? sendDirectly(origin, card, posted ? `${key} ${posted.message?.id}` : key);
+    },
+    async replace({ source, token }, card) {
+      if (!source) return false;
+      const editing = token
+        ? editByToken(token, card)
+        : rest.patch(Routes.channelMessage(source.channel, source.id), { body: formatCard(card) });
+      return Boolean(await editing.catch(orUndefined));
+    },
+    async actionsOn({ channel, id }) {
+      const message = await rest.get(Routes.channelMessage(channel, id)).catch(orUndefined);
+      return message ? actionsIn(message as APIMessage) : [];
     },
     async sendFile({ account, token }, { name, bytes }) {
-      const upload = { body: { attachments: [{ id: 0, filename: name }] }, files: [{ name, data: bytes }] };
-      const inReply =
-        token &&
-        (await rest.patch(Routes.webhookMessage(applicationId, token), { ...upload, auth: false }).catch(orUndefined));
-      if (!inReply) await rest.post(Routes.channelMessages(await directChannels.of(account)), upload);
+      const [body, files] = [{ attachments: [{ id: 0, filename: name }] }, [{ name, data: bytes }]];
+      const reply = { body: { ...body, ...ONLY_FOR_THEM }, files, auth: false };
+      const inReply = token && (await uploads.post(Routes.webhook(applicationId, token), reply).catch(orUndefined));
+      if (!inReply) await uploads.post(Routes.channelMessages(await directChannels.of(account)), { body, files });
     },
     async share({ channel }, card) {
       await rest.post(Routes.channelMessages(channel), { body: formatCard(card) }).catch((error) => {

@@ -2,17 +2,15 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { GROUP_PREFIX, NextRun, Overview, UserSummary } from "../../core/chat-schemas.ts";
+import { GROUP_PREFIX, Overview } from "../../core/chat-schemas.ts";
+import { describeNextRun, NextRun } from "../../core/next-run.ts";
 import { isUnderWay, Registry, RunView } from "../../core/training-schemas.ts";
 import { path } from "../api/connection.ts";
-import type { Card } from "../platform.ts";
-import { runCard } from "./cards.ts";
-import type { Command } from "./command.ts";
-import type { JobContext } from "./context.ts";
+import { type Card, MAX_ACTION_CHARACTERS } from "../card.ts";
+import { counted, runCard } from "./cards.ts";
+import type { Command, JobContext, Presses } from "./context.ts";
 
 const WATCH_MS = 5000;
-/** Discord's limit for a button's id. */
-const MAX_ACTION_CHARACTERS = 100;
 const GRANTEE = String.raw`(\S+@\S+|group:\S+)\s+(.+)`;
 
 async function status({ api }: JobContext): Promise<Card> {
@@ -21,8 +19,8 @@ async function status({ api }: JobContext): Promise<Card> {
     "GET /v1/admin/status",
   );
   const lines = [
-    `Mail indexed: ${messages - unindexed}, in ${mailboxes} mailboxes`,
-    `Waiting to be indexed: ${unindexed}`,
+    `Searchable: ${counted(messages - unindexed, "mail")} in ${counted(mailboxes, "mailbox", "mailboxes")}`,
+    `Waiting to be indexed: ${unindexed.toLocaleString("en")}`,
     `Live model: ${liveModel ?? "none; the model server is down"}`,
     `Votes since the last run: ${votesSinceLastRun}`,
     lastRun ? runCard({ ...lastRun, gate: null }).text : "There has been no run yet.",
@@ -31,11 +29,13 @@ async function status({ api }: JobContext): Promise<Card> {
 }
 
 async function retrain({ api }: JobContext, chosen?: string): Promise<Card> {
-  const { mailboxes, golden, tasks, ...next } = await api.read(NextRun, "GET /v1/admin/runs/next");
-  const preset = chosen?.toLowerCase() ?? next.preset;
+  const query = chosen ? path`?preset=${chosen.toLowerCase()}` : "";
+  const next = await api.read(NextRun, `GET /v1/admin/runs/next${query}`);
+  const text = describeNextRun(next).join("\n");
+  if (next.lacks.length) return { text };
   return {
-    text: `Train with the ${preset} preset on ${golden} golden questions and ${tasks} tasks from votes? ${mailboxes} mailboxes are opted in. Questions are still answered meanwhile, but more slowly.`,
-    buttons: [{ label: "Start the run", action: `retrain:${preset}:${randomUUID()}` }],
+    text: `${text}\nQuestions are still answered meanwhile, but more slowly.`,
+    buttons: [{ label: "Start the run", action: `retrain:${next.preset}:${randomUUID()}` }],
   };
 }
 
@@ -50,14 +50,14 @@ async function promote({ api }: JobContext, name?: string): Promise<Card> {
   };
 }
 
-export async function grant({ api }: JobContext, who: string, mailbox: string): Promise<Card> {
+async function grant({ api }: JobContext, who: string, mailbox: string): Promise<Card> {
   await api.send(path`PUT /v1/admin/grants/${who}/${mailbox}`);
   return { text: `${who} can read ${mailbox}.` };
 }
 
 /** An admin who would gain the mailbox, by name or through a group, is asked first. */
 async function grantOrAsk(context: JobContext, who = "", mailbox = ""): Promise<Card> {
-  const me = await context.api.read(UserSummary, "GET /v1/me");
+  const me = await context.api.me();
   const name = who.normalize().toLowerCase();
   const isSelf = name === me.email;
   const gains = isSelf || me.groups.some((group) => name === GROUP_PREFIX + group);
@@ -67,7 +67,7 @@ async function grantOrAsk(context: JobContext, who = "", mailbox = ""): Promise<
     return { text: "Those names are too long to confirm here. Use the People page. For a link, send: web" };
   return {
     text: `This lets you read all the mail in ${mailbox}${isSelf ? "" : `, as a member of ${who}`}. Its owner is told, and the audit log shows each search and read.`,
-    buttons: [{ label: "Grant it", action, danger: true }],
+    buttons: [{ label: "Grant it", action, style: "danger" }],
   };
 }
 
@@ -80,28 +80,52 @@ async function revoke({ api }: JobContext, who = "", mailbox = ""): Promise<Card
 }
 
 export const ADMIN_COMMANDS: Command[] = [
-  { usage: "status", pattern: /^status$/i, run: status },
-  { usage: "retrain, or retrain PRESET", pattern: /^retrain(?:\s+(smoke|cpu|qwen-14b))?$/i, run: retrain },
+  { usage: "status – the mail, the model and the last run", pattern: /^status$/i, run: status },
   {
-    usage: "cancel: stop the run",
+    usage: "retrain – start a run. Or: retrain PRESET",
+    pattern: /^retrain(?:\s+(smoke|cpu|qwen-14b))?$/i,
+    run: retrain,
+  },
+  {
+    usage: "cancel – stop the run",
     pattern: /^cancel$/i,
     isOnce: true,
     run: async ({ api }) => runCard(await api.read(RunView, "POST /v1/admin/runs/active/cancel")),
   },
-  { usage: "promote ADAPTER", pattern: /^promote(?:\s+(\S+))?$/i, run: promote },
+  { usage: "promote ADAPTER – make it the live model", pattern: /^promote(?:\s+(\S+))?$/i, run: promote },
   {
-    usage: "rollback",
+    usage: "rollback – go back to the model before",
     pattern: /^roll ?back$/i,
     isOnce: true,
     run: async ({ api }) => liveCard(await api.read(Registry, "POST /v1/admin/models/rollback")),
   },
   {
-    usage: "grant ADDRESS MAILBOX, or grant group:NAME MAILBOX",
+    usage: "grant ADDRESS MAILBOX – or: grant group:NAME MAILBOX",
     pattern: new RegExp(`^grant\\s+${GRANTEE}$`, "i"),
     run: grantOrAsk,
   },
-  { usage: "revoke, in the same way", pattern: new RegExp(`^revoke\\s+${GRANTEE}$`, "i"), run: revoke },
+  {
+    usage: "revoke ADDRESS MAILBOX – or a group, likewise",
+    pattern: new RegExp(`^revoke\\s+${GRANTEE}$`, "i"),
+    run: revoke,
+  },
 ];
+
+export const ADMIN_PRESSES: Presses = {
+  async grant(context, confirmation = "", group = "", ...mailbox) {
+    const { api, show } = context;
+    if (!(await api.claim(`grant:${confirmation}`))) return show({ text: "That button has been used." });
+    return show(await grant(context, decodeURIComponent(group) || (await api.me()).email, mailbox.join(":")));
+  },
+  async retrain({ api, origin: { account }, platform, show, follow }, preset = "", confirmation = "") {
+    if (!(await api.claim(`retrain:${confirmation}`)))
+      return show({ text: "That button has been used. Send: retrain" });
+    const { run } = await api.read(RunView, "POST /v1/admin/runs", { preset });
+    // In a direct message, because a run outlasts the time for which other replies can be edited.
+    await follow(`${platform.name}:watch:${confirmation}`, { kind: "watch", run, origin: { account } });
+    return show({ text: `Run ${run} has started. Its progress is in our direct messages.` });
+  },
+};
 
 /** Keeps one message up to date until the run ends. */
 export async function watchRun({ api, show, signal }: JobContext, run: number): Promise<void> {

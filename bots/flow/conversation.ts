@@ -1,38 +1,27 @@
 // Does one job, whatever the platform, and tells the person if it fails.
 import { NoAnswer, PostbagError } from "../../core/errors.ts";
-import type { Logger } from "../../core/log.ts";
-import { type ApiAddress, ApiDown } from "../api/connection.ts";
+import { ApiDown } from "../api/connection.ts";
 import { PersonApi } from "../api/person.ts";
 import { type Platform, Unreachable } from "../platform.ts";
 import { watchRun } from "./admin-commands.ts";
+import { react, takeForm } from "./answers.ts";
 import { quotesOf } from "./cards.ts";
-import { commandIn } from "./commands.ts";
 import type { JobContext } from "./context.ts";
-import type { Job, JobOf, PersonJob } from "./jobs.ts";
-import { press } from "./presses.ts";
-import { answerQuestion } from "./questions.ts";
-import { react, takeForm } from "./votes.ts";
-
-export interface Work extends Pick<JobContext, "key" | "isRetry" | "platform" | "signal" | "follow"> {
-  address: ApiAddress;
-  log: Logger;
-  /** Stores the job as it now stands. */
-  save(job: Job): Promise<void>;
-}
+import { hear, press } from "./dispatch.ts";
+import type { Job, PersonJob, Work } from "./jobs.ts";
+import { sendUnasked } from "./unasked.ts";
 
 /** Nothing goes to a channel that outsiders can read, not even a reply that only the asker would see. */
 export async function privateOrigin(platform: Platform, { origin }: PersonJob): Promise<PersonJob["origin"]> {
-  const { account, channel, direct, token } = origin;
+  const { account, channel, direct, token, source } = origin;
   if (!channel || direct || (await platform.isInternal(channel))) return origin;
-  return { account, ...(token && platform.needsTokenReply && { token }) };
+  return { account, ...(token && platform.needsTokenReply && { token, source }) };
 }
 
 async function act(context: JobContext, job: PersonJob): Promise<unknown> {
   switch (job.kind) {
-    case "message": {
-      const command = commandIn(job.text);
-      return command ? context.show(await command(context)) : answerQuestion(context, job.text);
-    }
+    case "message":
+      return hear(context, job.text);
     case "hint":
       return context.show({ text: job.text });
     case "press":
@@ -46,13 +35,6 @@ async function act(context: JobContext, job: PersonJob): Promise<unknown> {
   }
 }
 
-async function alert({ key, platform }: Work, { recipient, text }: JobOf<"alert">): Promise<void> {
-  const account = await platform.accountOf(recipient);
-  if (!account) return;
-  await platform.identify(account);
-  await platform.show({ account }, { text }, { key });
-}
-
 async function serve(work: Work, job: PersonJob): Promise<void> {
   const { key, platform, address, log, save } = work;
   const origin = await privateOrigin(platform, job);
@@ -64,16 +46,18 @@ async function serve(work: Work, job: PersonJob): Promise<void> {
     if (JSON.stringify(posted) !== before) await save({ ...job, posted }).catch(() => undefined);
     return posted;
   };
+  const replace: JobContext["replace"] = async (card) => (await platform.replace(origin, card)) || show(card);
   try {
     const sender = await platform.identify(origin.account);
-    await act({ ...work, origin, sender, show, api: new PersonApi(address, sender.actingFor) }, job);
+    await act({ ...work, origin, sender, show, replace, api: new PersonApi(address, platform.name, sender) }, job);
   } catch (error) {
     const willPass = error instanceof ApiDown || !(error instanceof PostbagError);
     if (error instanceof Unreachable || work.signal.aborted || (willPass && job.kind === "watch")) throw error;
     // The platform may only have been busy, so the person is told only if the retry fails too.
     if (!(error instanceof PostbagError) && !work.isRetry) throw error;
     // A reaction may be on someone else's answer, from someone who has never spoken to the bot.
-    if (job.kind === "reaction" && error instanceof PostbagError && error.code === "forbidden") return;
+    if (job.kind === "reaction" && error instanceof PostbagError && ["forbidden", "not_found"].includes(error.code))
+      return;
     if (!(error instanceof PostbagError)) log.error({ cause: (error as Error).message }, "job failed");
     const text =
       error instanceof PostbagError
@@ -91,7 +75,7 @@ async function serve(work: Work, job: PersonJob): Promise<void> {
 /** Does a job, and throws only if it is worth trying again. */
 export async function carryOut(work: Work, job: Job): Promise<void> {
   try {
-    await (job.kind === "alert" ? alert(work, job) : serve(work, job));
+    await ("origin" in job ? serve(work, job) : sendUnasked(work, job));
   } catch (error) {
     const isFinal = error instanceof Unreachable || (error instanceof PostbagError && error.code === "forbidden");
     if (!isFinal) throw error;

@@ -4,8 +4,8 @@ import { PostbagError } from "../../core/errors.ts";
 import type { MessageView } from "../../core/mail-schemas.ts";
 import { path } from "../api/connection.ts";
 import { noLongerYours } from "../api/person.ts";
-import { type Button, clip } from "../platform.ts";
-import type { JobContext } from "./context.ts";
+import { type Button, clip } from "../card.ts";
+import type { JobContext, Presses } from "./context.ts";
 
 const MAX_ATTACHMENT_BUTTONS = 9;
 const MAX_LABEL_CHARACTERS = 50;
@@ -22,7 +22,7 @@ export function downloadButtons({ id, hasOriginal, attachments }: MessageView): 
 }
 
 /** Sends the attachment at `position` or, without one, the whole mail. */
-export async function download({ api, platform, origin, show }: JobContext, id = "", position?: string): Promise<void> {
+async function download({ api, platform, origin, show }: JobContext, id = "", position?: string): Promise<void> {
   const route = position ? path`GET /v1/messages/${id}/attachments/${position}` : path`GET /v1/messages/${id}/original`;
   const { body, headers } = await api
     .send(route, undefined, { accept: "*/*", timeoutMs: DOWNLOAD_MS })
@@ -34,7 +34,7 @@ export async function download({ api, platform, origin, show }: JobContext, id =
     if (size > platform.maxFileBytes)
       throw new PostbagError(
         "invalid",
-        `That file is over the ${platform.maxFileBytes / 2 ** 20} MB that I can send here. Postbag's API has it: ${route}`,
+        `That file is over the ${platform.maxFileBytes / 2 ** 20} MB that I can send here. You can download it in the web app. For a link, send: web`,
       );
     chunks.push(chunk);
   }
@@ -43,3 +43,5 @@ export async function download({ api, platform, origin, show }: JobContext, id =
   await platform.sendFile(origin, { name, bytes: Buffer.concat(chunks) });
   if (!origin.direct && !platform.needsTokenReply) await show({ text: "The file is in our direct messages." });
 }
+
+export const FILE_PRESSES: Presses = { download };

@@ -24,7 +24,9 @@ export interface Inbox {
 
 /** Whether a job has mail searched or read. Such jobs count towards a person's rate limit, and may take long. */
 const isAsking = (job: Job): boolean =>
-  job.kind === "message" || job.kind === "hint" || (job.kind === "press" && /^(open|download|retry):/.test(job.action));
+  job.kind === "message" ||
+  job.kind === "hint" ||
+  (job.kind === "press" && /^(open|whole|download|retry):/.test(job.action));
 
 /** One account's other jobs keep their order: a change of mind is two events, and so is a double click. */
 const laneOf = (job: Job): string | undefined =>
@@ -57,8 +59,8 @@ export function openInbox(platform: Platform, address: ApiAddress, log: Logger):
     const work = async (): Promise<void> => {
       await carryOut({ key, isRetry: attempts > 1, platform, signal, address, log, save, follow: queue }, job).catch(
         (error) => {
-          // A run may outlive any number of restarts. Anything else that keeps failing is given up.
-          if (attempts < MAX_ATTEMPTS || (job.kind === "watch" && signal.aborted)) throw error;
+          // A job may outlive any number of restarts, but one that keeps failing is given up.
+          if (attempts < MAX_ATTEMPTS || signal.aborted) throw error;
           warn("job given up")(error);
         },
       );

@@ -1,9 +1,13 @@
 import { z } from "zod";
 import { AlertPayload } from "../../core/chat-schemas.ts";
+import type { Logger } from "../../core/log.ts";
 import { Feedback } from "../../core/schemas.ts";
-import { Posted, ReplyTarget } from "../platform.ts";
+import type { ApiAddress } from "../api/connection.ts";
+import { type Platform, Posted, ReplyTarget } from "../platform.ts";
 
 const Reply = z.object({ origin: ReplyTarget, posted: Posted.optional() });
+/** `isPosting` is stored just before a message that was not asked for is sent. */
+const Unasked = { isPosting: z.boolean().optional() };
 
 /** What a bot can be asked to do. Jobs wait in the database across upgrades, so add fields only as optional ones. */
 export const Job = z.discriminatedUnion("kind", [
@@ -19,13 +23,29 @@ export const Job = z.discriminatedUnion("kind", [
   }),
   Reply.extend({ kind: z.literal("form"), answerId: z.string(), reason: z.string(), correction: z.string() }),
   Reply.extend({ kind: z.literal("watch"), run: z.number() }),
-  AlertPayload,
+  AlertPayload.extend(Unasked),
 ]);
 export type Job = z.output<typeof Job>;
 export type JobOf<Kind extends Job["kind"]> = Extract<Job, { kind: Kind }>;
-export type PersonJob = Exclude<Job, { kind: "alert" }>;
+export type PersonJob = Extract<Job, { origin: ReplyTarget }>;
 
-/** The form behind 👎. An adapter opens it at once, because a platform allows that only in reply to the press. */
+/** What a bot has while it works on a job. */
+export interface Work {
+  key: string;
+  platform: Platform;
+  address: ApiAddress;
+  log: Logger;
+  /** Whether the job was taken over from a bot that did not finish it. */
+  isRetry: boolean;
+  /** Fires when the bot shuts down. */
+  signal: AbortSignal;
+  /** Stores the job as it now stands. */
+  save(job: Job): Promise<void>;
+  /** Queues a further job. */
+  follow(key: string, job: Job): Promise<void>;
+}
+
+/** The form for a correction. An adapter opens it at once, because a platform allows that only in reply to the press. */
 export const FORM = {
   title: "What was wrong?",
   fields: { reason: "What was wrong with the answer?", correction: "The right answer, if you know it" },
@@ -33,4 +53,4 @@ export const FORM = {
 };
 
 /** The answer that a button opens the form for, if it does. */
-export const formFor = (action: string): string | undefined => action.match(/^down:(.*)/)?.[1];
+export const formFor = (action: string): string | undefined => action.match(/^correct:(.*)/)?.[1];

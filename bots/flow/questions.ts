@@ -1,17 +1,18 @@
-import { parse } from "../../core/parse.ts";
 import { type Answer, type AskRequest, Question, type Step } from "../../core/schemas.ts";
-import { clip, keyOf } from "../platform.ts";
-import { answerCard } from "./cards.ts";
-import type { JobContext } from "./context.ts";
+import { path } from "../api/connection.ts";
+import type { Card } from "../card.ts";
+import { keyOf } from "../platform.ts";
+import { votableCard } from "./answers.ts";
+import { subjectOf } from "./cards.ts";
+import { type Command, checked, type JobContext, type Presses } from "./context.ts";
 
 /** Outside a thread, a question can only follow a recent one. */
 const FOLLOW_UP_SECONDS = 30 * 60;
 /** Edits are what platforms ration most, so a step is shown only once it has lasted a while. */
 const STEP_MS = 1000;
-const MAX_SUBJECT_CHARACTERS = 100;
 
 function wordsFor({ doing, detail }: Step): string | undefined {
-  if (doing === "reading") return `Reading “${clip(detail, MAX_SUBJECT_CHARACTERS) || "(no subject)"}”…`;
+  if (doing === "reading") return `Reading “${subjectOf(detail)}”…`;
   return doing === "searching" && !detail ? "Searching with other words…" : undefined;
 }
 
@@ -50,8 +51,8 @@ async function lastAnswerIn(context: JobContext): Promise<string | undefined> {
 }
 
 async function ask(context: JobContext, request: AskRequest, spareEdits: number): Promise<Answer> {
-  const { api, sender } = context;
-  const timeZone = await api.timeZone(sender);
+  const { api } = context;
+  const timeZone = await api.timeZone();
   const steps = showSteps(context, spareEdits);
   return api.ask({ ...request, timeZone }, steps.onStep).finally(steps.stop);
 }
@@ -70,20 +71,30 @@ async function reply(context: JobContext, request: AskRequest): Promise<unknown>
     : [];
   const isElsewhere = message?.channel !== origin.channel;
   await api.link([key, conversationOf(context).key, ...replyKeys.slice(0, isElsewhere ? 2 : 1)], answer.id);
-  const buttons = [
-    { label: "👍", action: `up:${answer.id}` },
-    { label: "👎", action: `down:${answer.id}` },
-  ];
-  if (origin.channel && !origin.direct && answer.status === "answered")
-    buttons.push({ label: "Share here", action: `share:${answer.id}:${origin.channel}:${origin.thread ?? ""}` });
-  return show({ ...answerCard(answer, { opens: true }), buttons });
+  const place = origin.channel && !origin.direct ? [origin.channel, origin.thread ?? ""] : [];
+  return show(await votableCard(context, answer, null, place));
 }
 
 export const answerQuestion = async (context: JobContext, text: string): Promise<unknown> =>
-  reply(context, { question: parse(Question, text, "Your question"), follows: await lastAnswerIn(context) });
+  reply(context, { question: checked(Question, text, "Your question"), follows: await lastAnswerIn(context) });
 
-/** Asks an answer's question once more. The API knows the person's vote, and does not repeat what they rejected. */
-export async function askAgain(context: JobContext, answerId = ""): Promise<unknown> {
-  const { question, follows } = await context.api.answer(answerId);
-  return reply(context, { question, follows: follows ?? undefined });
+async function startAfresh(context: JobContext): Promise<Card> {
+  await context.api.send(path`DELETE /v1/chat/${conversationOf(context).key}`);
+  return (await lastAnswerIn(context))
+    ? { text: "Here I go on from the answer that this began with. To start afresh, ask in a message of its own." }
+    : { text: "Starting afresh. What would you like to know?" };
 }
+
+export const NEW_COMMAND: Command = {
+  usage: "new – start a new conversation",
+  pattern: /^new(?:\s+(?:chat|conversation|topic))?$/i,
+  run: startAfresh,
+};
+
+export const QUESTION_PRESSES: Presses = {
+  /** The API knows the person's vote, and does not repeat what they rejected. */
+  async retry(context, answerId = "") {
+    const { question, follows } = await context.api.answer(answerId);
+    return reply(context, { question, follows: follows ?? undefined });
+  },
+};

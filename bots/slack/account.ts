@@ -36,7 +36,7 @@ export const socketOptions = (account: SlackAccount): webApi.WebClientOptions =>
 
 /** Direct messages need these scopes. Without the further ones the bot still starts, and does less. */
 const NEEDED_SCOPES = ["chat:write", "im:history", "reactions:read", "users:read", "users:read.email"];
-const FURTHER_SCOPES = ["app_mentions:read", "channels:read", "commands", "files:write", "groups:read"];
+const FURTHER_SCOPES = ["app_mentions:read", "channels:read", "commands", "files:write", "groups:read", "im:write"];
 
 export interface SlackIdentity {
   botId: string | undefined;

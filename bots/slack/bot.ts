@@ -1,14 +1,22 @@
 // Turns what Slack sends into jobs.
-import { App, type BlockButtonAction, LogLevel, type ReceiverEvent, type types } from "@slack/bolt";
+import {
+  App,
+  type BlockAction,
+  type ButtonAction,
+  LogLevel,
+  type OverflowAction,
+  type ReceiverEvent,
+  type types,
+} from "@slack/bolt";
 import type { Logger } from "../../core/log.ts";
 import type { Feedback } from "../../core/schemas.ts";
 import type { Settings } from "../../core/settings.ts";
 import { type ApiAddress, Connection } from "../api/connection.ts";
 import { type Inbox, openInbox } from "../flow/inbox.ts";
 import { type FORM, formFor } from "../flow/jobs.ts";
-import { keyOf, ReplyTarget } from "../platform.ts";
-import type { Bot } from "../registry.ts";
+import { type Bot, keyOf, ReplyTarget } from "../platform.ts";
 import { checkSlackAccount, clientOptions, slackAccountOf, socketOptions } from "./account.ts";
+import { slackClients } from "./clients.ts";
 import { FORM_ID, formView, LINK_ACTION, typedText } from "./format.ts";
 import { watchMembers } from "./members.ts";
 import { slackPlatform } from "./platform.ts";
@@ -81,23 +89,28 @@ function hearVotesAndPresses(app: App, inbox: Inbox, botUserId: string | undefin
         messageKey,
         vote,
         takenBack,
-        origin: { account: user },
+        origin: { account: user, source: { channel: item.channel, id: item.ts } },
       });
     });
   }
 
-  app.action<BlockButtonAction>(/./, async ({ body, action: { action_id: action, action_ts }, client }) => {
+  app.action<BlockAction<ButtonAction | OverflowAction>>(/./, async ({ body, action: pressed, client }) => {
+    const action = pressed.type === "overflow" ? pressed.selected_option.value : pressed.action_id;
     if (action === LINK_ACTION) return;
     const { user, container, message, response_url: token, trigger_id } = body;
+    // A press on the Home tab has no channel.
+    const { channel_id: channel, message_ts: id, thread_ts: thread = message?.thread_ts, is_ephemeral } = container;
     // The bot's lasting messages with buttons are all in its own direct messages.
-    const direct = !container.is_ephemeral;
-    const channel: string = container.channel_id;
-    const origin: ReplyTarget = { account: user.id, channel, thread: message?.thread_ts, direct, token };
+    const place = channel && { channel, thread, direct: !is_ephemeral, token, source: { channel, id } };
+    const origin: ReplyTarget = { account: user.id, ...place };
     const answerId = formFor(action);
-    await Promise.all([
-      inbox.receive(`${keyOf("slack", channel, action_ts)}:${user.id}`, { kind: "press", action, origin }),
-      answerId && client.views.open({ trigger_id, view: formView(JSON.stringify({ answerId, origin })) }),
-    ]);
+    if (answerId) await client.views.open({ trigger_id, view: formView(JSON.stringify({ answerId, origin })) });
+    else
+      await inbox.receive(`${keyOf("slack", channel, pressed.action_ts)}:${user.id}`, {
+        kind: "press",
+        action,
+        origin,
+      });
   });
 
   app.view(FORM_ID, ({ body, view }) => {
@@ -132,15 +145,12 @@ export async function startBot(settings: Settings, address: ApiAddress, log: Log
       ? { appToken: transport.appToken, socketMode: true, installerOptions: { clientOptions: socketOptions(account) } }
       : { signingSecret: transport.signingSecret }),
   });
-  const platform = slackPlatform(app.client, identity);
-  const inbox = openInbox(platform, address, log);
+  const clients = slackClients(account);
+  const members = watchMembers(clients, identity, new Connection(address), log);
+  const inbox = openInbox(slackPlatform(clients, members), address, log);
   hearMessages(app, inbox, botUserId);
   hearVotesAndPresses(app, inbox, botUserId);
-  const members = watchMembers(app.client, identity, new Connection(address), log);
-  app.event("user_change", ({ event: { user } }) => {
-    platform.forget(user.id);
-    return members.changed(user);
-  });
+  app.event("user_change", ({ event: { user } }) => members.changed(user));
   app.error(async (error) => log.error({ cause: error.message }, "Slack event failed"));
 
   await (isSocket ? app.start() : app.start({ host: transport.host, port: transport.port })).catch(async (error) => {

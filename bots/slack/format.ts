@@ -1,7 +1,7 @@
 import type { types } from "@slack/bolt";
 import { splitAtLinks } from "../../core/links.ts";
+import { alignColumns, type Button, type Card, clip, type List, type Quote } from "../card.ts";
 import { FORM } from "../flow/jobs.ts";
-import { alignColumns, type Button, type Card, clip } from "../platform.ts";
 
 const SECTION_CHARACTERS = 3000;
 /** Even if every character is escaped, a passage and a heading stay within a section. */
@@ -15,11 +15,11 @@ const escaped = (text: string): string => text.replace(/[&<>]/g, (character) => 
 /** Plain text, in which Slack makes no link, ping or formatting of what a mail says. */
 const plain = (text: string): types.PlainTextElement => ({ type: "plain_text", text: escaped(text), emoji: false });
 
-const buttonOf = ({ label, action, danger }: Button): types.Button => ({
+const buttonOf = ({ label, action, style }: Button): types.Button => ({
   type: "button",
   text: plain(label),
   action_id: action,
-  ...(danger && { style: "danger" }),
+  style,
 });
 
 /** Splits a text into sections, at a line break or a space where one lies in the section's second half. */
@@ -43,7 +43,7 @@ function sectionsOf(text: string): types.KnownBlock[] {
     .map((each) => ({ type: "section", text: plain(each) }));
 }
 
-function quoteBlocks({ heading, text, button }: NonNullable<Card["quotes"]>[number]): types.KnownBlock[] {
+function quoteBlocks({ heading, text, button }: Quote): types.KnownBlock[] {
   return [
     { type: "divider" },
     { type: "context", elements: [plain(clip(heading, MAX_HEADING_CHARACTERS))] },
@@ -53,6 +53,22 @@ function quoteBlocks({ heading, text, button }: NonNullable<Card["quotes"]>[numb
       ...(button && { accessory: buttonOf(button) }),
     },
   ];
+}
+
+/** A line has room for one element, so several buttons become a menu. */
+function accessoryOf([first, ...others]: Button[]): types.SectionBlock["accessory"] {
+  if (!first || !others.length) return first && buttonOf(first);
+  const options = [first, ...others].map(({ label, action }) => ({ text: plain(label), value: action }));
+  return { type: "overflow", action_id: "menu", options };
+}
+
+function listBlocks({ heading, lines }: List): types.KnownBlock[] {
+  const header: types.KnownBlock = { type: "header", text: plain(heading) };
+  if (lines.every(({ buttons }) => !buttons)) return [header, ...sectionsOf(lines.map(({ text }) => text).join("\n"))];
+  const sections = lines.map(({ text, buttons = [] }): types.KnownBlock => {
+    return { type: "section", text: plain(clip(text, MAX_PASSAGE_CHARACTERS)), accessory: accessoryOf(buttons) };
+  });
+  return [header, ...sections];
 }
 
 /** Each link shows its whole address. Rich text is not parsed, so the rest stays text. */
@@ -76,21 +92,19 @@ const tableBlock = (table: string[][]): types.KnownBlock => ({
 /** Slack reports a press on a link too, although there is nothing to do. */
 export const LINK_ACTION = "link";
 
-/** `text` is what a notification shows. */
-export function formatCard({ text, linksWork, table, quotes = [], buttons = [], link }: Card): {
-  text: string;
-  blocks: types.KnownBlock[];
-} {
+/** `text` is what a notification shows. A `stamp` comes back as the id of the first block. */
+export function formatCard(card: Card, stamp?: string): { text: string; blocks: types.KnownBlock[] } {
+  const { text, linksWork, table, quotes = [], lists = [], buttons = [], link } = card;
   const blocks = [
     ...(linksWork ? [linkedBlock(text)] : sectionsOf(text)),
     ...(table ? [tableBlock(table)] : []),
     ...quotes.flatMap(quoteBlocks),
+    ...lists.flatMap(listBlocks),
   ];
-  if (buttons.length) blocks.push({ type: "actions", elements: buttons.map(buttonOf) });
-  if (link) {
-    const button = { ...buttonOf({ label: link.label, action: LINK_ACTION }), url: link.url };
-    blocks.push({ type: "actions", elements: [button] });
-  }
+  const elements = buttons.map(buttonOf);
+  if (link) elements.push({ ...buttonOf({ label: link.label, action: LINK_ACTION }), url: link.url });
+  if (elements.length) blocks.push({ type: "actions", elements });
+  if (blocks[0]) blocks[0].block_id = stamp;
   return { text: escaped(clip(text, MAX_HEADING_CHARACTERS)), blocks };
 }
 

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { httpUrl, whole } from "./values.ts";
 
+const SlackId = z.string().regex(/^[UW]\w{2,25}$/, "must be a Slack member ID, such as U012AB3CD");
 const DiscordId = z.string().regex(/^\d{5,25}$/, "must be a Discord id, which is a long number");
 
 /** The names of a platform's settings start with its own name, and only its bot is given them. */
@@ -25,10 +26,12 @@ interface PlatformEntry {
   tokens: ChatSetting[];
   /** The form of an account's id, on a platform that tells a bot no addresses. Its accounts are linked to users. */
   accountId?: z.ZodString;
+  /** The same, on a platform where only an account without a confirmed address needs a link. */
+  unconfirmedId?: z.ZodString;
 }
 
 const ENTRIES = {
-  slack: { title: "Slack", tokens: ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"] },
+  slack: { title: "Slack", tokens: ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"], unconfirmedId: SlackId },
   discord: { title: "Discord", tokens: ["DISCORD_BOT_TOKEN"], accountId: DiscordId },
 } satisfies Record<string, PlatformEntry>;
 
@@ -36,11 +39,14 @@ export type PlatformName = keyof typeof ENTRIES;
 export const PLATFORMS: Record<PlatformName, PlatformEntry> = ENTRIES;
 export const PLATFORM_NAMES = Object.keys(ENTRIES) as PlatformName[];
 
-/** The platforms whose accounts must be linked. */
-export const LINKED_PLATFORMS = PLATFORM_NAMES.flatMap((name) => {
-  const { title, accountId } = PLATFORMS[name];
-  return accountId ? [{ name, title, accountId }] : [];
-});
+const linkedBy = (field: "accountId" | "unconfirmedId") =>
+  PLATFORM_NAMES.flatMap((name) => {
+    const { title, [field]: accountId } = PLATFORMS[name];
+    return accountId ? [{ name, title, accountId }] : [];
+  });
+
+/** The platforms whose accounts can be linked, and first those whose accounts must be. */
+export const LINKED_PLATFORMS = [...linkedBy("accountId"), ...linkedBy("unconfirmedId")];
 export const LINKED_TITLES = LINKED_PLATFORMS.map(({ title }) => title).join(" or ");
 
 export const isPlatform = (name: string): name is PlatformName => Object.hasOwn(PLATFORMS, name);

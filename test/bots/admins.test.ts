@@ -103,7 +103,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
     const watching = (run) => bot.chat.messages.filter(({ text }) => text.startsWith(`Run ${run}:`));
     const first = await bot.say("admin", "retrain");
     expect([first.text, await listRuns(db)]).toEqual([
-      expect.stringMatching(/smoke preset on 24 golden questions/),
+      expect.stringMatching(/^To train on: 24 golden questions.*smoke preset/s),
       [],
     ]);
     await bot.press("admin", first, "Start");
@@ -133,7 +133,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
 
   test("status, rollback and promote", async () => {
     expect(await say("admin", "status")).toMatch(
-      /^Mail indexed: 40, in 5 mailboxes\nWaiting to be indexed: 0\nLive model: run-2\nVotes since the last run: 0/,
+      /^Searchable: 40 mails in 5 mailboxes\nWaiting to be indexed: 0\nLive model: run-2\nVotes since the last run: 0/,
     );
     expect(await say("admin", "rollback")).toBe("The base model is live.");
     expect(await say("admin", "promote")).toMatch(/one of: run-2$/);

@@ -1,26 +1,30 @@
 // What only one of the platforms has, and setting each up.
+import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { issueLinkCode, unlinkAccount } from "../../accounts/chat-accounts.ts";
+import { issueLinkCode, linkAccount, unlinkAccount } from "../../accounts/chat-accounts.ts";
+import { notifyUser } from "../../accounts/chat-notices.ts";
+import { addUser, userIdOf } from "../../accounts/users.ts";
 import { checkDiscordAccount, discordAccountOf } from "../../bots/discord/account.ts";
 import { checkSlackAccount, slackAccountOf } from "../../bots/slack/account.ts";
 import { typedText } from "../../bots/slack/format.ts";
 import { transact } from "../../core/database.ts";
+import { NEVER } from "../stand-ins/model.ts";
 import { SERVICE_TOKEN, startApi } from "../support/api.ts";
-import { chatWith, PATIENCE } from "../support/chat.ts";
+import { ANSWER, chatWith, labelsOf, PATIENCE, QUESTION } from "../support/chat.ts";
 import { cliWith } from "../support/cli.ts";
-
-const QUESTION = "How much is the oven deposit?";
 
 let api;
 let bot;
 let chat;
 beforeAll(async () => {
-  api = await startApi({ POSTBAG_CHAT_PER_MINUTE: "1000" });
+  api = await startApi({ POSTBAG_CHAT_LEASE_SECONDS: "2", POSTBAG_CHAT_PER_MINUTE: "1000" });
   api.model.script({ answer: "$4,200", sources: [1] });
 });
 afterAll(() => api.stop());
 afterEach(() => expect(chat.violations).toEqual([]));
+
+const notify = async (who) => notifyUser(api.db, await userIdOf(api.db, `${who}@corp.example`), "A notice.");
 
 function on(platform) {
   beforeAll(async () => {
@@ -37,6 +41,14 @@ function on(platform) {
       .toHaveLength(7);
     expect(chat.limited).toBeGreaterThan(0);
   });
+
+  test("a notice is sent once, though the bot never hears that it arrived", async () => {
+    const start = chat.messages.length;
+    chat.lostReplies = 1;
+    await bot.replyTo(() => notify("admin"));
+    await bot.settled();
+    expect([chat.lostReplies, chat.messages.length]).toEqual([0, start + 1]);
+  });
 }
 
 describe("Slack", () => {
@@ -46,7 +58,6 @@ describe("Slack", () => {
     [{ is_restricted: true }, /full members/],
     [{ is_stranger: true }, /full members/],
     [{ team_id: "T2" }, /full members/],
-    [{ is_email_confirmed: false }, /no confirmed address/],
   ])("an account with %o is refused, and told why", async (flags, reason) => {
     chat.flags.owen = flags;
     expect((await bot.say("owen", QUESTION)).text).toMatch(reason);
@@ -67,6 +78,60 @@ describe("Slack", () => {
     });
     const { record } = await api.db.selectFrom("episodes").select("record").executeTakeFirst();
     expect(JSON.parse(record).timeZone).toBe("Asia/Tokyo");
+  });
+
+  test("an unconfirmed address opens nothing and is sent nothing, until a code links the account", async () => {
+    await chat.change("zoe", { is_email_confirmed: false });
+    const start = chat.messages.length;
+    await notify("zoe");
+    await bot.settled();
+    expect((await bot.say("zoe", "mailboxes")).text).toMatch(/^Your Slack account is not linked yet/);
+    expect(chat.messages).toHaveLength(start + 1);
+
+    const { code } = await issueLinkCode(api.db, "zoe@corp.example");
+    expect((await bot.say("owen", `link ${code}`)).text).toMatch(/^I know you here as owen/);
+    expect((await bot.say("zoe", `link ${code}`)).text).toMatch(/linked as zoe@corp.example/);
+    await bot.settled();
+    expect((await bot.say("zoe", "mailboxes")).text).toMatch(/^• zoe/);
+    expect(await bot.replyTo(() => notify("zoe"))).toMatchObject({ audience: "zoe", text: "A notice." });
+    await chat.change("zoe", {});
+  });
+
+  test("a slow answer to a command leaves one sign of life, since that cannot be replaced", async () => {
+    api.model.script(NEVER, ANSWER);
+    const start = chat.messages.length;
+    await chat.slash("owen", "general", QUESTION);
+    await vi.waitUntil(() => api.model.requests.length, PATIENCE);
+    await sleep(2500);
+    expect(chat.messages.slice(start).map(({ text }) => text)).toEqual(["Looking through your mail…"]);
+    await bot.replyTo(() => bot.restartBot());
+  });
+
+  test("a press in a thread is answered in that thread, to that person alone", async () => {
+    const reply = await bot.replyTo(() => chat.mention("owen", "general", QUESTION, { thread: "1.7" }));
+    expect(await bot.press("owen", reply, "Open mail")).toMatchObject({ thread: "1.7", audience: "owen" });
+    expect(await bot.press("owen", reply, "Share here")).toMatchObject({ thread: "1.7", audience: "everyone" });
+    await bot.settled();
+  });
+
+  test("the bot goes on answering, and sends notices, while Slack makes other methods wait", async () => {
+    await bot.settled();
+    chat.retryAfter["users.lookupByEmail"] = 600;
+    expect((await bot.replyTo(() => notify("owen"))).audience).toBe("owen");
+    const limited = chat.limited;
+    chat.retryAfter = { "users.list": 600 };
+    await bot.restartBot();
+    await vi.waitUntil(() => chat.limited > limited, PATIENCE);
+    expect((await bot.say("owen", QUESTION)).text).toMatch(/^\$4,200/);
+    chat.retryAfter = {};
+  });
+
+  test("a file may take longer to upload than other calls get", async () => {
+    chat.uploadSeconds = 11;
+    await chat.press("owen", await bot.press("owen", await bot.say("owen", QUESTION), "Open mail"), "the original");
+    await vi.waitUntil(() => chat.files.length, PATIENCE);
+    await bot.settled();
+    expect(chat.files).toMatchObject([{ audience: "owen", name: "Oven deposit.eml" }]);
   });
 
   test("a channel that is shared outside after the question gets nothing either", async () => {
@@ -117,7 +182,7 @@ describe("Slack", () => {
     const reply = await bot.replyTo(() => chat.slash("owen", "general", QUESTION));
     expect((await bot.press("owen", reply, "Open mail")).text).toMatch(/Colm Whitaker/);
     expect((await bot.say("admin", "help")).sent.status).toBe(200);
-    expect(chat.messages).toHaveLength(start + 3);
+    expect(chat.messages).toHaveLength(start + 4);
     chat.http = undefined;
   });
 
@@ -177,6 +242,29 @@ describe("Discord", () => {
     await bot.say("admin", "help");
     await bot.replyTo(() => chat.mention("zoe", "general", "mailboxes"));
     expect([chat.messages.length, chat.openedDms]).toEqual([start + 3, opened]);
+  });
+
+  test("a reaction keeps the button that shares an answer in the channel where it was asked", async () => {
+    const reply = await bot.replyTo(() => chat.mention("owen", "general", QUESTION));
+    await bot.changeOf(reply, () => chat.react("owen", reply, "👍"));
+    expect(labelsOf(reply)).toEqual(["Open mail", "👍 Noted", "👎", "Share here"]);
+  });
+
+  test("notices to people who have never written open their direct messages slowly", async () => {
+    const [start, people] = [chat.messages.length, ["p1", "p2", "p3", "p4"]];
+    for (const who of people) {
+      chat.add(who);
+      await addUser(api.db, { email: `${who}@corp.example` });
+      await linkAccount(api.db, `${who}@corp.example`, { platform: "discord", id: chat.idOf(who) });
+      await notify(who);
+    }
+    await bot.settled();
+    expect(
+      chat.messages
+        .slice(start)
+        .map(({ audience }) => audience)
+        .sort(),
+    ).toEqual(people);
   });
 
   test("a mention of the bot's role is answered, or explained where Discord hides its text", async () => {

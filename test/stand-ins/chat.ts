@@ -28,10 +28,11 @@ export function write(message, { text, links, buttons }) {
   return Object.assign(message, { text, links, buttons, changedAt: performance.now() });
 }
 
-export function buttonOn(message, label) {
-  const button = message.buttons.find((each) => each.label.includes(label));
+/** `line` picks among the lines of a list, each of which has a button of that label or an entry in such a menu. */
+export function buttonOn(message, label, line = "") {
+  const button = message.buttons.find((each) => each.label.includes(label) && (each.line ?? "").includes(line));
   if (!button) throw new Error(`There is no "${label}" button on: ${message.text}`);
-  return button.action;
+  return button;
 }
 
 /** The first file of a multipart request, and its JSON part if it has one. */

@@ -2,6 +2,7 @@
 import express from "express";
 import { WebSocketServer } from "ws";
 import { buttonOn, CHANNELS, formOf, listen, rateLimiter, write } from "./chat.ts";
+import { contentOf, faultsOf } from "./discord-messages.ts";
 
 const [BOT, GUILD, OTHER_GUILD] = ["900001", "800001", "800002"];
 const BOT_ROLE = "700001";
@@ -16,37 +17,6 @@ const MAX_FILE_BYTES = 10 * 2 ** 20;
 const DEFER_MS = 3000;
 const EPHEMERAL = 64;
 
-const withoutCode = (text) => text.replace(/```[\s\S]*?```/g, "");
-const textsOf = ({ content, embeds = [] }) =>
-  [content, ...embeds.flatMap(({ title, description }) => [title, description])].filter(Boolean);
-const buttonsOf = ({ components = [] }) => components.flatMap((row) => row.components);
-/** It works, shows its whole address, and does not unfurl. */
-const BRACKETED_LINK = /(?<!\\)<(https?:\/\/[^\s<>]+)>/g;
-const contentOf = (body) => ({
-  text: textsOf(body)
-    .join("\n")
-    .replace(BRACKETED_LINK, "$1")
-    .replace(/\\([\W_])|```/g, "$1"),
-  links: [...textsOf(body).join("\n").matchAll(BRACKETED_LINK)].map(([, link]) => link),
-  buttons: buttonsOf(body).map(({ label, custom_id, url }) => ({ label, action: custom_id, url })),
-});
-
-function faultsOf(body) {
-  const { content = "", embeds = [], components = [], allowed_mentions } = body;
-  const ids = buttonsOf(body).flatMap(({ custom_id }) => custom_id ?? []);
-  const live = textsOf(body).map((text) => withoutCode(text).replace(BRACKETED_LINK, " ").replace(/\\./gs, " "));
-  return [
-    (content.length > 2000 || embeds.length > 10 || textsOf({ embeds }).join("").length > 6000) && "too_long",
-    embeds.some(({ title = "", description = "" }) => title.length > 256 || description.length > 4096) && "too_long",
-    (components.length > 5 || components.some((row) => row.components.length > 5)) && "too_many_buttons",
-    (ids.some(({ length }) => length > 100) || new Set(ids).size < ids.length) && "bad_custom_id",
-    buttonsOf(body).some(({ label }) => label.length > 80) && "too_long",
-    allowed_mentions?.parse?.length !== 0 && "mentions_on",
-    live.some((text) => /[*_~`|<]|\]\(|:\/\/|@(everyone|here)|^\s*([#>-]|\d+\.) |:\w+:/m.test(text)) &&
-      "live_formatting_or_link",
-  ].filter(Boolean);
-}
-
 /** `people` are names. They are members of the company's server, unless they are removed. */
 export async function startDiscord(people, { pace = 1 } = {}) {
   const discord = {
@@ -58,6 +28,8 @@ export async function startDiscord(people, { pace = 1 } = {}) {
     files: [],
     openedDms: 0,
     closedDms: [],
+    /** So many of the next posts arrive, but their replies do not. */
+    lostReplies: 0,
     permissions: "274877926400",
     invited: true,
   };
@@ -71,6 +43,7 @@ export async function startDiscord(people, { pace = 1 } = {}) {
   const nameOf = (channel) => places[channel - 200_000];
   const guildOf = (name) => (name === "partners" ? OTHER_GUILD : CHANNELS.includes(name) ? GUILD : undefined);
   const userOf = (who) => ({ id: idOf(who), username: who });
+  const messageOf = (id) => discord.messages.findLast((each) => each.id === id);
   const botUser = { id: BOT, username: "Postbag", bot: true };
 
   function dispatch(t, d, intent = 0) {
@@ -99,34 +72,37 @@ export async function startDiscord(people, { pace = 1 } = {}) {
     const interaction = interactions.get(params.token);
     if (interaction.answered) return fail(response, 400, 40060, "Interaction has already been acknowledged.");
     if (Date.now() - interaction.at > DEFER_MS) return fail(response, 404, 10062, "Unknown interaction");
-    Object.assign(interaction, {
-      answered: true,
-      deferred: type === 5,
-      audience: data.flags & EPHEMERAL ? interaction.who : "everyone",
-    });
+    // A deferred reply is a new message. After a deferred update, the original is the message that was pressed.
+    Object.assign(interaction, { answered: true, deferred: type === 5 || type === 6, flags: data?.flags });
+    if (type === 6) interaction.reply = interaction.pressed;
     if (type === 9) forms.set(interaction.who, { ...data, channel: interaction.channel });
     response.status(204).end();
   });
   const uploading = (audienceOf) => async (request, response, next) => {
     if (!request.is("multipart")) return next();
-    const { file } = await formOf(request);
+    const { file, json } = await formOf(request);
     if (file.bytes.length > MAX_FILE_BYTES) return fail(response, 413, 40005, "Request entity too large");
-    discord.files.push({ ...file, audience: audienceOf(request.params) });
+    discord.files.push({ ...file, audience: audienceOf(request.params, json) });
     response.json({ id: nextId() });
   };
-  api.patch(
-    "/webhooks/:app/:token/messages/:original",
-    uploading(({ token }) => interactions.get(token).audience),
+  const audienceOf = ({ token }, { flags }) => (flags & EPHEMERAL ? interactions.get(token).who : "everyone");
+  function addReply(params, given) {
+    const { channel } = interactions.get(params.token);
+    const reply = { id: nextId(), channel, audience: audienceOf(params, given), ephemeral: true };
+    discord.messages.push(reply);
+    return reply;
+  }
+  api.use("/webhooks/:app/:token", ({ params }, response, next) =>
+    interactions.get(params.token).deferred ? next() : fail(response, 404, 10015, "Unknown Webhook"),
   );
-  api.patch("/webhooks/:app/:token/messages/:original", checked, ({ params, body }, response) => {
+  api.post("/webhooks/:app/:token", uploading(audienceOf), checked, ({ params, body }, response) =>
+    response.json({ id: write(addReply(params, body), contentOf(body)).id }),
+  );
+  api.patch("/webhooks/:app/:token/messages/:id", checked, ({ params, body }, response) => {
     const interaction = interactions.get(params.token);
-    if (!interaction.deferred || params.original !== "@original") return fail(response, 404, 10015, "Unknown Webhook");
-    const { channel, audience } = interaction;
-    if (!interaction.reply)
-      discord.messages.push(
-        Object.assign(interaction, { reply: { id: nextId(), channel, audience, ephemeral: true } }).reply,
-      );
-    response.json({ id: write(interaction.reply, contentOf(body)).id });
+    if (params.id === "@original") interaction.reply ??= addReply(params, interaction);
+    const reply = params.id === "@original" ? interaction.reply : messageOf(params.id);
+    response.json({ id: write(reply, contentOf(body)).id });
   });
   api.use((request, response, next) =>
     request.get("authorization") === `Bot ${TOKEN}` ? next() : fail(response, 401, 0, "401: Unauthorized"),
@@ -157,7 +133,7 @@ export async function startDiscord(people, { pace = 1 } = {}) {
   );
   api.get("/guilds/:guild/members/:id", ({ params: { id } }, response) =>
     id === BOT || members.has(people[id - 100_000])
-      ? response.json({ roles: [] })
+      ? response.json({ roles: [], user: { id, username: people[id - 100_000] } })
       : fail(response, 404, 10007, "Unknown Member"),
   );
   api.post("/users/:me/channels", ({ body }, response) => {
@@ -199,10 +175,15 @@ export async function startDiscord(people, { pace = 1 } = {}) {
       author: botUser,
       content: "",
     });
+    if (discord.lostReplies && discord.lostReplies--) return response.socket.destroy();
     response.json({ id: message.id });
   });
+  api.get("/channels/:id/messages/:message", ({ params }, response) => {
+    const components = messageOf(params.message)?.buttons.map(({ action }) => ({ type: 2, custom_id: action }));
+    response.json({ components: [{ type: 1, components: components ?? [] }] });
+  });
   api.patch("/channels/:id/messages/:message", perChannel, checked, ({ params, body }, response) => {
-    const message = discord.messages.findLast(({ id }) => id === params.message);
+    const message = messageOf(params.message);
     return message
       ? response.json({ id: write(message, contentOf(body)).id })
       : fail(response, 404, 10008, "Unknown Message");
@@ -261,7 +242,7 @@ export async function startDiscord(people, { pace = 1 } = {}) {
   }
   function interaction(who, channel, type, data, more = {}) {
     const [id, guild_id] = [nextId(), guildOf(channel)];
-    interactions.set(`token${id}`, { who, channel, at: Date.now() });
+    interactions.set(`token${id}`, { who, channel, at: Date.now(), pressed: messageOf(more.message?.id) });
     const by = guild_id
       ? { guild_id, member: { user: userOf(who), roles: [], permissions: "0" } }
       : { user: userOf(who) };
@@ -293,14 +274,13 @@ export async function startDiscord(people, { pace = 1 } = {}) {
         options: [{ type: 3, name: options[0].name, value }],
       });
     },
-    press: (who, { id, channel, ...rest }, label) =>
-      interaction(
-        who,
-        channel,
-        3,
-        { component_type: 2, custom_id: buttonOn(rest, label) },
-        { message: { id, channel_id: channelId(channel) } },
-      ),
+    press(who, { id, channel, ...rest }, label, line) {
+      const { action, menu } = buttonOn(rest, label, line);
+      const data = menu
+        ? { component_type: 3, custom_id: menu, values: [action] }
+        : { component_type: 2, custom_id: action };
+      return interaction(who, channel, 3, data, { message: { id, channel_id: channelId(channel) } });
+    },
     hasForm: (who) => forms.has(who),
     fillForm(who, values) {
       const { custom_id, components, channel } = forms.get(who);
@@ -317,6 +297,10 @@ export async function startDiscord(people, { pace = 1 } = {}) {
         { user_id: idOf(who), channel_id: channelId(channel), message_id: id, emoji: { id: null, name } },
         INTENTS.directReactions,
       ),
+    add(who) {
+      for (const names of [people, places]) names.push(who);
+      members.add(who);
+    },
     remove: (who) => members.delete(who),
     dropSockets() {
       for (const socket of sockets.clients) socket.terminate();

@@ -1,10 +1,10 @@
-import { vi } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, vi } from "vitest";
 import { linkAccount } from "../../accounts/chat-accounts.ts";
 import { BOTS } from "../../bots/registry.ts";
 import { Settings } from "../../core/settings.ts";
 import { startDiscord } from "../stand-ins/discord.ts";
 import { startSlack } from "../stand-ins/slack.ts";
-import { quietLog, SERVICE_TOKEN } from "./api.ts";
+import { quietLog, SERVICE_TOKEN, startApi } from "./api.ts";
 
 export const PATIENCE = { timeout: 40_000, interval: 20 };
 export const IN_PROGRESS = /^(Looking through|Reading “|Searching with)/;
@@ -14,7 +14,7 @@ const PEOPLE = ["owen", "zoe", "admin", "new"];
 const STAND_INS = {
   slack: (_db, options) => startSlack(Object.fromEntries(PEOPLE.map((who) => [who, `${who}@Corp.example`])), options),
   async discord(db, options) {
-    const discord = await startDiscord(PEOPLE, options);
+    const discord = await startDiscord([...PEOPLE], options);
     for (const { email } of await db.selectFrom("users").select("email").execute())
       await linkAccount(db, email, { platform: "discord", id: discord.idOf(email.split("@")[0]) });
     // The notices of these links are no part of any test.
@@ -51,7 +51,7 @@ export async function chatWith(name, api, options = { pace: 20 }) {
       .selectFrom("chat_jobs")
       .select("key")
       .where("platform", "=", name)
-      .where("held_until", "is not", null)
+      .where("payload", "is not", null)
       .execute();
   await restartBot();
   return {
@@ -59,7 +59,14 @@ export async function chatWith(name, api, options = { pace: 20 }) {
     restartBot,
     replyTo,
     say: (who, text, more = undefined) => replyTo(() => chat.dm(who, text, more)),
-    press: (who, message, label) => replyTo(() => chat.press(who, message, label)),
+    press: (who, message, label, line = undefined) => replyTo(() => chat.press(who, message, label, line)),
+    /** Does something in the chat, and returns the message once it has changed. */
+    async changeOf(message, act) {
+      const edits = message.history.length;
+      await act();
+      await vi.waitUntil(() => message.history.length > edits, PATIENCE);
+      return message;
+    },
     settled: () => vi.waitUntil(async () => !(await unfinished()).length, PATIENCE),
     async stopBot() {
       await stopBot?.();
@@ -70,4 +77,32 @@ export async function chatWith(name, api, options = { pace: 20 }) {
       chat.stop();
     },
   };
+}
+
+export const QUESTION = "How much is the oven deposit?";
+export const ANSWER = { answer: "$4,200", sources: [1] };
+
+export const labelsOf = ({ buttons }) => buttons.map(({ label }) => label);
+
+/** Runs the API and a bot for the tests of a `describe`, and gives them to `use`. No test may break the platform's rules. */
+export function withChat(platform, use) {
+  let api;
+  let bot;
+  beforeAll(async () => {
+    api = await startApi({ POSTBAG_CHAT_LEASE_SECONDS: "2", POSTBAG_CHAT_PER_MINUTE: "1000" });
+    bot = await chatWith(platform, api);
+    use({ api, bot, chat: bot.chat });
+  });
+  afterAll(async () => {
+    await bot.stop();
+    api.stop();
+  });
+  beforeEach(() => {
+    api.model.down = false;
+    api.model.script(ANSWER);
+  });
+  afterEach(async () => {
+    await bot.settled();
+    expect(bot.chat.violations).toEqual([]);
+  });
 }
