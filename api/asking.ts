@@ -56,7 +56,7 @@ export async function ask(call: Call<string, z.output<typeof AskRequest>, "user"
     const extraTool = input.proposals && isCapable(model) ? proposalTool(question, previous) : undefined;
     return runEpisode(agent, { question, asker, previous, pastVotes, extraTool, signal, onStep });
   }).finally(() => void presence?.clear("question", mark));
-  await saveEpisode(archive.db, episode, user.id);
+  await saveEpisode(archive.db, episode, user.id, input.conversation);
   metrics.countAnswer(episode);
   return answerOf(episode);
 }

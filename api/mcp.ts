@@ -48,7 +48,7 @@ function serverFor(call: Call<string, unknown, "user">): McpServer {
     "ask",
     {
       description: "Answer a question from the mail archive, briefly and with the mails that prove the answer.",
-      inputSchema: AskRequest.omit({ proposals: true }),
+      inputSchema: AskRequest.omit({ proposals: true, conversation: true }),
       outputSchema: Answer.omit({ proposal: true }),
       annotations,
     },
