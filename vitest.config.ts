@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { testsWithoutServices } from "./test/support/needs.ts";
 
 const shared = { setupFiles: "test/support/seed.ts", testTimeout: 60_000, hookTimeout: 600_000 };
 
@@ -16,13 +17,16 @@ const STORAGE = [
   "test/trainer/{checkups,golden,preference,runs,stream}.test.ts",
 ];
 
-export default defineConfig({
+const ALL = [
+  { test: { ...shared, name: "sqlite", include: ["test/**/*.test.ts"] } },
+  { test: { ...shared, name: "postgres", include: STORAGE, provide: { engine: "postgres" } } },
+];
+
+/** `--mode check` runs only the tests that need no server, and loads each module once for all of them. */
+export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/services.ts",
     maxWorkers: 2,
-    projects: [
-      { test: { ...shared, name: "sqlite", include: ["test/**/*.test.ts"] } },
-      { test: { ...shared, name: "postgres", include: STORAGE, provide: { engine: "postgres" } } },
-    ],
+    ...(mode === "check" ? { ...shared, include: testsWithoutServices(), isolate: false } : { projects: ALL }),
   },
-});
+}));

@@ -18,16 +18,14 @@ const LAYERS = [
   "core",
 ];
 
-/** Each source file of a folder, with the files that it imports. */
-function importsIn(folder, { types = true } = {}) {
+/** Each source file of a folder, with the files that it imports, be it only for types. */
+function importsIn(folder) {
   const names = readdirSync(packagePath(folder), { recursive: true }).filter((name) => /\.tsx?$/.test(name));
   return new Map(
     names.map((name) => {
       const file = join(folder, name);
       const source = readFileSync(packagePath(file), "utf8");
-      const paths = [
-        ...(types ? source : source.replace(/^import type [^;]+;/gm, "")).matchAll(/"(\.\.?\/[^"]+\.tsx?)"/g),
-      ];
+      const paths = [...source.matchAll(/"(\.\.?\/[^"]+\.tsx?)"/g)];
       return [file, paths.map(([, path]) => join(dirname(file), path))];
     }),
   );
@@ -39,8 +37,8 @@ test.each(LAYERS)("%s imports only from the folders below it, and the bots only 
     for (const path of imported) expect(allowed, file).toContain(path.split("/")[0]);
 });
 
-test.each(LAYERS)("%s has no import cycle when it runs, and agent has none among its types either", (layer) => {
-  const [imports, done, cycles] = [importsIn(layer, { types: layer === "agent" }), new Set(), []];
+test.each(LAYERS)("%s has no import cycle", (layer) => {
+  const [imports, done, cycles] = [importsIn(layer), new Set(), []];
   function visit(file, path) {
     if (path.includes(file)) cycles.push([...path.slice(path.indexOf(file)), file].join(" → "));
     else if (!done.has(file)) for (const next of imports.get(file) ?? []) visit(next, [...path, file]);
