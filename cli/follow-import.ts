@@ -44,26 +44,12 @@ export async function follow(context: Context, start: () => Promise<number>): Pr
       `Import ${id} has stopped. ${view.error}\n\`postbag imports retry ${id}\` goes on with it.`,
     );
   const { imported, duplicates, failed, skipped, unreadableAttachments, mailboxes } = view;
-  return {
-    id,
-    imported,
-    duplicates,
-    failed,
-    skipped,
-    unreadableAttachments,
-    mailboxes,
-    failures: await imports.failuresOf(db, id),
-  };
+  const failures = await imports.failuresOf(db, id);
+  return { id, imported, duplicates, failed, skipped, unreadableAttachments, mailboxes, failures };
 }
 
-export function reportText({
-  imported,
-  duplicates,
-  failed,
-  skipped,
-  unreadableAttachments,
-  mailboxes,
-}: ImportReport): string {
+export function reportText(report: ImportReport): string {
+  const { imported, duplicates, failed, skipped, unreadableAttachments, mailboxes } = report;
   const where = mailboxes.length === 1 ? `the mailbox "${mailboxes[0]}"` : `${mailboxes.length} mailboxes`;
   const lines = [`Mails imported into ${where}: ${imported}. Already there: ${duplicates}. Unreadable: ${failed}.`];
   for (const [reason, count] of Object.entries(skipped)) lines.push(`Left out, as ${reason}: ${count}.`);

@@ -11,18 +11,9 @@ import type { Settings } from "../../core/settings.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
 import { embedInBackground } from "../../indexer/retrieval/embeddings/compute.ts";
 import type { Embedder } from "../../indexer/retrieval/encoders.ts";
-import { loadEmbedder } from "../../models/encoder/embedder.ts";
+import { backgroundEmbedderOf } from "../archive.ts";
 import { apiAddressOf } from "../bot-parts.ts";
-import {
-  archiveOf,
-  type Context,
-  engineOf,
-  jobsOf,
-  modelsOf,
-  optionalEncoder,
-  presenceOf,
-  required,
-} from "../context.ts";
+import { archiveOf, type Context, engineOf, jobsOf, modelsOf, presenceOf, required } from "../context.ts";
 import { execute } from "../execute.ts";
 import { tidy } from "../settle.ts";
 
@@ -75,10 +66,7 @@ const STARTERS = {
     const { db, settings } = context;
     const presence = await presenceOf(context);
     let embedder: Promise<Embedder | undefined> | undefined;
-    const backgroundEmbedder = () =>
-      (embedder ??= optionalEncoder(context, "POSTBAG_EMBEDDER", (store, name, threads) =>
-        loadEmbedder(store, name, Math.ceil(threads / 2), "low"),
-      ));
+    const backgroundEmbedder = () => (embedder ??= backgroundEmbedderOf(context));
     const chores = [
       ...assistantChores(db),
       { name: "retention", work: () => expireMail(db), idleMs: RETENTION_MS },

@@ -3,9 +3,9 @@ import { raiseAlert } from "../../../core/alerts.ts";
 import { MAX_MAIL_BYTES, TOO_LARGE } from "../limits.ts";
 import { parseMail } from "../parsing/parse.ts";
 import { failed } from "../sources/source.ts";
+import { openTenant } from "../tenants/open.ts";
 import { knownRemoteIds, type RemoteChange } from "../tenants/remote-messages.ts";
 import { hasStatus, type Member, NoMailbox, Refusal, type RemoteMail, type RemoteMailbox } from "../tenants/tenant.ts";
-import { openTenant } from "../tenants/vendors.ts";
 import { type Feed, type FeedContext, type FeedItem, TurnOver } from "./feed.ts";
 
 /** Graph allows four requests at once to a mailbox. */

@@ -7,7 +7,7 @@ import type { JobKind } from "../../../core/queues.ts";
 import { Pause, TurnOver } from "../feeds/feed.ts";
 import { feedFor, type Work } from "../feeds/feeds.ts";
 import { syncDirectory } from "../tenants/directory.ts";
-import { openTenant } from "../tenants/vendors.ts";
+import { openTenant } from "../tenants/open.ts";
 import { alertOfItems, alertOfStop, countNews } from "./alerts.ts";
 import { claimPart, type Import, type Part, updatePart } from "./parts.ts";
 import { type Importer, readFeed } from "./read.ts";

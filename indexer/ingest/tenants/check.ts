@@ -3,8 +3,9 @@ import { PostbagError } from "../../../core/errors.ts";
 import type { Vault } from "../../../core/secrets.ts";
 import { Pause } from "../feeds/feed.ts";
 import { isTenant, listImports } from "../imports/view.ts";
+import { openTenant } from "./open.ts";
 import { NoMailbox, narrowToGroup } from "./tenant.ts";
-import { type Gateways, openTenant, type TenantApp } from "./vendors.ts";
+import type { Gateways, TenantApp } from "./vendors.ts";
 
 const PROBED_MAILBOXES = 10;
 const TIMEOUT_MS = 120_000;

@@ -1,8 +1,7 @@
-// The vendors whose tenants can be sources. Each one's SDK is large, and is loaded only when it is used.
+// The vendors whose tenants can be sources.
 import { createPrivateKey } from "node:crypto";
 import { z } from "zod";
 import type { Settings } from "../../../core/settings.ts";
-import type { Tenant } from "./tenant.ts";
 
 const Text = z.string().trim().min(1);
 
@@ -48,8 +47,3 @@ export type Gateways = Partial<Pick<Settings, "MICROSOFT_API_URL" | "GOOGLE_API_
 
 export const originOf = (app: TenantApp): string =>
   app.kind === "microsoft" ? `Microsoft 365: ${app.tenant}` : `Google Workspace: ${app.admin.split("@")[1]}`;
-
-export const openTenant = async (app: TenantApp, gateways: Gateways, signal: AbortSignal): Promise<Tenant> =>
-  app.kind === "microsoft"
-    ? (await import("./microsoft/tenant.ts")).microsoftTenant(app, { gateway: gateways.MICROSOFT_API_URL, signal })
-    : (await import("./google/tenant.ts")).googleTenant(app, { gateway: gateways.GOOGLE_API_URL, signal });
