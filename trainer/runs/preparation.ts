@@ -72,6 +72,7 @@ async function gatherQuestions(context: RunContext): Promise<Questions> {
   // A run that is resumed keeps the questions that it began with.
   const first = await check(run.progress.provenance ? {} : { connectTeacher });
   refuseIfLacking(first);
+  if (!run.progress.schedule) await context.record({ endsAt: Date.now() + 1000 * first.seconds });
   if (run.plan.config.needsGpu) await requireGpu(context);
   if (first.needsJudge) await readyJudge(context);
   return first.toWrite ? withWrittenQuestions(context, first.toWrite, check) : first.questions;
