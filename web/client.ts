@@ -41,13 +41,20 @@ export async function refusalOf(response: Response): Promise<Refusal> {
   return new Refusal({ status, detail, ...(await response.json().catch(() => undefined)) });
 }
 
-async function respond(request: string, body?: object, accept = "application/json"): Promise<Response> {
+async function respond(
+  request: string,
+  body?: object,
+  accept = "application/json",
+  signal?: AbortSignal,
+): Promise<Response> {
   const [method, route] = request.split(" ");
   const headers = { accept, "content-type": "application/json", "x-csrf-token": csrfToken() };
   // Relative, so that the app also works behind a proxy that adds a prefix.
-  const response = await fetch(`..${route}`, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
-    throw unreachable();
-  });
+  const response = await fetch(`..${route}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch(
+    () => {
+      throw unreachable();
+    },
+  );
   if (response.ok) return response;
   throw await refusalOf(response);
 }
@@ -58,32 +65,9 @@ export async function send<Output = void>(request: string, body?: object): Promi
   return response.status === 204 ? (undefined as Output) : response.json();
 }
 
-/** Sends a file as the request's whole body, streamed from disk. Unlike `fetch`, XMLHttpRequest reports progress. */
-export async function upload<Output = void>(
-  request: string,
-  file: Blob,
-  onProgress: (share: number) => void,
-): Promise<Output> {
-  const [method = "", route] = request.split(" ");
-  const sending = new XMLHttpRequest();
-  sending.open(method, `..${route}`);
-  sending.setRequestHeader("content-type", "application/octet-stream");
-  sending.setRequestHeader("x-csrf-token", session?.csrfToken ?? "");
-  sending.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 1);
-  await new Promise((resolve) => {
-    sending.onloadend = resolve;
-    onProgress(0);
-    sending.send(file);
-  });
-  const { status, responseText } = sending;
-  if (!status) throw new Error("The upload broke off. Check your connection, and send the file again.");
-  if (status >= 400) throw await refusalOf(new Response(responseText, { status }));
-  return responseText ? JSON.parse(responseText) : (undefined as Output);
-}
-
-/** Fetched by script, because a link could not send the CSRF token. */
-export const download = async (route: string, name: string): Promise<void> =>
-  saveFile(name, await (await respond(`GET ${route}`, undefined, "*/*")).blob());
+/** Saves a reply as a file. It is fetched by script, so that a refusal shows on the page. */
+export const saveReply = async (name: string, request: string, body?: object): Promise<void> =>
+  saveFile(name, await (await respond(request, body, "*/*")).blob());
 
 /** Signs in with a link's code or, without one, resumes the browser's session. */
 export async function openSession(code?: string): Promise<Session> {
@@ -91,8 +75,13 @@ export async function openSession(code?: string): Promise<Session> {
   return session;
 }
 
-export async function ask(request: AskRequest, onStep: (step: Step) => void): Promise<Answer> {
-  const { body } = await respond("POST /v1/ask", { ...request, timeZone }, "text/event-stream");
+export async function ask(request: AskRequest, onStep: (step: Step) => void, signal: AbortSignal): Promise<Answer> {
+  const { body } = await respond(
+    "POST /v1/ask",
+    { ...request, timeZone, proposals: true },
+    "text/event-stream",
+    signal,
+  );
   const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
   const read = () => events?.read().catch(() => undefined);
   for (let next = await read(); next?.value; next = await read()) {

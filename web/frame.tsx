@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import type { Session } from "../api/console/serve.ts";
 import { ADMIN_PAGES, OWN_PAGES, type Page } from "./pages.ts";
 import { Heading } from "./parts/heading.tsx";
+import { Uploads } from "./parts/uploads.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import "./frame.css";
 
@@ -48,6 +49,7 @@ export function Frame({ name: given, id, session, notice, signOut }: FrameProps)
         {!hasHeading && <Heading>{name === "run" && session.admin ? `${title} ${id}` : title}</Heading>}
         <Body id={id} />
       </main>
+      {session.admin && <Uploads />}
     </>
   );
 }

@@ -1,11 +1,23 @@
+// Which parts of a text to mark.
+
+/** The end is not included. */
+export type Span = [start: number, end: number];
+
+/** More marks point at nothing, and would make a long mail slow to draw. */
+const MAX_MARKED_WORDS = 200;
+/** A shorter word is marked only where it stands alone: "PO" is not sought in "post". */
+const MIN_PREFIX_CHARACTERS = 4;
+const LETTER = String.raw`[\p{L}\p{N}]`;
+const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+
 /**
- * Cuts a mail's text into pieces, of which every second one is part of the passage. A passage has lost the mail's line
- * breaks and quotation marks, and may join sentences that do not stand together, so it is matched run by run.
+ * Where a passage stands in a mail's text, in order. A passage has lost the mail's line breaks and quotation marks, and
+ * may join sentences that do not stand together, so it is matched run by run.
  */
-export function splitAtPassage(text: string, passage: string): string[] {
+export function findPassage(text: string, passage: string): Span[] {
   const words = [...text.matchAll(/[^\s>]+/g)];
   const wanted = passage.match(/[^\s>]+/g) ?? [];
-  const runs: [start: number, end: number][] = [];
+  const runs: Span[] = [];
   for (let from = 0; from < wanted.length; ) {
     let [bestAt, best] = [0, 0];
     for (let at = 0; at < words.length; at++) {
@@ -18,23 +30,25 @@ export function splitAtPassage(text: string, passage: string): string[] {
     if (first && last && best >= Math.min(3, wanted.length)) runs.push([first.index, last.index + last[0].length]);
     from += Math.max(1, best);
   }
-  const pieces: string[] = [];
-  let reached = 0;
-  for (const [start, end] of runs.sort(([a], [b]) => a - b)) {
-    if (start < reached) continue;
-    pieces.push(text.slice(reached, start), text.slice(start, end));
-    reached = end;
-  }
-  return [...pieces, text.slice(reached)];
+  return runs.sort(([a], [b]) => a - b);
 }
 
-/** Cuts a text into pieces, of which every second one is a word that starts with one of `starts`, in any case. */
-export function splitAtWords(text: string, starts: string[]): string[] {
-  const patterns = starts.filter(Boolean).map((start) => start.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const letter = String.raw`[\p{L}\p{N}]`;
-  return patterns.length ? text.split(new RegExp(`(?<!${letter})((?:${patterns.join("|")})${letter}*)`, "iu")) : [text];
+function patternOf(word: string): string {
+  const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  if (UNSPACED.test(word)) return literal;
+  return `(?<!${LETTER})${literal}${word.length < MIN_PREFIX_CHARACTERS ? `(?!${LETTER})` : `${LETTER}*`}`;
 }
 
-/** The words of a query that are worth marking: no operator, nothing that is excluded, and nothing short. */
+/** Where the text has these words, or longer ones that start with them, in any case. */
+export function findWords(text: string, words: string[]): Span[] {
+  const patterns = words.filter(Boolean).map(patternOf);
+  const found = patterns.length ? [...text.matchAll(new RegExp(patterns.join("|"), "giu"))] : [];
+  return found.slice(0, MAX_MARKED_WORDS).map(({ index, 0: word }) => [index, index + word.length]);
+}
+
+/** The words that a query seeks in a mail's subject or text. */
 export const wordsIn = (query: string): string[] =>
-  query.replace(/(?<!\S)(-|\w+:)("[^"]*"|\S*)/g, "").match(/[\p{L}\p{N}]{4,}|\p{N}+/gu) ?? [];
+  query
+    .replace(/(?<![^\s({])(subject|body):/gi, "")
+    .replace(/(?<![^\s({])((-|NOT\s+)(\w+:)?|\w+:)("[^"]*"|\([^)]*\)|\S*)|\b(OR|AND)\b/g, "")
+    .match(/[\p{L}\p{N}]+/gu) ?? [];

@@ -1,5 +1,6 @@
 import {
   Activity,
+  Bell,
   CircleHelp,
   Dumbbell,
   History as HistoryIcon,
@@ -10,13 +11,14 @@ import {
   ScrollText,
   Search as SearchIcon,
   SquarePen,
+  Sun,
   ThumbsUp,
   Users,
 } from "lucide-preact";
 import type { VNode } from "preact";
-import { AnswerPage } from "./pages/answer.tsx";
-import { Ask } from "./pages/ask.tsx";
+import { AnswerPage, Ask } from "./pages/ask.tsx";
 import { Audit } from "./pages/audit.tsx";
+import { DailyBrief } from "./pages/brief.tsx";
 import { Episodes } from "./pages/episodes.tsx";
 import { Golden } from "./pages/golden.tsx";
 import { Group } from "./pages/group.tsx";
@@ -29,6 +31,7 @@ import { Runs } from "./pages/runs.tsx";
 import { Search } from "./pages/search.tsx";
 import { Thread } from "./pages/thread.tsx";
 import { Unanswered, Votes } from "./pages/votes.tsx";
+import { Watches } from "./pages/watches.tsx";
 
 export interface Page {
   title: string;
@@ -43,16 +46,18 @@ export interface Page {
 
 /** The pages, by the first part of the URL's fragment. The second part is an id. */
 export const OWN_PAGES: Record<string, Page> = {
-  ask: { title: "Ask", Body: Ask, icon: SquarePen, hasHeading: true },
-  answer: { title: "Answer", Body: AnswerPage, under: "ask", hasHeading: true },
-  search: { title: "Search", Body: Search, icon: SearchIcon },
+  ask: { title: "New conversation", Body: Ask, icon: SquarePen, hasHeading: true },
+  answer: { title: "Answer", Body: AnswerPage, under: "answers", hasHeading: true },
+  search: { title: "Search", Body: Search, icon: SearchIcon, hasHeading: true },
   mail: { title: "Mail", Body: Thread, under: "search", hasHeading: true },
+  brief: { title: "Daily brief", Body: DailyBrief, icon: Sun },
+  watches: { title: "Watches", Body: Watches, icon: Bell },
   answers: { title: "Past answers", Body: History, icon: HistoryIcon },
 };
 
 export const ADMIN_PAGES: Record<string, Page> = {
   "": { title: "Overview", Body: Overview, icon: LayoutDashboard },
-  mailboxes: { title: "Mailboxes", Body: Mailboxes, icon: Inbox },
+  mailboxes: { title: "Mailboxes", Body: Mailboxes, icon: Inbox, hasHeading: true },
   people: { title: "People", Body: People, icon: Users },
   votes: { title: "Votes", Body: Votes, icon: ThumbsUp },
   unanswered: { title: "Unanswered", Body: Unanswered, icon: CircleHelp },

@@ -1,8 +1,9 @@
 // The menus, and who is signed in. On a narrow screen they are a drawer.
-import { Mail, Menu as MenuIcon, SquarePen } from "lucide-preact";
+import { LogOut, Mail, Menu as MenuIcon, SquarePen } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Session } from "../api/console/serve.ts";
+import { RecentConversations } from "./pages/ask/conversations.tsx";
 import { ADMIN_PAGES, OWN_PAGES, type Page } from "./pages.ts";
 import { Action } from "./parts/actions.tsx";
 import { Avatar } from "./parts/avatar.tsx";
@@ -32,12 +33,14 @@ const entriesOf = (pages: Record<string, Page>, current: string): (VNode | undef
 interface SidebarProps {
   /** The page whose entry is highlighted. */
   current: string;
+  /** The second part of the page's address. */
   id: string;
   session: Session;
   signOut(): Promise<void>;
 }
 
-export function Sidebar({ current, session: { email, admin }, signOut }: SidebarProps): VNode {
+export function Sidebar({ current, id, session: { email, admin }, signOut }: SidebarProps): VNode {
+  const conversation = current === "ask" ? id : "";
   const drawer = useRef<HTMLDivElement>(null);
   useEffect(() => {
     drawer.current?.addEventListener(
@@ -59,20 +62,21 @@ export function Sidebar({ current, session: { email, admin }, signOut }: Sidebar
       <div ref={drawer} id="sidebar" class="sidebar" popover="auto">
         <Brand />
         <div class="menus">
-          <nav aria-label="Your mail">{entriesOf(OWN_PAGES, current)}</nav>
+          <nav aria-label="Your mail">{entriesOf(OWN_PAGES, conversation ? "" : current)}</nav>
           {admin && (
             <nav aria-label="Admin">
               <h2>Admin</h2>
               {entriesOf(ADMIN_PAGES, current)}
             </nav>
           )}
+          <RecentConversations current={conversation} />
         </div>
         <div class="account">
           <Avatar name={email} />
           <span class="clipped" title={email}>
             {email}
           </span>
-          <Action label="Sign out" run={signOut} />
+          <Action label="Sign out" icon={LogOut} iconOnly run={signOut} />
         </div>
       </div>
     </header>

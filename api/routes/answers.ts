@@ -1,11 +1,11 @@
 import { findSupport } from "../../agent/correction.ts";
-import type { Episode } from "../../agent/episode.ts";
-import { isReadable, loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
+import { loadEpisode, noSuchAnswer } from "../../agent/episodes.ts";
 import { limitsOf } from "../../agent/limits.ts";
 import { CheckedCorrection } from "../../core/chat-schemas.ts";
+import { PostbagError } from "../../core/errors.ts";
 import { Answer, AskRequest, Feedback } from "../../core/schemas.ts";
 import { castVote, takeVoteBack, voteOf } from "../../trainer/feedback/votes.ts";
-import { ask } from "../asking.ts";
+import { ask, ownEpisode } from "../asking.ts";
 import type { Work } from "../capacity.ts";
 import {
   AnswerView,
@@ -21,13 +21,6 @@ import { Page } from "../review/access.ts";
 import { type Call, route } from "../route.ts";
 
 const PATH = "/v1/answers/{id}/feedback";
-
-/** The caller's answer that the path names, as long as they can read the mail that it came from. */
-async function ownEpisode({ archive, user, asker, params }: Call<"{id}", unknown, "user">): Promise<Episode> {
-  const episode = await loadEpisode(archive.db, params.id, user.id);
-  if (!(await isReadable(archive.db, episode, (await asker()).scope))) throw noSuchAnswer();
-  return episode;
-}
 
 const readerOf = async ({ archive: { db }, user, asker }: Call<never, unknown, "user">) => ({
   db,
@@ -98,7 +91,10 @@ export const ANSWER_ROUTES = [
     access: "user",
     input: Feedback,
     async handle(call) {
-      await castVote(call.archive.db, { episodeId: (await ownEpisode(call)).id, userId: call.user.id }, call.input);
+      const { id, delivered } = await ownEpisode(call);
+      if (delivered.proposal)
+        throw new PostbagError("conflict", "That is a proposal and not an answer, so it takes no vote.");
+      await castVote(call.archive.db, { episodeId: id, userId: call.user.id }, call.input);
     },
   }),
   route({

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
@@ -33,11 +33,11 @@ export async function openPage(browser, origin, options = {}) {
     "request",
     (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(origin) || faults.push(request.url()),
   );
-  page.on("dialog", (dialog) =>
-    ["confirm", "beforeunload"].includes(dialog.type())
-      ? dialog.accept()
-      : faults.push(dialog.message()) && dialog.dismiss(),
-  );
+  page.on("dialog", (dialog) => {
+    // A test that expects a prompt answers it itself.
+    if (dialog.type() === "alert") faults.push(dialog.message());
+    if (dialog.type() !== "prompt") return dialog.accept();
+  });
   return { page, faults };
 }
 
@@ -111,6 +111,11 @@ export async function signedIn(browser, api, who, options = {}) {
     press: (name) => page.getByRole("button", { name, exact: true }).first().click(),
     shown: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
     gone: (text) => page.getByText(text).first().waitFor({ state: "hidden" }),
+    /** Presses a button, and returns the name and the text of the file that is saved. */
+    async saved(name) {
+      const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
+      return [download.suggestedFilename(), readFileSync(await download.path(), "utf8")];
+    },
     /** Fails on what `accessibilityFaults` finds, and takes the screenshots if they are wanted. */
     async inspect(name) {
       await screenshots(page, name);

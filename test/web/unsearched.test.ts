@@ -17,13 +17,13 @@ beforeAll(async () => {
 });
 afterAll(() => api.stop());
 
-test("the console says beside a total what was not searched", async ({ onTestFinished }) => {
+test("the web app says beside a total what was not searched", async ({ onTestFinished }) => {
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const { page } = await signedIn(browser, api, "owen");
   await page.goto(page.url().replace(/#.*|$/, "#/search/q=oven&list=newest"));
   await page.getByText(NOTE).waitFor();
-  expect(await page.getByText("3 mails match.").isVisible()).toBe(true);
+  expect(await page.getByText("1–3 of 3 matches").isVisible()).toBe(true);
   await screenshots(page, "search-incomplete");
 });
 

@@ -1,70 +1,83 @@
+import { History as HistoryIcon, Lock, ThumbsDown, ThumbsUp, Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
-import type { PastAnswers as Past } from "../../api/past-answers.ts";
+import type { PastAnswers } from "../../api/past-answers.ts";
 import { path, send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
+import { Empty } from "../parts/empty.tsx";
 import { moment } from "../parts/format.tsx";
 import { atEmployeesPace } from "../parts/own-mailboxes.tsx";
+import { Pager } from "../parts/pager.tsx";
 
 const PAGE_ROWS = 20;
-const VOTES = { up: " · You said: right", down: " · You said: wrong" };
 
-export const PastAnswers = ({ answers }: { answers: Past["rows"] }): VNode => (
-  <ul class="past">
-    {answers.map(({ id, question, answer, askedAt, vote }) => (
-      <li key={id}>
-        {answer === null ? (
-          <div class="muted">A question to a mailbox that you can no longer read.</div>
-        ) : (
-          <>
-            <a class="text" href={path`#/answer/${id}`}>
-              {question}
-            </a>
-            <div class="text gist">{answer}</div>
-          </>
+const Row = ({ id, question, answer, status, askedAt, vote }: PastAnswers["rows"][number]): VNode => (
+  <li class="mail-row">
+    <div>
+      {answer === null ? (
+        <span class="muted">
+          <Lock /> An answer from mail that you can no longer read
+        </span>
+      ) : (
+        <>
+          <a class="subject" href={path`#/answer/${id}`}>
+            {question}
+          </a>
+          <p class="excerpt gist">{answer.replace(/ ?\[\d+\]/g, "")}</p>
+        </>
+      )}
+      <div class="mail-line">
+        {status === "unknown" && <span class="badge warn">No answer</span>}
+        {vote && (
+          <span class={vote === "up" ? "badge good" : "badge bad"}>
+            {vote === "up" ? <ThumbsUp /> : <ThumbsDown />} You said: {vote === "up" ? "right" : "wrong"}
+          </span>
         )}
-        <div class="muted byline">
-          {moment(askedAt)}
-          {vote && VOTES[vote]}
-        </div>
-      </li>
-    ))}
-  </ul>
+        {moment(askedAt)}
+      </div>
+    </div>
+  </li>
 );
+
+async function deleteHistory(): Promise<void> {
+  await send("DELETE /v1/me/history");
+  // Questions and corrections that were typed and not sent go too.
+  sessionStorage.clear();
+}
 
 /** `id` is the number of the page, so that Back returns to it. */
 export function History({ id }: { id: string }): VNode {
-  const page = /^[1-9]\d{0,5}$/.test(id) ? Number(id) : 1;
-  const from = `/v1/answers?limit=${PAGE_ROWS + 1}&offset=${PAGE_ROWS * (page - 1)}`;
+  const offset = /^[1-9]\d{0,5}$/.test(id) ? PAGE_ROWS * (Number(id) - 1) : 0;
+  function onTurn(offset: number): void {
+    location.hash = `/answers/${offset / PAGE_ROWS + 1}`;
+  }
   return (
-    <Load<Past> from={from} againMs={atEmployeesPace}>
-      {({ rows }) =>
-        rows.length ? (
+    <Load<PastAnswers> from={`/v1/answers?limit=${PAGE_ROWS}&offset=${offset}`} againMs={atEmployeesPace}>
+      {({ rows, total }) =>
+        total ? (
           <>
-            <p class="muted">Your questions from here and from chat.</p>
-            <PastAnswers answers={rows.slice(0, PAGE_ROWS)} />
-            <div class="row small">
-              {page > 1 && (
-                <a class="button outline" href={`#/answers/${page - 1}`}>
-                  Newer
-                </a>
-              )}
-              {rows.length > PAGE_ROWS && (
-                <a class="button outline" href={`#/answers/${page + 1}`}>
-                  Older
-                </a>
-              )}
+            <div class="row small pager">
+              <span class="muted byline">Your questions from here and from chat.</span>
               <Action
                 label="Delete my history"
+                icon={Trash2}
                 sure="Delete all your questions, answers and votes, and the time zone that you set in chat? This cannot be undone."
-                run={() => send("DELETE /v1/me/history")}
+                run={deleteHistory}
               />
             </div>
+            <ul class="mails">
+              {rows.map((row) => (
+                <Row key={row.id} {...row} />
+              ))}
+            </ul>
+            <Pager offset={offset} size={PAGE_ROWS} shown={rows.length} total={total} onTurn={onTurn} />
           </>
         ) : (
-          <p>
-            There are none {page > 1 ? "this far back" : "yet"}. <a href="#/ask">Ask a question</a>.
-          </p>
+          <Empty icon={HistoryIcon} title="You have asked nothing yet">
+            <a class="button" href="#/ask">
+              Ask a question
+            </a>
+          </Empty>
         )
       }
     </Load>

@@ -1,47 +1,51 @@
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import type { MessageView, ThreadView } from "../../core/mail-schemas.ts";
 import { path } from "../client.ts";
+import { findWords } from "../highlight.ts";
 import { Load } from "../parts/data.tsx";
-import { moment } from "../parts/format.tsx";
 import { Heading } from "../parts/heading.tsx";
-import { MailBody } from "../parts/mail.tsx";
+import { Fold, firstLineOf, MailBody, Sender } from "../parts/mail.tsx";
+import { subjectOf } from "../parts/mail-row.tsx";
+import { isRestoring } from "../scroll.ts";
 
-/** In a longer thread, only the mail that was asked for is open at first. */
-const MAX_OPEN_MAILS = 3;
-
-function Mails({ id, messages }: { id: string; messages: MessageView[] }): VNode {
-  const wanted = messages.find((mail) => mail.id === id);
-  const mailboxes = [...new Set(messages.map(({ mailbox }) => mailbox))];
+function Mails({ id, words, messages }: { id: string; words: string[]; messages: MessageView[] }): VNode {
+  const wanted = messages.find((mail) => mail.id === id) ?? (messages[0] as MessageView);
+  const shown = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const top = shown.current?.getBoundingClientRect().top ?? 0;
+    if (top > innerHeight / 2 && !isRestoring()) shown.current?.scrollIntoView();
+  }, []);
   return (
-    <>
-      <Heading>{wanted?.subject || "(no subject)"}</Heading>
-      <p class="muted">
-        {messages.length > 1 ? `A thread of ${messages.length} mails` : "One mail"} in the{" "}
-        {mailboxes.length > 1 ? "mailboxes" : "mailbox"} {mailboxes.join(", ")}.
-      </p>
+    <div class="thread">
+      <hgroup>
+        <Heading>{subjectOf(wanted)}</Heading>
+        <p class="text">
+          {messages.length > 1 ? `A thread of ${messages.length} mails` : "One mail"} in the mailbox {wanted.mailbox}
+        </p>
+      </hgroup>
       {messages.map((mail) => (
         <article
           key={mail.id}
-          class="mail in-thread"
+          ref={mail === wanted ? shown : undefined}
           aria-current={(mail === wanted && messages.length > 1) || undefined}
         >
-          <details open={mail === wanted || messages.length <= MAX_OPEN_MAILS}>
-            <summary>
-              <b class="sender">{mail.from.replace(/ <.*>$/, "")}</b>{" "}
-              <span class="muted byline">
-                {mail.from.match(/ <(.*)>$/)?.[1]} · {moment(mail.date)}
-              </span>
-            </summary>
-            <MailBody mail={mail} />
-          </details>
+          <Fold open={mail === wanted} summary={<Sender mail={mail} firstLine={firstLineOf(mail)} />}>
+            <MailBody mail={mail} find={(text) => findWords(text, words)} />
+          </Fold>
         </article>
       ))}
-    </>
+    </div>
   );
 }
 
-export const Thread = ({ id }: { id: string }): VNode => (
-  <Load<ThreadView> key={id} from={path`/v1/messages/${id || "-"}/thread`}>
-    {({ messages }) => <Mails id={id} messages={messages} />}
-  </Load>
-);
+/** After the mail's id may come a question mark and the words to mark. */
+export function Thread({ id: place }: { id: string }): VNode {
+  const [id = "", query] = place.split("?");
+  const words = [...new URLSearchParams(query).keys()].flatMap((words) => words.split(" "));
+  return (
+    <Load<ThreadView> key={id} from={path`/v1/messages/${id || "-"}/thread`}>
+      {({ messages }) => <Mails id={id} words={words} messages={messages} />}
+    </Load>
+  );
+}

@@ -37,11 +37,13 @@ interface LoadProps<Data> {
   againMs?: (data: Data) => number | false;
   /** For a route that is audited or rate-limited: only the user's "Try again" loads it again. */
   once?: boolean;
+  /** For something that a page can do without: nothing is shown until it has loaded. */
+  quiet?: boolean;
   children(data: Data): ComponentChildren;
 }
 
 /** Shows what a route returns and keeps it current. Until then it shows that it is loading, or why it failed. */
-export function Load<Data>({ from, againMs, once = READS_MAIL.test(from), children }: LoadProps<Data>): VNode {
+export function Load<Data>({ from, againMs, once = READS_MAIL.test(from), quiet, children }: LoadProps<Data>): VNode {
   const [state, setState] = useState<{ from: string; data?: Data; error?: Error }>({ from });
   const [attempts, setAttempts] = useState(0);
   const pace = useRef(againMs);
@@ -81,6 +83,7 @@ export function Load<Data>({ from, againMs, once = READS_MAIL.test(from), childr
     };
   }, [from, attempts]);
 
+  if (quiet) return <>{data !== undefined && children(data)}</>;
   return (
     <>
       {error && (

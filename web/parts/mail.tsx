@@ -1,75 +1,184 @@
-import type { VNode } from "preact";
-import type { MessageView, SearchResult } from "../../core/mail-schemas.ts";
-import { download, path } from "../client.ts";
-import { splitAtPassage } from "../highlight.ts";
+// An open mail: the writer's own words, with quotations, boilerplate and attachments folded.
+import { Download, Ellipsis, ExternalLink, type LucideIcon, Paperclip, Quote, Reply } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { MessageView, Section } from "../../core/mail-schemas.ts";
+import { path, saveReply } from "../client.ts";
+import type { Span } from "../highlight.ts";
 import { Action } from "./actions.tsx";
-import "./mail.css";
+import { Avatar, nameIn } from "./avatar.tsx";
+import { Draft } from "./draft.tsx";
+import { moment } from "./format.tsx";
+import { kept } from "./kept.ts";
+import { Cautions } from "./mail-row.tsx";
+import { RichText } from "./rich-text.tsx";
 
-const MAX_SHOWN_RECIPIENTS = 8;
+const MAX_SHOWN_RECIPIENTS = 4;
+const FIRST_LINE_CHARACTERS = 200;
+/** Folding fewer characters would save no room, and would cut an answer off from the line that it answers. */
+const MIN_FOLDED_CHARACTERS = 200;
 
-/** Every second piece is marked. */
-export const marked = (pieces: string[]): (VNode | string)[] =>
-  pieces.map((piece, at) => (at % 2 ? <mark key={at}>{piece}</mark> : piece));
+const sectionsIn = ({ sections, text }: MessageView): Section[] => sections ?? [{ kind: "own", text }];
 
-function Recipients({ label, names }: { label: string; names: string[] }): VNode | null {
-  const more = names.length - MAX_SHOWN_RECIPIENTS;
-  return names.length ? (
-    <div class="muted text byline">
-      {label} {names.slice(0, MAX_SHOWN_RECIPIENTS).join(", ")}
-      {more > 0 && ` and ${more} more`}
-    </div>
-  ) : null;
+/** How a mail begins in its writer's own words, or else in those that it forwards. */
+export function firstLineOf(mail: MessageView): string {
+  const { text } = sectionsIn(mail).find(({ kind }) => kind === "own") ?? mail;
+  return text.slice(0, FIRST_LINE_CHARACTERS).toWellFormed();
 }
 
-function Ways({ mail: { id, subject, attachments, hasOriginal, link } }: { mail: MessageView }): VNode {
-  const files = [
-    { label: "the original", name: `${subject || "mail"}.eml`, route: path`/v1/messages/${id}/original` },
-    ...attachments.map(({ name, type }, at) => ({
-      label: name || type,
-      name: name || `attachment-${at}`,
-      route: path`/v1/messages/${id}/attachments/${at}`,
-    })),
-  ];
+export const Sender = ({
+  mail: { from, date },
+  firstLine,
+}: {
+  mail: Pick<MessageView, "from" | "date">;
+  firstLine?: string;
+}): VNode => (
+  <>
+    <Avatar name={from} />
+    <span class="sender">
+      <span class="mail-line">
+        <b class="clipped">{nameIn(from)}</b> {moment(date)}
+      </span>
+      <span class="muted byline text address">{from.match(/ <([^<]*)>$/)?.[1]}</span>
+      {firstLine && <span class="muted byline clipped first-line">{firstLine}</span>}
+    </span>
+  </>
+);
+
+/** What is folded is drawn only once it is opened. */
+export function Fold({
+  summary,
+  open = false,
+  children,
+}: {
+  summary: ComponentChildren;
+  open?: boolean;
+  children: ComponentChildren;
+}): VNode {
+  const [isOpen, setOpen] = useState(open);
   return (
-    <div class="row small">
-      {link?.startsWith("https://") && (
-        <a class="button outline" href={link} target="_blank" rel="noreferrer">
-          Open in {link.startsWith("https://mail.google.com/") ? "Gmail" : "Outlook"}
-        </a>
-      )}
-      {hasOriginal ? (
-        files.map(({ label, name, route }) => (
-          <Action key={route} label={`Download ${label}`} run={() => download(route, name)} />
-        ))
-      ) : (
-        <span class="muted">This mail has no stored original.</span>
+    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{summary}</summary>
+      {isOpen && children}
+    </details>
+  );
+}
+
+const labelled = (Icon: LucideIcon, label: string): VNode => (
+  <>
+    <Icon />
+    <span class="text">{label}</span>
+  </>
+);
+
+function Recipients({ label, names }: { label: string; names: string[] }): VNode | null {
+  const [showsAll, setShowsAll] = useState(names.length <= MAX_SHOWN_RECIPIENTS + 1);
+  if (!names.length) return null;
+  return (
+    <div class="muted text byline recipients">
+      {label} {(showsAll ? names : names.slice(0, MAX_SHOWN_RECIPIENTS)).join(", ")}{" "}
+      {!showsAll && (
+        <button type="button" class="chip" onClick={() => setShowsAll(true)}>
+          and {names.length - MAX_SHOWN_RECIPIENTS} more
+        </button>
       )}
     </div>
   );
 }
 
-/** A mail below its sender's line. With a `source`, its passage is marked. */
-export function MailBody({ mail, source }: { mail: MessageView; source?: SearchResult }): VNode {
-  function body(text: string): VNode {
-    const pieces = splitAtPassage(text.trimEnd(), source?.passage ?? "");
-    // Marking the whole of a short mail would point at nothing.
-    const isAllPassage = pieces.every((piece, at) => at % 2 || !piece.trim());
-    return <p class="text mail-text">{isAllPassage ? text.trimEnd() : marked(pieces)}</p>;
-  }
+function Ways({ mail }: { mail: MessageView }): VNode {
+  const { id, subject, attachments, hasOriginal, link } = mail;
+  const [isDrafting, setDrafting] = useState(() => !!kept(`draft ${id}`));
+  const files = [
+    ...attachments.map(({ name, type }, at) => ({
+      label: name || type,
+      name: name || `attachment-${at}`,
+      route: path`/v1/messages/${id}/attachments/${at}`,
+    })),
+    { label: "the original", name: `${subject || "mail"}.eml`, route: path`/v1/messages/${id}/original` },
+  ];
   return (
     <>
+      <div class="row small ways">
+        <button type="button" class="outline" aria-expanded={isDrafting} onClick={() => setDrafting(!isDrafting)}>
+          <Reply /> Draft a reply
+        </button>
+        {link?.startsWith("https://") && (
+          <a class="button outline" href={link} target="_blank" rel="noreferrer">
+            <ExternalLink /> Open in {link.startsWith("https://mail.google.com/") ? "Gmail" : "Outlook"}
+          </a>
+        )}
+        {hasOriginal ? (
+          files.map(({ label, name, route }) => (
+            <Action
+              key={route}
+              label={`Download ${label}`}
+              icon={Download}
+              run={() => saveReply(name, `GET ${route}`)}
+            />
+          ))
+        ) : (
+          <span class="muted byline">This mail has no stored original.</span>
+        )}
+      </div>
+      {isDrafting && <Draft keptAs={id} mailId={id} />}
+    </>
+  );
+}
+
+/** How many different words the marks hold. */
+const coverageOf = (text: string, marks: Span[]): number =>
+  new Set(
+    marks.flatMap((span) =>
+      text
+        .slice(...span)
+        .toLowerCase()
+        .split(/\s+/),
+    ),
+  ).size;
+
+/** A mail below its sender's line. What `find` finds is marked, and the part with most of it is unfolded. */
+export function MailBody({ mail, find = () => [] }: { mail: MessageView; find?(text: string): Span[] }): VNode {
+  const { attachments, cautions } = mail;
+  const sections = sectionsIn(mail);
+  const texts = [...sections, ...attachments].map(({ text = "" }) => text);
+  const marks = useMemo(() => texts.map(find), [mail]);
+  const coverages = texts.map((text, at) => coverageOf(text, marks[at] ?? []));
+  const best = coverages.indexOf(Math.max(1, ...coverages));
+  const lastOwn = sections.findLastIndex(({ kind }) => kind === "own");
+  const body = (at: number): VNode => (
+    <div class={at === best ? "best" : undefined}>
+      <RichText text={texts[at] ?? ""} marks={marks[at]} withoutLinks={!!cautions} />
+    </div>
+  );
+  function sectionOf({ kind, text, author, date }: Section, at: number): VNode {
+    if (kind === "own") return body(at);
+    const isForwarded = lastOwn < 0 && at === sections.findIndex(({ kind }) => kind === "quoted");
+    const isAnswered = kind === "quoted" && at < lastOwn && text.length < MIN_FOLDED_CHARACTERS;
+    const summary =
+      kind === "quoted"
+        ? labelled(Quote, [author || "Quoted mail", date].filter(Boolean).join(", "))
+        : labelled(Ellipsis, "Standard text");
+    return (
+      <Fold summary={summary} open={at === best || isForwarded || isAnswered}>
+        {body(at)}
+      </Fold>
+    );
+  }
+  return (
+    <div class="mail-body">
       <Recipients label="To" names={mail.to} />
       <Recipients label="Cc" names={mail.cc} />
       <Recipients label="Bcc" names={mail.bcc} />
-      {body(mail.text)}
+      <Cautions cautions={cautions} />
+      <div class="mail-text">{sections.map(sectionOf)}</div>
       {mail.parts && <p class="muted">The text goes on in the original.</p>}
-      {mail.attachments.map(({ name, type, text, unreadable }, at) => (
-        <details key={at} open={name === source?.attachment}>
-          <summary>Attached: {name || type}</summary>
-          {text ? body(text) : <p class="muted">Not read: {unreadable ?? "it has no text"}.</p>}
-        </details>
+      {attachments.map(({ name, type, text, unreadable }, at) => (
+        <Fold key={at} summary={labelled(Paperclip, name || type)} open={sections.length + at === best}>
+          {text ? body(sections.length + at) : <p class="muted">Not read: {unreadable ?? "it has no text"}.</p>}
+        </Fold>
       ))}
       <Ways mail={mail} />
-    </>
+    </div>
   );
 }
