@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import type { Admission, ChatJob, NewChatJob, PlatformName } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
+import { acquire, newLease } from "../core/leases.ts";
 import { DAY_MS } from "../core/time.ts";
 import { newAlertJobs } from "./chat-notices.ts";
 
@@ -43,7 +44,7 @@ export function admitJob(
       .where("created_at", ">", Date.now() - MINUTE_MS)
       .execute();
     const isLimited = recent.length >= limits.perMinute;
-    const work = { account, payload: JSON.stringify(payload), held_until: Date.now() + limits.leaseMs };
+    const work = { account, payload: JSON.stringify(payload), ...newLease(limits.leaseMs) };
     await db
       .insertInto("chat_jobs")
       .values({ key, platform, attempts: 1, created_at: Date.now(), ...(!isLimited && work) })
@@ -57,13 +58,13 @@ export async function noteProgress(db: Database, key: string, payload: unknown):
     .updateTable("chat_jobs")
     .set({ payload: JSON.stringify(payload) })
     .where("key", "=", key)
-    .where("held_until", "is not", null)
+    .where("due_at", "is not", null)
     .execute();
 }
 
 /** Deletes the job's payload, because that holds what a person wrote. */
 export async function finishJob(db: Database, key: string): Promise<void> {
-  await db.updateTable("chat_jobs").set({ payload: null, held_until: null }).where("key", "=", key).execute();
+  await db.updateTable("chat_jobs").set({ payload: null, holder: null, due_at: null }).where("key", "=", key).execute();
 }
 
 /** The keys of the jobs that nobody holds, as far as a bot that is `working` on others has room for them. */
@@ -71,7 +72,7 @@ async function freeJobs(db: Database, platform: PlatformName, working: string[])
   const free = db
     .selectFrom("chat_jobs")
     .select("key")
-    .where("held_until", "<", Date.now())
+    .where("due_at", "<=", Date.now())
     .where("platform", "=", platform)
     .orderBy("created_at");
   const others = free.where(({ eb, and }) => and(MAX_HELD.map(([start]) => eb("key", "not like", `${start}%`))));
@@ -95,12 +96,12 @@ export async function takeJobs(
   if (!working.length && !alerts.length && !(await freeJobs(db, platform, working)).length) return [];
 
   return transact(db, async (db) => {
-    const held_until = Date.now() + leaseMs;
+    const lease = newLease(leaseMs);
     await db
       .updateTable("chat_jobs")
-      .set({ held_until })
+      .set(lease)
       .where("key", "in", ["", ...working])
-      .where("held_until", "is not", null)
+      .where("due_at", "is not", null)
       .execute();
     for (const alert of alerts) {
       await db
@@ -109,12 +110,11 @@ export async function takeJobs(
         .onConflict((conflict) => conflict.doNothing())
         .execute();
     }
-    const rows = await db
-      .updateTable("chat_jobs")
-      .set(({ eb }) => ({ held_until, attempts: eb("attempts", "+", 1) }))
-      .where("key", "in", ["", ...(await freeJobs(db, platform, working))])
-      .returningAll()
-      .execute();
+    const free = ["", ...(await freeJobs(db, platform, working))];
+    const rows = await acquire(db, "chat_jobs", (where) => where("key", "in", free), {
+      ...lease,
+      attempts: (eb) => eb("attempts", "+", 1),
+    });
     return rows.map(({ key, payload, attempts }) => ({ key, attempts, payload: JSON.parse(payload ?? "null") }));
   });
 }

@@ -20,7 +20,7 @@ const jobOf = (key: string, platform: PlatformName, payload: AlertPayload | Deli
   platform,
   payload: JSON.stringify(payload),
   attempts: 0,
-  held_until: 0,
+  due_at: 0,
   created_at: Date.now(),
 });
 

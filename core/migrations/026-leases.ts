@@ -11,6 +11,8 @@ interface Tables {
 /** Gives every kind of leased work the columns `holder` and `due_at`. A heartbeat's time becomes the end of its lease. */
 async function unifyLeases(db: Kysely<Tables>): Promise<void> {
   const statements = [
+    "alter table chat_jobs rename column held_until to due_at",
+    "alter table chat_jobs add column holder text",
     "alter table trainer_requests add column holder text",
     "update trainer_requests set holder = kind where state = 'running'",
     ...["runs", "trainer_requests"].flatMap((table) => [

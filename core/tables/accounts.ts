@@ -55,14 +55,15 @@ export interface AccountTables {
   };
   /** Chat messages that a bot has taken on or posted, and the episode that each one holds. */
   chat_messages: { key: string; user_id: number; episode_id: string | null; created_at: number };
-  /** What a bot has promised to do. `payload` is JSON. It and `held_until` are null once the job is finished. */
+  /** What a bot has promised to do. `payload` is JSON. It and `due_at` are null once the job is finished. */
   chat_jobs: {
     key: string;
     platform: string;
     account: string | null;
     payload: string | null;
     attempts: number;
-    held_until: number | null;
+    holder: string | null;
+    due_at: number | null;
     created_at: number;
   };
 }
