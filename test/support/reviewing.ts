@@ -4,7 +4,7 @@ import { startTrainer } from "../../trainer/service.ts";
 import { quietLog } from "./api.ts";
 import { accessibilityFaults, launchBrowser, linkFor, openPage, screenshots } from "./browser.ts";
 
-/** The admin, signed in to the built console in Chromium, and a trainer that can be started and stopped. */
+/** The admin, signed in to the built web app in Chromium, and a trainer that can be started and stopped. */
 export async function reviewingWith(api, trainerParts = {}) {
   const [browser, jobs] = [await launchBrowser(), await jobsOf(api)];
   const { page, faults } = await openPage(browser, api.url);

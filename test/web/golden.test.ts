@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { limitsOf } from "../../agent/limits.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { listGolden } from "../../trainer/evaluation/golden/store.ts";
+import { importGolden, listGolden } from "../../trainer/evaluation/golden/store.ts";
 import { startApi } from "../support/api.ts";
 import { reviewingWith } from "../support/reviewing.ts";
 
@@ -26,6 +27,13 @@ beforeAll(async () => {
 });
 afterAll(() => ui?.stop());
 afterEach(() => expect(ui.faults).toEqual([]));
+
+/** A promise, and the function that resolves it. */
+function gate() {
+  const made = {};
+  made.promise = new Promise((resolve) => Object.assign(made, { resolve }));
+  return made;
+}
 
 const field = (label) => page.getByLabel(label, { exact: true });
 const row = (text) => page.getByRole("row").filter({ hasText: text });
@@ -144,14 +152,76 @@ test("questions are searched and filtered, and a rejection is undone", async () 
   expect(await stored()).toHaveLength(3);
 });
 
-test("the teacher writes questions, from opted-in mail only", async () => {
+test("the page's export uploads again as the same questions, without those that are hidden", async () => {
+  const [{ sources }] = (await listGolden(api.db)).filter(({ answer }) => answer);
+  const full = { mailbox: "owen", sources, query_date: "2024-06-01", time_zone: "Asia/Tokyo", kind: "sum" };
+  const history = [{ question: "Oven?", answer: "Yes" }];
+  await importGolden(api.db, [
+    { ...full, id: "a", question: '=1+1, or "two";\nwhich?', answer: "-5%", must: [["5", "a|b; c"]], max_words: 3 },
+    { ...full, id: "b", question: "'=quoted?", answer: "007", wrong: "+44 20", history },
+    { id: "hidden", mailbox: "zoe", question: "What is my salary?", answer: null },
+  ]);
+  const filled = async () =>
+    (await listGolden(api.db))
+      .filter(({ mailbox }) => mailbox === "owen")
+      .map((question) => Object.fromEntries(Object.entries(question).filter(([, value]) => value?.length !== 0)));
+  const before = await filled();
+  await search({});
+  await ui.shown("Hidden from you");
+  const [download] = await Promise.all([page.waitForEvent("download"), ui.press("Export CSV")]);
+  await ui.shown("Exported 5 rows, without 1 that you may not read.");
+
+  await api.db.deleteFrom("golden_questions").execute();
+  await ui.press("Upload a file");
+  const buffer = readFileSync(await download.path());
+  await field("File of questions").setInputFiles({ name: "golden.csv", mimeType: "text/csv", buffer });
+  await ui.press("Check the file");
+  await ui.shown("New questions: 5");
+  await ui.press("Import");
+  await ui.shown("golden.csv is imported");
+  expect(await filled()).toEqual(before);
+});
+
+test("a checkup is cancelled while the model is at work, and the last result stays", async () => {
+  const asked = gate();
+  const release = gate();
+  const open = api.models.open.bind(api.models);
+  const complete = (model) => async (request) => {
+    asked.resolve();
+    await release.promise;
+    return model.complete(request);
+  };
+  const spy = vi
+    .spyOn(api.models, "open")
+    .mockImplementation(async () => ({ ...(await open()), complete: complete(await open()) }));
+  await ui.press("How good is it?");
+  await asked.promise;
+  await ui.shown("Questions asked: 0 of 5");
+  await ui.checkPage("golden-checking");
+  await ui.press("Cancel");
+  await ui.shown("It was cancelled.");
+  release.resolve();
+  spy.mockRestore();
+  await ui.stopTrainer();
+  await ui.shown("Of 3 golden questions");
+  expect((await ui.admin("GET", "checkup")).body.latest).toMatchObject({ state: "cancelled", done: 0 });
+});
+
+test("the teacher writes questions, from opted-in mail only, and can be cancelled", async () => {
   await search({ only: "generated" });
   await ui.press("Generate");
   await ui.press("Write them");
   await ui.shown("No mailbox is opted in");
   await ui.admin("PUT", "mailboxes/owen/training", { optedIn: true });
+  await ui.press("Write them");
+  await ui.press("Cancel", page.getByRole("article", { name: "Writing questions" }));
+  await ui.shown("It was cancelled. Questions written: 0 of 100.");
+  await ui.startTrainer();
   const question = "Who did Ann tell me signed the order after the deposit?";
-  api.model.script({ questions: [{ kind: "lookup", sources: [1], question, answer: "Colm Whitaker" }] }, { answer: "Colm Whitaker" });
+  api.model.script(
+    { questions: [{ kind: "lookup", sources: [1], question, answer: "Colm Whitaker" }] },
+    { answer: "Colm Whitaker" },
+  );
   await ui.press("Write them");
   await ui.shown("It has now read all the opted-in mail");
   await row(question).waitFor();

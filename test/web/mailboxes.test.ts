@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { planImport } from "../../indexer/ingest/imports/plan.ts";
 import { takeUpPart } from "../../indexer/ingest/imports/run.ts";
 import { queueImport } from "../../indexer/ingest/imports/store.ts";
+import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { startGoogle } from "../stand-ins/google.ts";
 import { startMicrosoft } from "../stand-ins/microsoft.ts";
 import { startApi } from "../support/api.ts";
@@ -66,14 +67,35 @@ test("an admin uploads a file, grants the new mailbox, holds it and exports from
   await cellIs(mailboxRow("Ida #1 & co"), "Mails", /^2$/);
 
   await page.getByRole("link", { name: "Ida #1 & co" }).click();
-  await page.getByRole("button", { name: "Revoke ida@corp.example" }).waitFor();
+  await page.getByRole("button", { name: "Revoke the grant of Ida #1 & co to ida@corp.example" }).waitFor();
   await shown("first grant the mailbox to yourself");
-  await field("User or group").selectOption("admin@corp.example");
+  await field("Who").selectOption("admin@corp.example");
   await press("Grant");
-  await field("Query").fill("kiln");
   await field("Format").selectOption("mbox");
-  const [saved] = await Promise.all([page.waitForEvent("download"), press("Export")]);
-  expect(readFileSync(await saved.path(), "utf8").match(/^subject: .*/gim)).toEqual(["subject: Kiln"]);
+  const downloads = [];
+  page.on("download", (download) => downloads.push(download));
+  for (const [query, said] of [
+    ["granite", "No mail matches, so nothing was saved."],
+    ["kiln", "Your browser is saving 1 mail."],
+    ["", "Your browser is saving 2 mails."],
+  ]) {
+    await field("Query").fill(query);
+    await press("Export");
+    await shown(said);
+  }
+  await expect.poll(() => downloads.length, { timeout: 60_000 }).toBe(2);
+  const subjects = async (file) =>
+    readFileSync(await file.path(), "utf8")
+      .match(/^subject: .*/gim)
+      .sort();
+  expect(await Promise.all(downloads.map(subjects))).toEqual([["subject: Kiln"], ["subject: Kiln", "subject: Lorry"]]);
+  // The browser has fetched the file itself, and no script has held it. The link is no use without the session.
+  expect([downloads[1].url(), downloads[1].suggestedFilename()]).toEqual([
+    expect.stringMatching(/^http:/),
+    "Ida #1 & co.mbox",
+  ]);
+  expect((await fetch(downloads[1].url())).status).toBe(401);
+  expect((await page.request.get(downloads[1].url().replace(/csrf=./, "csrf="))).status()).toBe(403);
 
   await field("Reason").fill("Case 12");
   await press("Place a hold");
@@ -81,10 +103,65 @@ test("an admin uploads a file, grants the new mailbox, holds it and exports from
   expect((await api.call("admin", "DELETE", `/v1/admin/mailboxes/${encodeURIComponent("Ida #1 & co")}`)).status).toBe(
     409,
   );
+  await shown("It cannot be deleted while it is on hold.");
   await inspect("mailbox");
   await press("Lift the hold Case 12");
   await admin.gone("On hold: Case 12");
-  await admin.goTo("Mailboxes");
+});
+
+test("a mailbox is given a retention period, and is deleted once its name has been typed", options, async () => {
+  const { page, press, shown, inspect } = admin;
+  await field("Days").fill("30");
+  const [dialog] = await Promise.all([page.waitForEvent("dialog"), press("Set the period")]);
+  expect(dialog.message()).toContain("This would delete 2 mails of Ida #1 & co");
+  await shown("Mail is deleted once it is 30 days old.");
+  await field("Days").fill("");
+  await press("Set the period");
+  await shown("Mail is kept forever.");
+
+  await field("Type its name").fill("Ida");
+  await press("Delete the mailbox");
+  await shown("That is not its name, so nothing was deleted.");
+  await inspect("mailbox-deleting");
+  await field("Type its name").fill("Ida #1 & co");
+  await press("Delete the mailbox");
+  await mailboxRow("zoe").waitFor();
+  expect((await listMailboxes(api.db)).map(({ name }) => name)).toEqual(["owen", "zoe"]);
+});
+
+test("an upload stays in view on other pages, holds up a reload, and can be cancelled", options, async () => {
+  const { page, press, shown, goTo, inspect } = admin;
+  const tray = page.getByRole("region", { name: "Uploads" });
+  const holdsUpReload = () => page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
+  /** Returns the request, which is held until the test lets it go. */
+  async function uploadAndLeave(name, content) {
+    const sending = new Promise((resolve) => page.route(/uploads\?/, resolve, { times: 1 }));
+    await goTo("Mailboxes");
+    await press("Upload a mail file");
+    await uploadFile(fileWith(name, content));
+    const request = await sending;
+    await goTo("People");
+    await shown("Grants");
+    return request;
+  }
+  const good = await uploadAndLeave("kim.mbox", mboxOf([eml({ subject: "Glaze" })]));
+  await tray.getByRole("progressbar").waitFor();
+  expect(await holdsUpReload()).toBe(true);
+  await inspect("upload-elsewhere");
+  await good.continue();
+  await shown("It has arrived.");
+  expect(await holdsUpReload()).toBe(false);
+
+  await (await uploadAndLeave("notes.txt", "Buy flour.")).continue();
+  await tray.getByText("notes.txt is not a mail file.").waitFor();
+  await uploadAndLeave("lee.mbox", mboxOf([eml({})]));
+  await press("Cancel the upload of lee.mbox");
+  await shown("The upload was cancelled.");
+  for (const name of ["kim.mbox", "notes.txt", "lee.mbox"]) await press(`Dismiss ${name}`);
+  await tray.waitFor({ state: "detached" });
+  await api.work();
+  expect((await listMailboxes(api.db)).map(({ name }) => name)).toEqual(["kim", "owen", "zoe"]);
+  await goTo("Mailboxes");
 });
 
 test("lifting a mailbox's last hold, or confirming a restore, says how much mail would expire", options, async () => {

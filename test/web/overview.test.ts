@@ -181,7 +181,7 @@ test("the fallback model is named", async () => {
   await first.inspect("overview-fallback");
 });
 
-test("every admin page says who is signed in, and axe-core finds nothing serious on it", async () => {
+test("every admin page says who is signed in, and axe-core finds nothing on it", async () => {
   const { page, goTo, inspect } = admin;
   const names = await page.getByRole("navigation", { name: "Admin" }).getByRole("link").allInnerTexts();
   expect(names).toContain("Audit log");

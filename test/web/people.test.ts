@@ -1,4 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { grant } from "../../accounts/grants.ts";
+import { addMember, deleteGroup } from "../../accounts/groups.ts";
 import { addUser, listUsers, userByEmail } from "../../accounts/users.ts";
 import { startApi } from "../support/api.ts";
 import { launchBrowser, openPage, signedIn } from "../support/browser.ts";
@@ -25,7 +27,11 @@ afterEach(() => expect(admin.faults).toEqual([]));
 
 const rowOf = (name) =>
   page.getByRole("row").filter({ has: page.locator("td:first-child", { hasText: `${name}@corp.example` }) });
-const pressFor = (name, label) => rowOf(name).getByRole("button", { name: label }).click();
+const manage = (name) =>
+  rowOf(name)
+    .locator("details")
+    .evaluate((details) => Object.assign(details, { open: true }).open);
+const pressFor = (name, label) => manage(name).then(() => rowOf(name).getByRole("button", { name: label }).click());
 const stored = (name) => userByEmail(api.db, `${name}@corp.example`);
 
 async function add(email) {
@@ -34,6 +40,7 @@ async function add(email) {
 }
 
 test("adding an admin's address demotes nobody, even on a page that does not know of them yet", async () => {
+  await admin.press("Add a user");
   await add(" Admin@corp.example");
   await admin.shown("admin@corp.example is a user already, so nothing was changed");
   await page.route("**/v1/admin/users", async (route) => {
@@ -47,6 +54,7 @@ test("adding an admin's address demotes nobody, even on a page that does not kno
 });
 
 test("the last admin is offered no way to lock herself out, and a stale page is refused", async () => {
+  await manage("admin");
   await rowOf("admin").getByRole("button", { name: "Deactivate" }).waitFor();
   const stale = await (await api.call("admin", "GET", "/v1/admin/users")).body;
   await page.route("**/v1/admin/users", (route) =>
@@ -57,7 +65,9 @@ test("the last admin is offered no way to lock herself out, and a stale page is 
   await admin.shown("admin@corp.example is the only admin. Make someone else an admin first.");
   await page.unroute("**/v1/admin/users");
 
-  await rowOf("admin").getByText("the only admin", { exact: true }).waitFor();
+  await rowOf("admin")
+    .getByText(/^the only admin/)
+    .waitFor();
   expect(await rowOf("admin").getByRole("button").allInnerTexts()).toEqual(["Sign-in link", "New token", "End tokens"]);
   expect(await stored("admin")).toMatchObject({ admin: 1, deactivated: 0 });
 });
@@ -74,16 +84,59 @@ test("a role is changed, and a user is deactivated and activated, in their row",
   expect(await stored("ida")).toMatchObject({ admin: 0, deactivated: 1 });
 });
 
-test("a grant is confirmed beside its form, and shows in the user's row", async () => {
+test("a deactivated user is erased only after their address has been typed", async () => {
+  await addUser(api.db, { email: "gone@corp.example", active: false });
+  page.once("dialog", (dialog) => dialog.accept("ida@corp.example"));
+  await pressFor("gone", "Erase");
+  await admin.shown("That is not the address, so nothing was deleted.");
+  page.once("dialog", (dialog) => dialog.accept("gone@corp.example"));
+  await pressFor("gone", "Erase");
+  await rowOf("gone").waitFor({ state: "detached" });
+  expect([await stored("gone"), await stored("ida")]).toEqual([undefined, expect.anything()]);
+});
+
+test("the forms start with nobody and no mailbox chosen, and a grant shows in the user's row", async () => {
+  const chosen = () =>
+    page
+      .locator("select:is([name=who], [name=mailbox], [name=email])")
+      .evaluateAll((all) => all.map(({ value }) => value));
+  expect(await chosen()).toEqual(["", "", ""]);
+  await admin.press("Grant");
+  await addUser(api.db, { email: "ida@corp.example", active: true });
   await page.getByLabel("Who").selectOption("ida@corp.example");
   await page.locator("select[name=mailbox]").selectOption("zoe");
   await admin.press("Grant");
   await admin.shown("Granted ida@corp.example the right to read zoe.");
-  await rowOf("ida").getByRole("button", { name: "Take zoe from ida@corp.example" }).waitFor();
+  await rowOf("ida").getByRole("button", { name: "Revoke the grant of zoe to ida@corp.example" }).waitFor();
+  expect([await chosen(), (await listUsers(api.db)).flatMap(({ ways }) => ways).length]).toEqual([["", "", ""], 3]);
+});
+
+test("each way to a mailbox is shown on both pages, and only a grant of one's own can be revoked", async () => {
+  await addMember(api.db, "sales", "ida@corp.example");
+  for (const mailbox of ["owen", "zoe"]) await grant(api.db, "group:sales", mailbox);
+  const revokes = () => rowOf("ida").getByRole("button", { name: /^Revoke/ });
+  const ways = /owen\s*Through the group sales\s*zoe\s*Own grant\s*Through the group sales/;
+  await rowOf("ida").filter({ hasText: ways }).waitFor();
+  expect(await revokes().count()).toBe(1);
+  await admin.inspect("people");
+
+  await page.goto(`${api.url}/console/#/mailboxes/${api.ids.zoe}`);
+  await page.getByRole("heading", { name: "Who can read it" }).waitFor();
+  await rowOf("ida")
+    .filter({ hasText: /Own grant\s*Through the group sales/ })
+    .waitFor();
+  const [dialog] = await Promise.all([page.waitForEvent("dialog"), revokes().click()]);
+  expect(dialog.message()).toContain("They will still read it, through sales.");
+  await revokes().waitFor({ state: "detached" });
+  await admin.press("Revoke the grant of zoe to group:sales");
+  await rowOf("ida").waitFor({ state: "detached" });
+  await deleteGroup(api.db, "sales");
+  await admin.goTo("People");
 });
 
 test("an admin is asked before granting herself a mailbox", async () => {
   await page.getByLabel("Who").selectOption("admin@corp.example");
+  await page.locator("select[name=mailbox]").selectOption("zoe");
   const [dialog] = await Promise.all([page.waitForEvent("dialog"), admin.press("Grant")]);
   expect(dialog.message()).toMatch(/lets you read mail in zoe. The owner is told/);
   await admin.shown("Granted admin@corp.example the right to read zoe.");
@@ -118,10 +171,11 @@ test("a workbook of users is checked, its bad rows are named, and a second press
   async function check(rows) {
     const buffer = workbookOf({ Staff: [["Staff"], ["E-mail", "Mailbox", "Group"], ...rows] });
     await page
-      .getByLabel("File of users")
+      .getByLabel("File of users", { exact: true })
       .setInputFiles({ name: "staff.xlsx", mimeType: "application/octet-stream", buffer });
-    await admin.press("Check file");
+    await admin.press("Check the file");
   }
+  await admin.press("Upload a file of users");
   await check([["<b>ann</b>"], ["bo@corp.example", "nobody"]]);
   await admin.shown(
     /staff.xlsx has 2 bad rows.*row 3: "<b>ann<\/b>": must be an e-mail address.*row 4: there is no mailbox/s,
@@ -132,9 +186,10 @@ test("a workbook of users is checked, its bad rows are named, and a second press
   await admin.shown("Nothing has been changed yet. New users: 300.");
   expect(await listUsers(api.db)).toHaveLength(4);
   await admin.press("Import");
-  await admin.shown("Imported staff.xlsx. New users: 300.");
+  await admin.shown(/staff.xlsx is imported.*New users: 300/s);
   await admin.shown("300 members");
-  await page.getByRole("searchbox", { name: "Find among 304" }).fill("OWEN");
+  await admin.shown("1–25 of 304");
+  await page.getByRole("searchbox", { name: "Find a user" }).fill("OWEN");
   await rowOf("p1").first().waitFor({ state: "detached" });
   expect([await rowOf("owen").count(), await rowOf("p0").count()]).toEqual([1, 1]);
   await admin.inspect("people-imported");

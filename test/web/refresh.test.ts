@@ -56,6 +56,7 @@ const auditEntries = async () => (await api.db.selectFrom("audit").select("id").
 
 test("an open page shows someone else's change, and keeps what is being typed", async () => {
   await admin.goTo("People");
+  await admin.press("Add a user");
   const field = page.getByRole("textbox", { name: "Address" }).first();
   await field.fill("half@typed");
   await addUser(api.db, { email: "newcomer@corp.example" });
@@ -77,7 +78,7 @@ test("a hidden tab asks for nothing, and catches up when it is shown", async () 
 test("on a phone a table is cards, with every action in view", async () => {
   await page.setViewportSize({ width: 390, height: 844 });
   const boxes = await page
-    .locator("td button")
+    .locator("td :is(button, summary)")
     .evaluateAll((buttons) => buttons.map((button) => button.getBoundingClientRect().right));
   expect(boxes.length).toBeGreaterThan(4);
   expect(Math.max(...boxes)).toBeLessThanOrEqual(390);

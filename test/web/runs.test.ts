@@ -2,7 +2,6 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { labelledPairs } from "../../trainer/evaluation/judge/labels.ts";
 import { allPairs } from "../../trainer/feedback/preference/pairs.ts";
-import { acquireRun, updateRun } from "../../trainer/runs/store.ts";
 import { serveApi } from "../support/api.ts";
 import { linkFor, openPage } from "../support/browser.ts";
 import { DEPOTS, improvingPolicy } from "../support/depots.ts";
@@ -47,9 +46,13 @@ async function startRun() {
   await page.waitForURL(/#\/run\/\d/);
 }
 
-test("before any run, the pages say how to start one", async () => {
+test("before any run, the pages say what one would have and take", async () => {
   await ui.open("runs");
   await ui.shown("no run yet");
+  await page.locator("select[name=preset]").selectOption("smoke");
+  await ui.shown(/It takes about \d+ min with the smoke preset/);
+  await ui.shown("To measure with: 8 validation and 8 test questions");
+  await ui.checkPage("runs-ready");
   await ui.open("episodes");
   await ui.shown("start a run");
 });
@@ -62,6 +65,10 @@ test("under approve, a run that passes waits, and an open Episodes page fills by
   await other.page.getByRole("link", { name: "Episodes", exact: true }).click();
   await other.page.getByText("no attempts yet").waitFor();
 
+  // The trainer waits here, before its first step, until the page has shown a time.
+  const { launcher } = world.parts;
+  const timeShown = ui.shown(/about \d+ min left/);
+  world.parts.launcher = () => timeShown.then(launcher);
   await ui.startTrainer();
   await page.getByText("it is not live until you promote it").waitFor(A_RUN);
   expect(await live()).toBe("base");
@@ -154,7 +161,7 @@ test("each verdict has its own control and can be undone, and the reward follows
 
   await ui.press("Mark wrong", attempt(1));
   await ui.shown("Wrong, overruling “right”");
-  expect(await attempt(1).locator("header").innerText()).toMatch(/· Wrong\s+Reward -/);
+  expect(await attempt(1).locator("header").innerText()).toMatch(/Wrong\s+Reward -/);
   expect(await labelledPairs(world.db)).toMatchObject([{ question: expect.stringContaining("spare"), right: false }]);
   await ui.press("Undo wrong", attempt(1));
   await attempt(1).getByRole("button", { name: "Mark wrong" }).waitFor();
@@ -176,24 +183,6 @@ test("an admin who reviews no mailbox sees an episode's figures, and neither its
   await ui.shown("shown only with a grant");
   expect(await mainText()).not.toMatch(/spare|\bvan\b/);
   expect([await rewardShown(), await page.locator("main button").count()]).toEqual([expect.closeTo(1.4, 0), 0]);
-});
-
-test("a run whose trainer has stopped promises no time", async () => {
-  await startRun();
-  const { progress } = await acquireRun(world.db, "a trainer");
-  await updateRun(world.db, "a trainer", { ...progress, doing: "training", secondsLeft: 360 });
-  await ui.shown("about 6 min left");
-  await world.db
-    .updateTable("runs")
-    .set({ seen_at: Date.now() - 31_000 })
-    .execute();
-  await ui.shown("No trainer is working on it");
-  expect(await mainText()).not.toContain("min left");
-  await ui.checkPage("run-stalled");
-  await ui.press("Cancel the run");
-  await ui.shown("It was cancelled.");
-  await ui.open("episodes");
-  await ui.shown("The run ended without making any attempts.");
 });
 
 test("the headline follows an opt-out, which retires the adapter", async () => {

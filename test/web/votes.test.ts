@@ -69,14 +69,30 @@ test("a correction and a rejection outlast an opt-out, and each can be undone", 
   await ui.shown("no mail supports the correction");
 });
 
-test("a correction from a stale page does not replace a colleague's", async () => {
+test("a correction from a stale page shows the colleague's, and is saved by a second press", async () => {
   await ui.press("Correct");
   await page.getByLabel("The right answer").fill("$1");
   await ui.admin("PUT", `tasks/${answerId}`, { answer: "4200 dollars" });
   await ui.press("Save");
   await ui.shown("has changed since you opened it");
-  await ui.press("Cancel");
   await ui.shown("Correction by admin@corp.example: 4200 dollars");
+  await ui.press("Save");
+  await ui.shown("Correction by admin@corp.example: $1");
+});
+
+test("a task that no run would train on is not said to be in training", async () => {
+  await api.call("owen", "PUT", `/v1/answers/${answerId}/feedback`, { vote: "down" });
+  await ui.shown("Not used: a 👎 without a correction needs");
+  expect((await ui.admin("GET", "runs/next")).body.tasks).toBe(0);
+
+  api.model.script("$4,200 [1]");
+  const upvoted = await ask("How much was the deposit for the oven?");
+  await api.call("owen", "PUT", `/v1/answers/${upvoted}/feedback`, { vote: "up" });
+  await ui.shown("In training");
+  expect((await ui.admin("GET", "runs/next")).body.tasks).toBe(1);
+  await api.db.updateTable("training_mailboxes").set({ split: "validation" }).execute();
+  await ui.shown("Not trained on, but used to choose the best checkpoint");
+  expect(await page.getByText("In training").count()).toBe(0);
 });
 
 test("an unanswered question stays text, and cannot become a formula", async () => {
@@ -86,4 +102,5 @@ test("an unanswered question stays text, and cannot become a formula", async () 
   await ui.checkPage("unanswered");
   const [download] = await Promise.all([page.waitForEvent("download"), ui.press("Export CSV")]);
   expect(readFileSync(await download.path(), "utf8")).toContain(`,"'=HYPERLINK(""x"") <b>kiln</b>"`);
+  await ui.shown("Exported 2 rows.");
 });
