@@ -1,4 +1,4 @@
-"""Saves tiny random checkpoints of Qwen2, Qwen3 and SmolLM3 in FOLDER, with transformers' output in references.json."""
+"""Saves tiny random checkpoints of Qwen, SmolLM3 and Granite in FOLDER, and transformers' output in references.json."""
 
 import json
 import sys
@@ -24,11 +24,17 @@ NO_THINKING = (
 )
 TEMPLATES = {"qwen2": CHATML + "{% endif %}", "qwen3": CHATML + NO_THINKING + "{% endif %}"}
 TEMPLATES["smollm3"] = TEMPLATES["qwen3"]
+TEMPLATES["granitemoehybrid"] = TEMPLATES["qwen2"].replace("<|im_start|>", "<|start_of_role|>")
+GRANITE = {
+    **{"layer_types": ["attention"] * 2, "num_local_experts": 0, "position_embedding_type": "rope", "mamba_n_heads": 4},
+    **{"embedding_multiplier": 3, "residual_multiplier": 0.6, "attention_multiplier": 0.1, "logits_scaling": 0.8},
+    "shared_intermediate_size": 160,
+}
 
 
 def make_tokenizer(architecture):
     tokenizer = Qwen2Tokenizer().train_new_from_iterator([message["content"] for message in MESSAGES], 280)
-    tokenizer.add_special_tokens({"eos_token": "<|im_end|>", "extra_special_tokens": ["<|im_start|>"]})
+    tokenizer.add_special_tokens({"eos_token": "<|im_end|>", "extra_special_tokens": ["<|im_start|>", "<|start_of_role|>"]})
     tokenizer.add_tokens(["<think>", "</think>"])
     tokenizer.chat_template = TEMPLATES[architecture]
     return tokenizer
@@ -41,6 +47,7 @@ def make_checkpoint(folder, architecture, tied):
         # As in Qwen, the embedding has more rows than there are tokens, and Qwen3's heads have a size of their own.
         vocab_size=320,
         **({"head_dim": 64} if architecture == "qwen3" else {}),
+        **(GRANITE if architecture == "granitemoehybrid" else {}),
         hidden_size=128,
         intermediate_size=192,
         # Every fourth layer of SmolLM3 has no position encoding.

@@ -15,6 +15,9 @@ def setup_for(tmp_path):
     """A tiny model with random weights, which the seed makes the same every time."""
 
     def setup_for(model_type="llama", dropout=0.0, shape=SHAPE, **more):
+        if model_type == "granitemoehybrid":
+            plain = {"layer_types": ["attention"] * 2, "num_local_experts": 0, "position_embedding_type": "rope"}
+            shape = {**shape, **plain, "shared_intermediate_size": 64, "attention_multiplier": 0.2, "mamba_n_heads": 4}
         config = AutoConfig.for_model(
             model_type, vocab_size=24, num_key_value_heads=2, eos_token_id=2, initializer_range=0.2, **shape
         )

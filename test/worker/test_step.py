@@ -73,7 +73,7 @@ def test_logits_are_computed_only_where_a_token_is_trained(policy_for):
     assert rows == [5]
 
 
-@pytest.mark.parametrize("model_type", ["llama", "qwen2"])
+@pytest.mark.parametrize("model_type", ["llama", "qwen2", "granitemoehybrid"])
 @pytest.mark.parametrize("objective", ["grpo", "supervised"])
 def test_the_shared_prompt_pass_equals_the_plain_one(policy_for, gradient_of, model_type, objective):
     policy, batch = policy_for(model_type=model_type), {"groups": [GROUP, GROUP[1:]], "objective": objective}

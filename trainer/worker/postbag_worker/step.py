@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from accelerate import DistributedType
 from torch import Tensor
 from torch.distributed.tensor import DTensor
 
+from .attention import Prefix
 from .loss import grpo_losses, kl_estimates
 from .messages import Batch, RefusalError
-from .packing import Pack, pack_groups
+from .packing import Pack, pack_groups, shared_prefix
 from .policy import Policy
 
 MAX_GRADIENT_NORM = 1.0
@@ -31,19 +33,24 @@ class Pass:
     reference_t: Tensor | None = None
 
 
-def add_reference_logprobs(policy: Policy, passes: list[Pass], folder: str | None, on_pass: Callable[[], None]) -> None:
+def add_reference_logprobs(
+    policy: Policy, batch: Batch, passes: list[Pass], shared: list[int], on_pass: Callable[[], None]
+) -> None:
+    folder = batch.get("reference")
     with torch.no_grad(), policy.weights_from(Path(folder)) if folder else nullcontext():
+        torch.manual_seed(batch["seed"])
+        prefix = policy.encode(shared)
         for each in passes:
             torch.manual_seed(each.seed)
-            each.reference_t = policy.logprobs(each.pack)[0]
+            each.reference_t = policy.logprobs(each.pack, prefix)[0]
             on_pass()
 
 
-def backward(policy: Policy, batch: Batch, each: Pass, weight: float) -> Tensor:
+def backward(policy: Policy, batch: Batch, each: Pass, prefix: Prefix | None, weight: float) -> Tensor:
     """Adds a pack's gradient. Returns the sums of loss, entropy and mismatch, and the number of compared tokens."""
     pack = each.pack
     torch.manual_seed(each.seed)
-    new_t, entropy_t = policy.logprobs(pack)
+    new_t, entropy_t = policy.logprobs(pack, prefix)
     sampled_t = new_t.new_tensor(pack.sampled_t)
     if batch["objective"] == "supervised":
         losses_t = -new_t
@@ -64,7 +71,10 @@ def take_step(policy: Policy, batch: Batch, on_pass: Callable[[], None] = lambda
     start = time.perf_counter()
     accelerator = policy.accelerator
     processes = accelerator.num_processes
-    packs = pack_groups(batch["groups"], policy.max_tokens if batch.get("sharePrompt", True) else 0)
+    shares = batch.get("sharePrompt", True)
+    # Several processes exchange gradients after each forward pass, so none of theirs can wait for the others' end.
+    shared = shared_prefix(batch["groups"]) if shares and accelerator.distributed_type == DistributedType.NO else []
+    packs = pack_groups(batch["groups"], policy.max_tokens if shares else 0, len(shared))
     if not packs:
         raise RefusalError("The batch has no sequences.")
     trained_tokens = sum(len(pack.targets_t) for pack in packs)
@@ -72,7 +82,7 @@ def take_step(policy: Policy, batch: Batch, on_pass: Callable[[], None] = lambda
     places = range(accelerator.process_index, len(packs) + -len(packs) % processes, processes)
     passes = [Pass(packs[place % len(packs)], batch["seed"] + place, counts=place < len(packs)) for place in places]
     if batch.get("klWeight"):
-        add_reference_logprobs(policy, passes, batch.get("reference"), on_pass)
+        add_reference_logprobs(policy, batch, passes, shared, on_pass)
     updates = batch.get("updates", 1)
     sums = torch.zeros(4, device=accelerator.device)
     norms: list[float] = []
@@ -80,14 +90,19 @@ def take_step(policy: Policy, batch: Batch, on_pass: Callable[[], None] = lambda
         policy.optimizer.state.clear()
 
     for update in range(max(updates, 1)):
+        torch.manual_seed(batch["seed"])
+        with torch.set_grad_enabled(updates > 0):
+            prefix = policy.encode(shared)
         for each in passes:
             # accelerate averages gradients over processes, and the loss is a mean over all their tokens.
             weight = each.counts * processes / trained_tokens
             with torch.set_grad_enabled(updates > 0):
-                pack_sums = backward(policy, batch, each, weight)
+                pack_sums = backward(policy, batch, each, prefix, weight)
             if update == 0:
                 sums += each.counts * pack_sums
             on_pass()
+        if prefix:
+            prefix.backward()
         if updates:
             norms.append(apply_gradient(policy, batch["learningRate"]))
 
@@ -98,7 +113,7 @@ def take_step(policy: Policy, batch: Batch, on_pass: Callable[[], None] = lambda
         "logprobMismatch": mismatch / compared if compared else None,
         "gradientNorm": norms[0] if norms else None,
         "trainedTokens": trained_tokens,
-        "encodedTokens": sum(len(pack.tokens_n) for pack in packs),
+        "encodedTokens": len(shared) + sum(len(pack.tokens_n) for pack in packs),
         "seconds": time.perf_counter() - start,
     }
 
