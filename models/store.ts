@@ -10,10 +10,11 @@ import { withLock } from "../core/lock.ts";
 import type { Progress } from "../core/log.ts";
 import type { Settings } from "../core/settings.ts";
 import { readCheckpoint } from "./checkpoint/checkpoint.ts";
+import { readTensors } from "./checkpoint/safetensors.ts";
 import { download, type Hub, listRepository, makeOnce } from "./download.ts";
 import { ggufShards, missingFiles, modelFiles } from "./files.ts";
 import { decoderToGguf } from "./gguf/decoder.ts";
-import { elementCount, writeGguf } from "./gguf/write.ts";
+import { elementCount, type GgufModel, writeGguf } from "./gguf/write.ts";
 
 /** The model for tests and trials of the whole product: it is quick, and often wrong. */
 export const SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
@@ -27,6 +28,8 @@ const GGUF_FORMAT = 2;
 export interface ModelStore {
   folder: string;
   hub: Hub;
+  /** This processor reads a prompt faster with bfloat16 weights than with 8-bit ones. */
+  prefersBfloat16?: boolean | undefined;
 }
 
 export interface LocalModel {
@@ -83,17 +86,20 @@ export function conversionPath({ folder }: ModelStore, checkpoint: string, exten
   return join(folder, "converted", `${basename(checkpoint)}-${digest}.${extension}`);
 }
 
-async function convert(checkpoint: string, target: string, findQuantizer: FindQuantizer): Promise<void> {
+async function convert(model: GgufModel, type: string, target: string, findQuantizer: FindQuantizer): Promise<void> {
   const unquantised = `${target}.unquantised`;
   try {
-    const model = decoderToGguf(await readCheckpoint(checkpoint));
     await writeGguf(model, unquantised);
-    const parameters = [...model.tensors.values()].reduce((sum, { shape }) => sum + elementCount(shape), 0);
-    const type = parameters < FOUR_BIT_FROM_PARAMETERS ? "Q8_0" : "Q4_0";
     await promisify(execFile)(await findQuantizer(), [unquantised, target, type]);
   } finally {
     await rm(unquantised, { force: true });
   }
+}
+
+async function weightTypeOf({ prefersBfloat16 }: ModelStore, checkpoint: string): Promise<string> {
+  const tensors = [...(await readTensors(checkpoint)).values()];
+  const parameters = tensors.reduce((sum, { shape }) => sum + elementCount(shape), 0);
+  return parameters >= FOUR_BIT_FROM_PARAMETERS ? "Q4_0" : prefersBfloat16 ? "BF16" : "Q8_0";
 }
 
 export async function obtainModel(store: ModelStore, name: string, findQuantizer: FindQuantizer): Promise<LocalModel> {
@@ -104,9 +110,11 @@ export async function obtainModel(store: ModelStore, name: string, findQuantizer
   if (shard) throw new PostbagError("invalid", `${source} lacks ${shard}. Copy the whole model there.`);
   const [gguf] = ggufShards(names);
   if (gguf) return { name, path: join(source, gguf) };
-  const path = await makeOnce(conversionPath(store, source, `${GGUF_FORMAT}.gguf`), async (partial) => {
+  const type = await weightTypeOf(store, source);
+  const extension = `${GGUF_FORMAT}${type === "BF16" ? ".bf16" : ""}.gguf`;
+  const path = await makeOnce(conversionPath(store, source, extension), async (partial) => {
     store.hub.progress.note(`Converting ${name} for llama.cpp. This happens once.`);
-    await convert(source, partial, findQuantizer);
+    await convert(decoderToGguf(await readCheckpoint(source)), type, partial, findQuantizer);
   });
   return { name, path };
 }

@@ -30,6 +30,9 @@ const DEFINES =
 /** Attention converts floats with a function of libggml-base, which is not vectorised. This points it to the kernels' own. */
 const FAST_CONVERSION = "ggml_fp16_to_fp32_row=ggml_cpu_fp16_to_fp32";
 
+/** llama.cpp gives every large product of unpacked weights to its BLAS backend. This takes that backend's place. */
+const NO_BLAS = "void *ggml_backend_blas_reg(void) { return 0; }\n";
+
 const LIBRARY = "libggml-cpu-postbag.so";
 const FAILURE_FILE = "failure.txt";
 const RETRY_AFTER_MS = 86_400_000;
@@ -40,6 +43,8 @@ export interface InstructionSet {
   /** As /proc/cpuinfo names them. */
   features: string;
   compilerFlags: string;
+  /** These kernels multiply bfloat16 weights twice as fast as the BLAS library does, and as fast as 4-bit ones. */
+  prefersBfloat16?: boolean;
 }
 
 const AVX2 = "avx avx2 fma f16c bmi1 bmi2 movbe abm";
@@ -52,6 +57,13 @@ const INSTRUCTION_SETS: InstructionSet[] = [
     family: "x86",
     features: `${AVX512} avx512_vnni avx512vbmi avx512_bf16 amx_tile amx_int8`,
     compilerFlags: "-march=x86-64-v4 -mavx512vnni -mavx512vbmi -mavx512bf16 -mamx-tile -mamx-int8",
+  },
+  {
+    name: "AVX-512-BF16",
+    family: "x86",
+    features: `${AVX512} avx512_vnni avx512vbmi avx512_bf16`,
+    compilerFlags: "-march=x86-64-v4 -mavx512vnni -mavx512vbmi -mavx512bf16",
+    prefersBfloat16: true,
   },
   {
     name: "AVX-512-VNNI",
@@ -105,6 +117,10 @@ async function compile(tools: string, source: string, set: InstructionSet, targe
   const flags = ["-O3", "-fPIC", "-fopenmp", "-Iinclude", "-Isrc", "-Isrc/ggml-cpu", ...set.compilerFlags.split(" ")];
   flags.push(...[...DEFINES.split(" "), FAST_CONVERSION].map((name) => `-D${name}`));
   const files = [...FILES.split(" "), `arch/${set.family}/repack.cpp`, `arch/${set.family}/quants.c`];
+  if (set.prefersBfloat16) {
+    await writeFile(join(source, "src/ggml-cpu/no-blas.c"), NO_BLAS);
+    files.push("no-blas.c");
+  }
   const objects = await pLimit(availableParallelism()).map(files, async (file) => {
     const path = join("src/ggml-cpu", file);
     await run(join(tools, file.endsWith(".c") ? "gcc" : "g++"), [...flags, "-c", path, "-o", `${path}.o`], options);

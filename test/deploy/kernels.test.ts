@@ -19,7 +19,7 @@ test.each([
   [`flags\t\t: ${HASWELL} avx_vnni`, "AVX2-VNNI"],
   [`flags\t\t: ${SKYLAKE}`, "AVX-512"],
   [`flags\t\t: ${SKYLAKE} avx512_vnni\nvmx flags\t: ept`, "AVX-512-VNNI"],
-  [`flags\t\t: ${ZEN_4}`, "AVX-512-VNNI"],
+  [`flags\t\t: ${ZEN_4}`, "AVX-512-BF16"],
   [`flags\t\t: ${ZEN_4} amx_bf16 amx_tile amx_int8`, "AMX"],
   ["Features\t: fp asimd asimdhp asimddp", "NEON-DOTPROD"],
   ["Features\t: fp asimd", undefined],
