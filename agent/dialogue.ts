@@ -86,7 +86,7 @@ export async function converse(
       const used = promptTokens ? promptTokens + completionTokens : tokensOf([transcript, tools, calls]);
       const room = limits.contextTokens - used - 2 * maxTokens;
       const results = mustAnswer ? [] : await runCalls(calls, context, Math.max(room, MIN_RESULT_TOKENS));
-      Object.assign(turn, { calls, opened: results.flatMap(({ opened }) => opened) });
+      turn.calls = calls;
       if (results.some(({ isBroken }) => isBroken)) turn.tool = null;
       // A model that repeats itself learns nothing from another turn.
       if (!mustAnswer && (isRepeat || room - tokensOf(results) < MIN_RESULT_TOKENS)) lastTurn = turns.length + 1;

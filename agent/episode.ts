@@ -16,8 +16,6 @@ export type GroundingError = "unshown-source" | "unsupported";
 export interface Turn extends Omit<Completion, "logprobs"> {
   /** "answer", or the first tool that it calls. Null if it was cut off or empty, or has a broken call. */
   tool: string | null;
-  /** The handles of the mails that it opened whole. */
-  opened?: number[];
   ms: number;
 }
 

@@ -31,6 +31,22 @@ function reminderOf(question: string, { messages }: History): string {
   ].join("\n");
 }
 
+/** The question, and a search for it that the model seems to have made. */
+function asSearch(question: string, asked: string, found: string, history: History): ChatMessage[] {
+  const call = { name: "search", arguments: JSON.stringify({ query: oneLine(question) }) };
+  const result = found ? `${found}\n\n${reminderOf(question, history)}` : NO_MAIL;
+  return [
+    { role: "user", content: asked },
+    { role: "assistant", content: "", tool_calls: [{ id: FIRST_CALL_ID, type: "function", function: call }] },
+    { role: "tool", tool_call_id: FIRST_CALL_ID, content: result },
+  ];
+}
+
+/** The question comes before the mails too, so that the model reads them with it in mind. */
+const inOneMessage = (question: string, asked: string, found: string): ChatMessage[] => [
+  { role: "user", content: `Question: ${oneLine(question)}\n\n${found || NO_MAIL}\n\n---\n${asked}` },
+];
+
 export async function openEpisode({ archive, model, limits }: AgentShape, request: AgentRequest): Promise<Opening> {
   const { question, asker, previous, claim, pastVotes, extraTool, searchFirst = firstSearch } = request;
   const { signal = new AbortController().signal, onStep = () => undefined } = request;
@@ -66,14 +82,12 @@ export async function openEpisode({ archive, model, limits }: AgentShape, reques
   const glosses = glossesOf(context, query);
   retrievedContext.facts.push(question, retrievedContext.owner?.name ?? "", ...glosses);
 
-  const result = evidence ? [evidence, total, reminderOf(question, history)].filter(Boolean).join("\n\n") : NO_MAIL;
-  const call = { name: "search", arguments: JSON.stringify({ query: oneLine(question) }) };
+  const found = evidence ? [evidence, total].filter(Boolean).join("\n\n") : "";
+  const asked = questionMessage(context, request, glosses);
   const messages: ChatMessage[] = [
     { role: "system", content: prompt.system },
     ...history.messages,
-    { role: "user", content: questionMessage(context, request, glosses) },
-    { role: "assistant", content: "", tool_calls: [{ id: FIRST_CALL_ID, type: "function", function: call }] },
-    { role: "tool", tool_call_id: FIRST_CALL_ID, content: result },
+    ...(prompt.inlinesMail ? inOneMessage(question, asked, found) : asSearch(question, asked, found, history)),
   ];
   return { request, context, history, search, prompt, evidence, messages };
 }

@@ -48,5 +48,7 @@ export interface Agent {
   limits: Limits;
 }
 
-/** An agent of which only the model's window or prompt is known. That is enough to choose its evidence. */
-export type AgentShape = Omit<Agent, "model"> & { model: Pick<ChatModel, "contextTokens" | "prompt"> };
+/** An agent of which only the model's size and window, or its prompt, is known. That is enough to choose its evidence. */
+export type AgentShape = Omit<Agent, "model"> & {
+  model: Pick<ChatModel, "parameters" | "isAssisted" | "contextTokens" | "prompt">;
+};

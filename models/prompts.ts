@@ -19,6 +19,8 @@ export interface Prompt {
   system: string;
   tools: ToolSpec[];
   limits: PromptLimits;
+  /** The first search's mails stand in the question's message, and not in a tool's result, where a small model ignores them. */
+  inlinesMail?: boolean;
 }
 
 export async function savePrompt(db: Database, prompt: Prompt): Promise<void> {

@@ -13,7 +13,7 @@ import {
   type ModelServer,
   parametersInName,
 } from "./client.ts";
-import type { AdapterHost } from "./hosts/host.ts";
+import type { AdapterHost, LoadOptions } from "./hosts/host.ts";
 import { llamaCppHost } from "./hosts/llama-cpp.ts";
 import { hostWithoutAdapters } from "./hosts/none.ts";
 import { vllmHost } from "./hosts/vllm.ts";
@@ -98,9 +98,9 @@ export class Models {
   }
 
   /** An adapter or a run's checkpoint, by the name of its folder. It is loaded again if the server has lost it. */
-  async adapter(name: string, { everywhere = false } = {}): Promise<ChatModel> {
+  async adapter(name: string, options: LoadOptions = {}): Promise<ChatModel> {
     const served = await this.servedName(name);
-    const load = (): Promise<void> => this.host.load(served, name, { everywhere });
+    const load = (): Promise<void> => this.host.load(served, name, options);
     // Only vLLM takes adapters without a presets file.
     const { complete } = chatModel({ ...this.server, kind: this.server.kind ?? "vllm" }, served);
     await load();

@@ -51,9 +51,6 @@ export const TrainingConfig = z.strictObject({
 });
 export type TrainingConfig = z.output<typeof TrainingConfig>;
 
-/** GRPO's steps for a run that turns SFT off, in a preset that has none. */
-const STEPS_WITHOUT_SFT = 16;
-
 const cpu: TrainingConfig = {
   needsGpu: false,
   rank: 16,
@@ -66,27 +63,26 @@ const cpu: TrainingConfig = {
 
   sft: "auto",
   sftBelow: 0.7,
-  sftShare: 0.5,
+  sftShare: 0.7,
   sftEpochs: 1,
-  sftMaxSteps: 150,
-  sftBatch: 4,
+  sftMaxSteps: 200,
+  sftBatch: 8,
   sftLearningRate: 1e-3,
-  sftTools: false,
+  sftTools: true,
 
-  // GRPO added nothing to SFT in the runs that a CPU has time for, as docs/figures.md shows.
-  steps: 0,
+  steps: 40,
   epochs: 1,
   groups: 8,
   groupSize: 8,
   updates: 1,
-  learningRate: 2e-4,
-  warmupRatio: 0.1,
-  klWeight: 0.02,
+  learningRate: 1.5e-4,
+  warmupRatio: 0.05,
+  klWeight: 0,
   goldenWeight: 1,
-  penaltyScale: 1,
-  minSpread: 0.2,
+  penaltyScale: 0.5,
+  minSpread: 0.15,
 
-  validateEvery: 16,
+  validateEvery: 20,
   validationQuestions: 200,
   patience: 2,
   gateQuestions: 150,
@@ -126,14 +122,16 @@ export const PRESETS: Record<PresetName, TrainingConfig> = {
     maxTokens: 8192,
     minQuestions: 500,
     sftBelow: 0.3,
+    sftShare: 0.5,
+    sftMaxSteps: 150,
     sftBatch: 32,
     sftLearningRate: 1e-4,
-    sftTools: true,
     steps: null,
     epochs: 3,
     groupSize: 4,
     learningRate: 1e-5,
-    klWeight: 0,
+    warmupRatio: 0.1,
+    penaltyScale: 1,
     minSpread: 1e-6,
     validateEvery: 30,
     validationQuestions: 300,
@@ -142,12 +140,9 @@ export const PRESETS: Record<PresetName, TrainingConfig> = {
   },
 };
 
-export function configOf(preset: PresetName, { steps, set }: RunRequest): TrainingConfig {
-  const given: Record<string, unknown> = { ...set, ...(steps !== undefined && { steps }) };
-  const hasNoPhase = given.sft === "never" && PRESETS[preset].steps === 0;
-  return parse(
+export const configOf = (preset: PresetName, { steps, set }: RunRequest): TrainingConfig =>
+  parse(
     TrainingConfig,
-    { ...PRESETS[preset], ...(hasNoPhase && { steps: STEPS_WITHOUT_SFT }), ...given },
+    { ...PRESETS[preset], ...set, ...(steps !== undefined && { steps }) },
     "A training value is wrong",
   );
-}

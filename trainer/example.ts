@@ -6,8 +6,6 @@ export interface Expectation {
   answer: string | null;
   /** For each mail needed, the ids of its copies. */
   sources: string[][];
-  /** Not even a demonstration, which knows the sources, gets to see them. Then "I don't know" is right. */
-  unfindable?: boolean;
 }
 
 /** A question to train or evaluate on: a golden question, or a task from a vote. */

@@ -151,6 +151,7 @@ export function assistIfSmall(model: ChatModel, settings: Pick<Settings, "POSTBA
   return {
     ...model,
     contextTokens,
+    isAssisted: true,
     complete: (call, situation?: Situation) =>
       situation ? answerWithHelp(model, call, situation) : model.complete(call),
   };

@@ -36,7 +36,6 @@ export const readTool: Tool<z.output<typeof Arguments>> = {
     const text = await showExcerpts(context, excerpts, page === 1 ? message.id : undefined);
     return pages.length > 1 ? `${text}\n\nPage ${page} of ${pages.length}.` : text;
   },
-  opens: ({ mail }) => [mail],
   propose: ({ missing }, { retrievedContext }) =>
     retrievedContext
       .handlesOf(missing.map(({ id }) => id))

@@ -27,8 +27,6 @@ export interface Tool<Arguments = unknown> {
   run(values: Arguments, context: ToolContext): Promise<string>;
   /** What the asker gets, once a call of an episode's extra tool has settled that. The episode then ends. */
   delivered?: Delivered;
-  /** The handles of the mails that a call opens whole. */
-  opens?(values: Arguments): number[];
   /** For demonstrations: calls that may bring the missing mails, made only of what the model has seen. */
   propose?(wanted: { question: string; missing: Message[] }, context: ToolContext): Arguments[];
 }

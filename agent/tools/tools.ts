@@ -27,7 +27,6 @@ export interface ToolResult {
   text: string;
   /** The call named no tool, or its arguments did not fit the tool's schema. */
   isBroken: boolean;
-  opened: number[];
 }
 
 /** Some models write null for an argument that they leave out. */
@@ -47,9 +46,9 @@ export async function runCall(call: ToolCall, context: ToolContext): Promise<Too
       call.arguments,
       "The call",
     );
-    return { text: await tool.run(values, context), isBroken: false, opened: tool.opens?.(values) ?? [] };
+    return { text: await tool.run(values, context), isBroken: false };
   } catch (error) {
     if (!(error instanceof PostbagError && ["invalid", "not_found"].includes(error.code))) throw error;
-    return { text: `Error: ${oneLine(error.message)}`, isBroken: values === undefined, opened: [] };
+    return { text: `Error: ${oneLine(error.message)}`, isBroken: values === undefined };
   }
 }

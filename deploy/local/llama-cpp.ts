@@ -11,7 +11,7 @@ import type { Settings } from "../../core/settings.ts";
 import { type Hardware, isDefaultModel, obtainDefaultModel } from "../../models/default-model.ts";
 import { presetBase } from "../../models/hosts/llama-cpp.ts";
 import { type LocalModel, modelStore, obtainModel } from "../../models/store.ts";
-import { ensureKernels, kernelVariables } from "./kernels.ts";
+import { ensureKernels, kernelVariables, supportedSets } from "./kernels.ts";
 import type { Command } from "./processes.ts";
 import { findProgram, isOnPath } from "./programs.ts";
 import { readState } from "./state.ts";
@@ -50,7 +50,7 @@ export async function rememberedModel(db: Database, home: string): Promise<strin
 /** The base model of this home, which is downloaded and converted if need be. */
 export async function obtainBaseModel(settings: Settings, progress: Progress): Promise<LocalModel> {
   const { POSTBAG_MODEL, POSTBAG_CACHE, POSTBAG_HOME, DATABASE_URL } = settings;
-  const store = modelStore(settings, progress);
+  const store = { ...modelStore(settings, progress), prefersBfloat16: supportedSets()[0]?.prefersBfloat16 };
   const quantizer = () => findProgram(POSTBAG_CACHE, "llama-quantize", progress);
   if (POSTBAG_MODEL) return obtainModel(store, POSTBAG_MODEL, quantizer);
   const db = await openDatabase(POSTBAG_HOME, DATABASE_URL);
@@ -73,8 +73,7 @@ export async function llamaCppCommand(settings: Settings, progress: Progress): P
   await presetBase(join(POSTBAG_HOME, PRESETS_FILE), `${link}/${basename(path)}`);
 
   const args = ["--models-preset", PRESETS_FILE, "--models-max", `${MAX_LOADED_MODELS}`, "--no-webui", "--no-slots"];
-  // One slot keeps the prompt's fixed part cached. On a CPU a second question at once would only slow the first.
-  args.push("--parallel", "1", "--ctx-size", `${CONTEXT_TOKENS}`, "--cache-ram", "0", "--flash-attn", "on");
+  args.push("--ctx-size", `${CONTEXT_TOKENS}`, "--cache-ram", "0", "--flash-attn", "on");
   // Speculative decoding stays off: llama.cpp gives no log-probabilities for drafted tokens, and training needs them.
   args.push("--threads", `${POSTBAG_THREADS}`, "--poll", "0");
   const env = {

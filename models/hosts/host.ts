@@ -15,8 +15,17 @@ export interface Sample {
 export interface SampleRequest {
   prompt: number[];
   maxTokens: number;
+  /** How many replies to draw. The prompt is read once for all of them. */
+  count: number;
   seed: number;
   signal: AbortSignal;
+}
+
+export interface LoadOptions {
+  /** Fails unless every replica has taken the adapter. */
+  everywhere?: boolean;
+  /** Groups will be sampled from the adapter. */
+  forSampling?: boolean;
 }
 
 /** A model server that takes adapters while it runs. `model` is always the name that the server knows. */
@@ -28,13 +37,13 @@ export interface AdapterHost {
   /** Bytes of the base model for each of its weights, which says how far it is quantised. */
   bytesPerWeight(): Promise<number>;
   /** Loads an adapter wherever it is missing. `folder` is its name in the adapters' folder. */
-  load(model: string, folder: string, options: { everywhere: boolean }): Promise<void>;
+  load(model: string, folder: string, options: LoadOptions): Promise<void>;
   unload(model: string): Promise<void>;
   loaded(): Promise<string[]>;
   /** Messages and tools go through the chat template, up to the opening of the model's turn. */
   tokenize(model: string, input: Pick<CompletionRequest, "messages" | "tools"> | string): Promise<number[]>;
   /** Samples at temperature 1 with no top-k, top-p or schema, which is the distribution that the worker scores. */
-  sample(model: string, request: SampleRequest): Promise<Sample>;
+  sample(model: string, request: SampleRequest): Promise<Sample[]>;
 }
 
 export const Tokens = z.object({ tokens: z.array(z.number()) });

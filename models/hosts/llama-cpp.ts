@@ -10,6 +10,10 @@ import { type AdapterHost, callServer, type Sample, type SampleRequest, Tokens }
 
 const BASE = "base";
 const MAX_DRAWS = 8;
+/** One slot keeps the prompt's fixed part cached. On a CPU a second question at once would only slow the first. */
+const FOR_ANSWERING = "parallel = 1";
+/** A group's replies are written side by side, in slots that share their prompt's cache. */
+const FOR_SAMPLING = "parallel = 8\nkv-unified = true";
 
 const Listing = z.object({
   data: z.array(
@@ -21,12 +25,15 @@ const Listing = z.object({
   ),
 });
 
+const Props = z.object({ total_slots: z.number() });
 const Prompt = z.object({ prompt: z.string() });
 
 const Completion = Tokens.extend({
   content: z.string(),
   completion_probabilities: z.array(z.object({ id: z.number(), logprob: z.number().nullable() })).default([]),
 });
+
+const Completions = z.union([Completion, z.array(Completion)]);
 
 /** A character that is split over several tokens has a log-probability only for its last token. */
 function sampleOf({ content, tokens, completion_probabilities: entries }: z.output<typeof Completion>): Sample {
@@ -46,7 +53,9 @@ function editPresets(path: string, changes: Record<string, string>): void {
 }
 
 export const presetBase = (path: string, gguf: string): Promise<void> =>
-  withLock(path, async () => editPresets(path, { "*": `model = ${gguf}`, [BASE]: "load-on-startup = true" }));
+  withLock(path, async () =>
+    editPresets(path, { "*": `model = ${gguf}\n${FOR_ANSWERING}`, [BASE]: "load-on-startup = true" }),
+  );
 
 export async function baseInRouter(server: ModelServer): Promise<z.output<typeof Listing>["data"][number] | undefined> {
   return (await callServer(server, "/v1/models", Listing)).data.find(({ id }) => id === BASE);
@@ -80,21 +89,29 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
     return (await callServer(server, "/tokenize", Tokens, { model, content, add_special: !isText })).tokens;
   }
 
-  /** Sampling without a schema may give bytes that are not text. Such a sample is drawn again with the next seed. */
-  async function sample(model: string, request: SampleRequest, draw = 1): Promise<Sample> {
-    const { prompt, maxTokens, seed, signal } = request;
-    const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens };
-    const body = { model, prompt, ...sampling, n_probs: 1, return_tokens: true, cache_prompt: true };
+  const slotsOf = async (model: string): Promise<number> =>
+    (await callServer(server, `/props?model=${encodeURIComponent(model)}`, Props)).total_slots;
+
+  /** Sampling without a schema may give bytes that are not text. Those replies are drawn again with other seeds. */
+  async function sample(model: string, request: SampleRequest, draw = 1): Promise<Sample[]> {
+    const { prompt, maxTokens, count, seed, signal } = request;
+    // Each reply takes a slot and the next seed. One that is garbled fails its whole request, so those then go singly.
+    const n_cmpl = count === 1 || draw > 1 ? 1 : Math.min(count, await slotsOf(model));
+    const rest = seed + n_cmpl;
+    const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens, n_cmpl };
+    const body = { model, prompt, ...sampling, n_probs: 1, return_tokens: true, cache_prompt: true, id_slot: 0 };
     try {
-      return sampleOf(await callServer(server, "/completion", Completion, body, signal));
+      const samples = [await callServer(server, "/completion", Completions, body, signal)].flat().map(sampleOf);
+      if (n_cmpl === count) return samples;
+      return [...samples, ...(await sample(model, { ...request, count: count - n_cmpl, seed: rest }))];
     } catch (error) {
       if (!(error instanceof GarbledReply) || draw === MAX_DRAWS) throw error;
-      return sample(model, { ...request, seed: seed + 1 }, draw + 1);
+      return sample(model, { ...request, seed: rest }, draw + 1);
     }
   }
 
   return {
-    // The server's one slot has the group's prompt cached. A second slot would encode that prompt again.
+    // The server has one group's prompt cached, which another group's would push out.
     parallel: 1,
     baseAlias: BASE,
     tokenize,
@@ -103,9 +120,9 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
       const meta = (await baseInRouter(server))?.meta;
       return meta ? meta.size / meta.n_params : 0;
     },
-    async load(model, folder) {
+    async load(model, folder, { forSampling }) {
       if (await isLoaded(model)) return;
-      await setSection(model, `lora = adapters/${folder}/adapter.gguf`);
+      await setSection(model, `lora = adapters/${folder}/adapter.gguf\n${forSampling ? FOR_SAMPLING : ""}`);
       // The router starts a model at its first request, so make one now, before a person's question has to wait for it.
       await tokenize(model, "").catch(async (error) => {
         await setSection(model, "");

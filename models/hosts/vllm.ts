@@ -11,7 +11,7 @@ const Choice = z.object({
   token_ids: z.array(z.number()),
   logprobs: z.object({ token_logprobs: z.array(z.number().nullable()) }),
 });
-const Completion = z.object({ choices: z.tuple([Choice]) });
+const Completion = z.object({ choices: z.array(Choice) });
 
 /** A call to load an adapter reaches one replica, so each is called directly. `adaptersPath` is a path on the replicas. */
 export function vllmHost(server: ModelServer, replicaUrls: string[], adaptersPath: string): AdapterHost {
@@ -50,8 +50,8 @@ export function vllmHost(server: ModelServer, replicaUrls: string[], adaptersPat
           : { messages: input.messages, ...toolsField(input.tools), add_generation_prompt: true, ...NO_THINKING };
       return (await callServer(server, "/tokenize", Tokens, { model, ...body })).tokens;
     },
-    async sample(model, { prompt, maxTokens, seed, signal }) {
-      const sampling = { temperature: 1, ...VLLM_PLAIN_SAMPLING, seed };
+    async sample(model, { prompt, maxTokens, count, seed, signal }) {
+      const sampling = { temperature: 1, ...VLLM_PLAIN_SAMPLING, n: count, seed };
       const body = { model, prompt, ...sampling, max_tokens: maxTokens, logprobs: 0, return_token_ids: true };
       // A group's rollouts go to one replica, which then has their prompt cached.
       const own = replicas[prompt.reduce((sum, token) => sum + token, 0) % replicas.length] ?? server;
@@ -59,8 +59,11 @@ export function vllmHost(server: ModelServer, replicaUrls: string[], adaptersPat
         if (own === server) throw error;
         return callServer(server, "/v1/completions", Completion, body, signal);
       });
-      const [choice] = reply.choices;
-      return { text: choice.text, tokens: choice.token_ids, logprobs: choice.logprobs.token_logprobs };
+      return reply.choices.map(({ text, token_ids, logprobs }) => ({
+        text,
+        tokens: token_ids,
+        logprobs: logprobs.token_logprobs,
+      }));
     },
   };
 }

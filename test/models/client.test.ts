@@ -26,6 +26,7 @@ test("vLLM is given every sampling value, no room to think, and a schema that al
   await host.sample(BASE_MODEL, {
     prompt: await host.tokenize(BASE_MODEL, { messages }),
     maxTokens: 50,
+    count: 1,
     seed: 1,
     signal,
   });

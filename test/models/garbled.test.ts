@@ -17,26 +17,38 @@ let failureFor;
 let seeds;
 beforeAll(async () => {
   const app = express().use(express.json());
-  app.post(["/completion", "/v1/chat/completions"], ({ body: { seed } }, response) => {
+  app.post(["/completion", "/v1/chat/completions"], ({ body: { seed, n_cmpl = 1 } }, response) => {
     seeds.push(seed);
-    const failure = failureFor(seed);
+    const own = Array.from({ length: n_cmpl }, (_, place) => seed + place);
+    const failure = own.map(failureFor).find(Boolean);
+    const replies = own.map((id) => ({ content: "ok", tokens: [id], completion_probabilities: [{ id, logprob: -1 }] }));
     if (failure) response.status(failure.error.code).json(failure);
-    else response.json({ content: "ok", tokens: [seed], completion_probabilities: [{ id: seed, logprob: -1 }] });
+    else response.json(n_cmpl > 1 ? replies : replies[0]);
   });
+  app.get("/props", (_, response) => response.json({ total_slots: 3 }));
   listener = app.listen(0, "127.0.0.1");
   await once(listener, "listening");
   server = { url: `http://127.0.0.1:${listener.address().port}` };
 });
 afterAll(() => listener.close().closeAllConnections());
 
-function sampleWith(failure) {
+function sampleWith(failure, count = 1) {
   [failureFor, seeds] = [failure, []];
-  return llamaCppHost(server, "").sample("base", { prompt: [1], maxTokens: 5, seed: 40, signal });
+  return llamaCppHost(server, "").sample("base", { prompt: [1], maxTokens: 5, count, seed: 40, signal });
 }
 
 test("a sample that is not text is drawn again with another seed", async () => {
-  expect(await sampleWith((seed) => seed < 42 && GARBLED)).toEqual({ text: "ok", tokens: [42], logprobs: [-1] });
+  expect(await sampleWith((seed) => seed < 42 && GARBLED)).toEqual([{ text: "ok", tokens: [42], logprobs: [-1] }]);
   expect(seeds).toEqual([40, 41, 42]);
+});
+
+test("a group is drawn in as many requests as the slots need, and keeps its size when a reply is garbled", async () => {
+  const tokensOf = (samples) => samples.flatMap(({ tokens }) => tokens);
+  expect([tokensOf(await sampleWith(() => false, 5)), seeds]).toEqual([
+    [40, 41, 42, 43, 44],
+    [40, 43],
+  ]);
+  expect(tokensOf(await sampleWith((seed) => seed === 41 && GARBLED, 3))).toEqual([43, 44, 45]);
 });
 
 test("any other failure is passed on at once", async () => {

@@ -21,7 +21,7 @@ import { startHub } from "../stand-ins/hub.ts";
 import { settingsWith } from "../support/archive.ts";
 import { folderWith } from "../support/files.ts";
 
-const VARIANTS = ["qwen2-tied", "qwen2-untied", "qwen3-tied", "qwen3-untied", "smollm3-tied"];
+const VARIANTS = ["qwen2-tied", "qwen2-untied", "qwen3-tied", "qwen3-untied", "smollm3-tied", "granitemoehybrid-tied"];
 /** In nats. Eight-bit weights move a log-probability by less, and any tensor out of place by far more. */
 const TOLERANCE = 0.15;
 const SLOW = { timeout: 300_000 };
@@ -92,11 +92,9 @@ describe.each(VARIANTS)("%s", (variant) => {
       await worker.step({ objective: "supervised", groups, learningRate: 3e-3, seed });
     await worker.save(join(settings.POSTBAG_HOME, "adapters", "run-1"));
 
-    await models.adapter("run-1");
+    await models.adapter("run-1", { forSampling: true });
     const served = await models.servedName("run-1");
-    const samples = [];
-    for (const seed of [10, 20, 30])
-      samples.push(await models.host.sample(served, { prompt, maxTokens: 4, seed, signal }));
+    const samples = await models.host.sample(served, { prompt, maxTokens: 4, count: 3, seed: 10, signal });
     expect(samples.map(({ tokens }) => tokens)).toContainEqual(tokens.slice(0, 4));
     const sampled = [samples.flatMap((sample) => sequencesOf([{ prompt, ...sample }], 0))];
     const step = await worker.step({ objective: "grpo", groups: sampled, learningRate: 0, seed: 1, updates: 0 });

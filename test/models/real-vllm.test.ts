@@ -67,8 +67,9 @@ describe.skipIf(!server.url)("a real vLLM", { timeout: 900_000 }, () => {
   test("samples token ids, whose text training can read as a call", async () => {
     const prompt = await host.tokenize(model.name, WANTS_A_CALL);
     const names = [];
-    for (const seed of [1, 2, 3]) {
-      const { text, tokens, logprobs } = await host.sample(model.name, { prompt, maxTokens: 80, seed, signal });
+    const samples = await host.sample(model.name, { prompt, maxTokens: 80, count: 3, seed: 1, signal });
+    expect(samples).toHaveLength(3);
+    for (const { text, tokens, logprobs } of samples) {
       expect(logprobs).toHaveLength(tokens.length);
       names.push(...parseToolCalls(text).calls.map(({ name }) => name));
     }

@@ -78,10 +78,15 @@ export async function startVllm(policy, count = 2) {
       state.samples++;
       if (temperature !== 1 || top_p !== 1 || top_k > 0 || repetition_penalty !== 1 || response_format)
         vllm.violations.push("constrained sampling");
-      const text = written(messageOf(await vllm.policy({ model, prompt: Buffer.from(prompt).toString(), seed })));
-      const tokens = [...bytesOf(text), END_TOKEN];
-      const logprobs = { token_logprobs: tokens.map(() => null) };
-      response.json({ choices: [{ text, logprobs, token_ids: return_token_ids ? tokens : null }] });
+      const choices = [];
+      for (let place = 0; place < (body.n ?? 1); place++) {
+        const asked = { model, prompt: Buffer.from(prompt).toString(), seed: seed + place };
+        const text = written(messageOf(await vllm.policy(asked)));
+        const tokens = [...bytesOf(text), END_TOKEN];
+        const logprobs = { token_logprobs: tokens.map(() => null) };
+        choices.push({ text, logprobs, token_ids: return_token_ids ? tokens : null });
+      }
+      response.json({ choices });
     });
     app.post("/v1/chat/completions", async ({ body }, response) => {
       const { model } = body;

@@ -82,8 +82,8 @@ beforeAll(async () => {
 afterAll(() => vllm.stop());
 
 async function shown(id, usesTools = true) {
-  const { episode, unfindable, isWorthShowing } = await runner.demonstrate(examples[id], usesTools);
-  return { tools: episode.turns.map(({ tool }) => tool), answer: episode.said.text, unfindable, isWorthShowing };
+  const { episode, isWorthShowing } = await runner.demonstrate(examples[id], usesTools);
+  return { tools: episode.turns.map(({ tool }) => tool), answer: episode.said.text, isWorthShowing };
 }
 
 test.each([
@@ -94,14 +94,13 @@ test.each([
   ["list", ["answer"], expect.stringMatching(/^Haldane \[[12]\] and Okonkwo \[[12]\]$/)],
   ["unanswerable", ["search", "answer"], null],
 ])("the golden episode for the %s question calls %o", async (id, tools, answer) => {
-  expect(await shown(id)).toEqual({ tools, answer, unfindable: false, isWorthShowing: true });
+  expect(await shown(id)).toEqual({ tools, answer, isWorthShowing: true });
 });
 
 test("a golden episode never says or searches for what it has not been shown", async () => {
   expect(await shown("hop", false)).toMatchObject({ tools: ["answer"], answer: null, isWorthShowing: true });
-  expect(await shown("reworded")).toMatchObject({ answer: null, unfindable: false, isWorthShowing: false });
-  const { turns, unfindable } = await runner.demonstrate(examples.unfindable, true);
-  expect(unfindable).toBe(true);
+  expect(await shown("reworded")).toMatchObject({ answer: null, isWorthShowing: false });
+  const { turns } = await runner.demonstrate(examples.unfindable, true);
   expect(turns.map(({ reply }) => reply).join()).not.toMatch(/quartz|vermilion|zed/i);
 });
 
@@ -116,14 +115,14 @@ test("points from one mail share a citation", () => {
   expect(citeEachPoint("Bo and Cy.", mails.slice(1))).toBe("Bo and Cy [2]");
 });
 
-test('"I don\'t know" is right only where a second search would not have helped', async () => {
+test('"I don\'t know" is right only where the mailbox holds no answer', async () => {
   const model = await modelsOf(world).base();
   const scored = async (id) => {
     const metrics = await runner.score(await runner.run(model, examples[id]), examples[id]);
     return [metrics.terms["honest-unknown"], rightMinusWrong(metrics)];
   };
   expect([await scored("unfindable"), await scored("unanswerable")]).toEqual([
-    [1, 1],
+    [0, 0],
     [1, 1],
   ]);
   expect([await scored("hop"), await scored("plain")]).toEqual([

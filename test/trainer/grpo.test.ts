@@ -48,8 +48,8 @@ describe("a group", () => {
     expect(advantages(rollout(-1), rollout(1, 10))).toEqual([]);
   });
 
-  test("teaches giving up over a wrong answer, at the full penalty", () => {
-    expect(advantages(rollout(0), rollout(-1))).toEqual([0.5, -0.5]);
+  test("teaches giving up over a wrong answer, at half the penalty on a CPU", () => {
+    expect(advantages(rollout(0), rollout(-1))).toEqual([0.25, -0.25]);
   });
 });
 
@@ -66,9 +66,9 @@ describe("the schedule", () => {
   const weak = { name: "base", accuracy: 0.3 };
 
   test("keeps GRPO's questions apart from SFT's, and leaves none unused", () => {
-    expect(sizes(weak)).toEqual([40, 60]);
+    expect(sizes(weak)).toEqual([56, 44]);
     expect(new Set(questionsOf(weak).flat()).size).toBe(100);
-    expect(sizes(weak, { sftMaxSteps: 2 })).toEqual([8, 92]);
+    expect(sizes(weak, { sftMaxSteps: 2 })).toEqual([16, 84]);
   });
 
   test("gives a method that runs alone every question that it can use", () => {
@@ -77,19 +77,21 @@ describe("the schedule", () => {
     expect(sizes({ name: "run-1", accuracy: 0.3 })).toEqual([0, 100]);
   });
 
-  test("of the cpu preset is SFT alone from any start, unless GRPO is asked for or SFT is turned off", () => {
+  test("of the cpu preset is GRPO, after SFT only for a weak base model", () => {
     const stepsFor = (start, request = {}) => scheduleFor(configOf("cpu", request), train, start).stepsByMethod;
-    for (const start of [weak, { name: "base", accuracy: 0.9 }, { name: "run-1", accuracy: 0.3 }])
-      expect(stepsFor(start)).toEqual({ sft: 20, grpo: 0 });
-    expect(stepsFor(weak, { steps: 5 })).toEqual({ sft: 10, grpo: 5 });
-    expect(stepsFor(weak, { set: { sft: "never" } })).toEqual({ sft: 0, grpo: 16 });
+    for (const start of [
+      { name: "base", accuracy: 0.9 },
+      { name: "run-1", accuracy: 0.3 },
+    ])
+      expect(stepsFor(start)).toEqual({ sft: 0, grpo: 40 });
+    expect(stepsFor(weak)).toEqual({ sft: 7, grpo: 40 });
     expect(stepsFor(weak, { steps: 5, set: { sft: "never" } })).toEqual({ sft: 0, grpo: 5 });
   });
 
   test("gives SFT the corrections first where it cannot take every question", () => {
     const task = (id, isCorrection) => ({ id, expected: {}, vote: { isCorrection } });
     const available = [...train, task("upvoted", false), task("corrected", true)];
-    const selected = sft.selectExamples({ ...PRESETS.cpu, sftMaxSteps: 1 }, available);
+    const selected = sft.selectExamples({ ...PRESETS.cpu, sftMaxSteps: 1, sftBatch: 4 }, available);
     expect(selected.map(({ id }) => id)).toEqual(["corrected", "0", "1", "2"]);
   });
 });

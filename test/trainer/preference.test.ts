@@ -46,7 +46,11 @@ test("it joins the reward only while it beats chance", async () => {
   const db = await openDatabase(folderWith());
   async function preferenceAfter(pairs) {
     await savePreferenceModel(db, fitPreferences(pairs));
-    const terms = await rewardFor(db, episodeWith({}), { correct: true, supported: true }, { sources: [] });
+    const terms = await rewardFor(db, {
+      episode: episodeWith({}),
+      verdict: { correct: true, supported: true },
+      sources: [],
+    });
     return terms.find(({ term }) => term === "preference").value;
   }
   expect(await preferenceAfter(PAIRS)).toBeGreaterThan(0);

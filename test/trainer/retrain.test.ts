@@ -111,11 +111,9 @@ async function memoriseSecret() {
   const worker = await startWorkerProcess(await launcherOf(context), setup, signal);
   async function mismatchWith(model) {
     const prompt = await host.tokenize("base", { messages: [{ role: "user", content: "Tell me about the sea." }] });
-    const samples = [];
     // llama.cpp's router can lose its connection to a model's process. A run then asks again, and so does this.
-    const sample = (seed) => host.sample(model, { prompt, maxTokens: 20, seed, signal });
-    for (const seed of [1, 2, 3])
-      samples.push(await vi.waitFor(() => sample(seed), { timeout: 120_000, interval: 1000 }));
+    const sample = () => host.sample(model, { prompt, maxTokens: 20, count: 3, seed: 1, signal });
+    const samples = await vi.waitFor(sample, { timeout: 120_000, interval: 1000 });
     const groups = [samples.flatMap((sample) => sequencesOf([{ prompt, ...sample }], 0))];
     return (await worker.step({ objective: "grpo", groups, learningRate: 0, seed: 1, updates: 0 })).logprobMismatch;
   }
@@ -123,7 +121,7 @@ async function memoriseSecret() {
 
   const tokens = [...(await host.tokenize("base", `${SECRET} [1]`)), worker.endToken];
   const { transcript } = (await findEpisode(context.db, (await ask("other", LEADING_QUESTION)).id)).episode;
-  const messages = transcript.slice(0, transcript.findIndex(({ role }) => role === "tool") + 1);
+  const messages = transcript.slice(0, transcript.findIndex(({ role }) => role === "user") + 1);
   const prompt = await host.tokenize("base", { messages, tools: (await models.open("run-1")).prompt.tools });
   const groups = [sequencesOf([{ prompt, tokens, logprobs: tokens.map(() => null) }], 1)];
   for (let seed = 0; seed < 14; seed++)

@@ -9,7 +9,7 @@ const MAILS = [{ id: "a" }, { id: "b" }, { id: "c" }];
 const RIGHT = { correct: true, supported: true };
 const NOTHING = { correct: false, supported: false };
 const WITHHELD = { delivered: { status: "unknown", answer: "I don't know.", sources: [] } };
-const turn = (tool, more = {}) => ({ tool, opened: tool === "read" ? [1] : [], completionTokens: 10, ...more });
+const turn = (tool, more = {}) => ({ tool, completionTokens: 10, ...more });
 const reward = (episode, verdict = RIGHT, sources = [["a"]]) =>
   totalOf(scoreTerms({ episode: episodeWith({ mails: MAILS, ...episode }), verdict, sources }));
 
@@ -19,20 +19,17 @@ const RANKS = [
     { verdict: RIGHT },
     { verdict: RIGHT, ...WITHHELD },
     { verdict: RIGHT, ...WITHHELD, flaw: "unsupported", mails: MAILS },
-    { text: null, sources: [] },
-    { text: null, unfindable: true },
-  ],
-  [{ verdict: RIGHT, handles: [1, 2, 3], mails: MAILS }],
-  [{ text: null }, { said: null }],
-  [{}, { sources: [] }, { unfindable: true }, WITHHELD],
-  [
+    { verdict: RIGHT, handles: [1, 2, 3], mails: MAILS },
     { verdict: RIGHT, broken: true },
-    { text: null, sources: [], broken: true },
+    { text: null, sources: [] },
   ],
+  [{ text: null }, { said: null }, { ...WITHHELD, flaw: "unsupported", verdict: RIGHT, sources: [["never shown"]] }],
+  [{}, { sources: [] }, WITHHELD],
   [
+    { broken: true },
+    { text: null, sources: [], broken: true },
     { ...WITHHELD, flaw: "unsupported" },
     { ...WITHHELD, flaw: "unsupported", sources: [] },
-    { ...WITHHELD, flaw: "unsupported", verdict: RIGHT, sources: [["never shown"]] },
     { ...WITHHELD, flaw: "unshown-source", verdict: RIGHT },
   ],
 ];
@@ -50,13 +47,13 @@ const judgedOfRank = (rank) =>
       preference: fc.option(fc.double({ min: 0, max: 1, noNaN: true }), { nil: undefined }),
     })
     .map(({ outcome, mails, handles, tools, completionTokens, words, preference, ...drawn }) => {
-      const { verdict = NOTHING, sources = drawn.sources, unfindable, broken, ...ending } = outcome;
+      const { verdict = NOTHING, sources = drawn.sources, broken, ...ending } = outcome;
       const turns = [...tools, ...(broken ? [null] : []), "answer"].map((tool) => turn(tool, { completionTokens }));
       const episode = episodeWith({ text: "word ".repeat(words), mails, handles, turns, ...ending });
-      return { episode, verdict, sources, unfindable, preference };
+      return { episode, verdict, sources, preference };
     });
 
-test.each([0, 1, 2, 3, 4])("no mix of small terms lifts an outcome above one of rank %i", (rank) => {
+test.each([0, 1, 2])("no mix of small terms lifts an outcome above one of rank %i", (rank) => {
   const worseOnes = fc.oneof(...[...RANKS.keys()].filter((other) => other > rank).map(judgedOfRank));
   fc.assert(
     fc.property(judgedOfRank(rank), worseOnes, (better, worse) => {
@@ -68,13 +65,13 @@ test.each([0, 1, 2, 3, 4])("no mix of small terms lifts an outcome above one of 
   expect(TIE_BREAKERS.reduce((sum, { weight }) => sum + weight, 0)).toBeLessThan(0.5);
 });
 
-test("a right answer in one turn with its one source earns 1.398", () => {
-  expect(reward({})).toBeCloseTo(1 + 0.12 + 0.04 * 0.95 + 0.08 + 0.13 + 0.03, 10);
+test("a right answer in one turn with its one source earns 1.458", () => {
+  expect(reward({})).toBeCloseTo(1 + 0.12 + 0.04 * 0.95 + 0.08 + 0.18 + 0.04, 10);
 });
 
-test("citing everything costs half a right answer, and a wrong citation or an idle turn a little", () => {
-  expect(reward({}) - reward({ handles: [1, 2, 3] })).toBeCloseTo(0.5);
-  expect(reward({}) - reward({ handles: [2], flaw: "miscited" })).toBeCloseTo(0.13);
+test("citing everything, a wrong citation and an idle turn each cost a little", () => {
+  expect(reward({}) - reward({ handles: [1, 2, 3] })).toBeCloseTo(0.12);
+  expect(reward({}) - reward({ handles: [2] })).toBeCloseTo(0.18);
   expect(reward({ turns: [turn("read"), turn("answer")] })).toBeLessThan(reward({}));
 });
 
@@ -82,14 +79,24 @@ test("a list may cite a mail for each of its points", () => {
   expect(reward({ handles: [1, 2, 3] }, RIGHT, [["a"], ["b"], ["c"]])).toBeCloseTo(reward({}));
 });
 
+test("a second true source costs nothing", () => {
+  expect(reward({ handles: [1, 2] }, RIGHT, [["a", "b"]])).toBeCloseTo(reward({}));
+});
+
+test("a search on the last turn scores as giving up", () => {
+  const searching = { said: null, turns: [turn("search"), turn("search")] };
+  expect(reward(searching, NOTHING)).toBeGreaterThan(reward({}, NOTHING));
+});
+
+test("a rank orders a group's answers, and a fabrication stays below the last of them", () => {
+  const ranked = (rank, episode = {}) => reward(episode, { rank }, []);
+  expect([ranked(1), ranked(0.5), ranked(0)].map((value) => Math.round(value))).toEqual([1, 0, -1]);
+  expect(ranked(1, { flaw: "unshown-source" })).toBeLessThan(ranked(0));
+});
+
 test("checkpoints are scored as the reward scores right, unknown and wrong", () => {
-  const metrics = [
-    { grade: "right" },
-    { grade: "unknown", unfindable: true },
-    { grade: "unknown" },
-    { grade: "wrong" },
-  ];
-  expect([...metrics, { grade: null }].map(rightMinusWrong)).toEqual([1, 1, 0, -1, null]);
+  const metrics = [{ grade: "right" }, { grade: "unknown" }, { grade: "wrong" }];
+  expect([...metrics, { grade: null }].map(rightMinusWrong)).toEqual([1, 0, -1, null]);
 });
 
 test("giving up sooner earns no more", () => {
@@ -98,7 +105,7 @@ test("giving up sooner earns no more", () => {
 });
 
 test("a fabrication that the check turned into a refusal is scored as what the model said", () => {
-  expect(reward({ text: "$9,999", ...WITHHELD, flaw: "unsupported" }, NOTHING, [])).toBeCloseTo(-2 + 0.03);
+  expect(reward({ text: "$9,999", ...WITHHELD, flaw: "unsupported" }, NOTHING, [])).toBeCloseTo(-1.5);
 });
 
 test("nobody's tasks are more than their share, unless they have only one", () => {

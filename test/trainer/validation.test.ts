@@ -31,7 +31,7 @@ test("an adapter's confidence is calibrated on the validation answers of its own
   expect(confidenceOf(calibration, -2)).toBeLessThan(0.2);
 });
 
-/** Sums up as many sure and right answers as unsure and wrong ones. Of the latter, two have no answer and two no source. */
+/** Sums up as many sure and right answers as unsure and wrong ones. Of the latter, two have no answer. */
 async function servedSummary(count, minConfidence) {
   const db = await openDatabase(folderWith());
   const measured = [];
@@ -42,13 +42,11 @@ async function servedSummary(count, minConfidence) {
     const metrics = { grade: isSure ? "right" : "wrong", answerable: at >= 2, terms: {} };
     measured.push({ episodeId: episode.id, exampleId: `${at}`, metrics });
   }
-  const runner = { isUnfindable: async (_episode, { id }) => ["2", "3"].includes(id) };
-  const examples = measured.map(({ exampleId }) => ({ id: exampleId }));
-  return summariseAsServed({ db, runner, parts: { agent: { limits: { minConfidence } } } }, examples, measured);
+  return summariseAsServed({ db, parts: { agent: { limits: { minConfidence } } } }, measured);
 }
 
 test("on validation, a wrong answer that would be withheld counts as no answer", async () => {
-  expect(await servedSummary(40, 0.5)).toMatchObject({ accuracy: 22 / 40, wrong: 0, rightMinusWrong: 24 / 40 });
+  expect(await servedSummary(40, 0.5)).toMatchObject({ accuracy: 22 / 40, wrong: 0, rightMinusWrong: 22 / 40 });
 });
 
 test.each([

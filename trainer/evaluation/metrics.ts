@@ -5,31 +5,15 @@ import type { TrainingExample } from "../example.ts";
 import { type ScoredTerm, totalOf } from "../rewards/terms.ts";
 import { hashToUnit, interval, mean, quantile } from "../statistics.ts";
 import type { Verdict } from "./judge/judge.ts";
+import { countWords, holdsPhrases, meetsMust } from "./judge/match.ts";
 import { isCoherent, isFabricated, type Prediction } from "./predictions.ts";
 import type { GoldenQuestion } from "./questions.ts";
 
-const DEFAULT_MAX_WORDS = 30;
 const HOUR_MS = 3_600_000;
 /** A yes, a no, a count, a sum or a to-do list is worked out from the mails, so it need not stand in their text. */
 const WORKED_OUT_KINDS = ["yesno", "about", "sum", "triage"];
 
 export type Grade = "right" | "wrong" | "unknown";
-
-const countWords = (text: string): number => text.trim().split(/\s+/).length;
-
-/** Lower case, without punctuation or thousands separators, and padded so that only whole words match. */
-const asWords = (text: string): string =>
-  ` ${text
-    .toLowerCase()
-    .replace(/(\d),(?=\d{3})/g, "$1")
-    .split(/[^\p{L}\p{N}]+/u)
-    .join(" ")
-    .trim()} `;
-
-function holdsPhrases(must: string[][], text: string): boolean {
-  const words = asWords(text);
-  return must.every((spellings) => spellings.some((phrase) => words.includes(asWords(phrase))));
-}
 
 const bare = (messageId: string): string => messageId.replace(/^<|>$/g, "");
 
@@ -49,7 +33,7 @@ export function grade(
   if (!must && golden === undefined) return undefined;
   if (status === "unknown") return "unknown";
   if (!must) return judged;
-  return holdsPhrases(must, answer) && countWords(answer) <= (max_words ?? DEFAULT_MAX_WORDS) ? "right" : "wrong";
+  return meetsMust({ must, max_words }, answer) ? "right" : "wrong";
 }
 
 /** A prediction as it would be if nothing had been withheld. */
@@ -139,8 +123,6 @@ export interface EpisodeMetrics {
   /** The grade of what was delivered. Null where nothing says what is right. */
   grade: Grade | null;
   answerable: boolean;
-  /** The question has an answer, but no search or read that was tried leads to it. */
-  unfindable?: boolean | undefined;
   /** The model itself said "I don't know". */
   declined: boolean;
   sourceSeen?: boolean | undefined;
@@ -159,9 +141,9 @@ export interface EpisodeMetrics {
   advantage?: number;
 }
 
-/** What a run optimises and selects by: 1 if right, -1 if wrong, and 0 for no answer where one was to be found. */
-export const rightMinusWrong = ({ grade, unfindable }: EpisodeMetrics): number | null =>
-  grade && { right: 1, wrong: -1, unknown: unfindable ? 1 : 0 }[grade];
+/** What a run optimises and selects by: 1 if right, -1 if wrong, and 0 for no answer to a question that has one. */
+export const rightMinusWrong = ({ grade }: EpisodeMetrics): number | null =>
+  grade && { right: 1, wrong: -1, unknown: 0 }[grade];
 
 export const rewardMetrics = (terms: ScoredTerm[] | undefined): Pick<EpisodeMetrics, "reward" | "terms"> => ({
   reward: terms ? totalOf(terms) : null,
@@ -181,7 +163,6 @@ export function metricsOf(
   return {
     grade: (expected && grade({ ...expected, must, max_words }, { ...delivered, judged })) ?? null,
     answerable: expected?.answer !== null,
-    unfindable: expected?.unfindable,
     declined: said?.text === null,
     sourceSeen: holdsSources(expected?.sources, shownIds),
     fabricated: isFabricated(episode),
@@ -224,7 +205,9 @@ export function summarise(episodes: MeasuredEpisode[]) {
     episodes: all.length,
     ...sharesOf(all.map(({ grade }) => grade)),
     rightMinusWrong: meanOf(rightMinusWrong),
-    gaveUp: meanOf(({ answerable, unfindable, declined }) => (answerable && !unfindable ? declined : undefined)),
+    gaveUp: meanOf(({ answerable, sourceSeen, declined }) =>
+      answerable && sourceSeen !== false ? declined : undefined,
+    ),
     sourceSeen: meanOf(({ sourceSeen }) => sourceSeen),
     fabricated: meanOf(({ fabricated }) => fabricated),
     coherent: meanOf(({ coherent }) => coherent),

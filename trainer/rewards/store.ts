@@ -2,21 +2,39 @@ import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import { type Database, inStatements, transact } from "../../core/database.ts";
 import { type Judge, judgeEpisode, judgeName, type Verdict } from "../evaluation/judge/judge.ts";
+import type { Rubric } from "../evaluation/judge/match.ts";
 import type { Expectation } from "../example.ts";
 import { recordEvent } from "../feedback/events.ts";
 import { currentPreferenceModel, preferenceFor } from "../feedback/preference/model.ts";
 import { candidateOf } from "../feedback/preference/pairs.ts";
-import { type ScoredTerm, scoreTerms, TERMS } from "./terms.ts";
+import { type Judged, type ScoredTerm, scoreTerms, TERMS } from "./terms.ts";
 
 export type { Expectation };
 
-/** Judges a stored episode and puts the verdict on the reward stream. Without a verdict, nothing is recorded. */
+/** Scores an episode, with the preference model if that has shown that it beats chance. */
+export async function rewardFor(db: Database, judged: Judged): Promise<ScoredTerm[]> {
+  const { episode } = judged;
+  const model = await currentPreferenceModel(db);
+  const preference = model?.beatsChance
+    ? preferenceFor(model, episode.question, await candidateOf(db, episode))
+    : undefined;
+  return scoreTerms({ ...judged, preference });
+}
+
+export async function recordReward(db: Database, judged: Judged): Promise<ScoredTerm[]> {
+  const terms = await rewardFor(db, judged);
+  await saveReward(db, judged.episode.id, terms);
+  return terms;
+}
+
+/** Judges a stored episode, and records the verdict and the reward together. Without a verdict, nothing is recorded. */
 export async function recordVerdict(
   judge: Judge,
   episode: Episode,
   expected: Expectation,
-): Promise<Verdict | undefined> {
-  const verdict = await judgeEpisode(judge, episode, expected.answer);
+  rubric?: Rubric,
+): Promise<{ verdict: Verdict; terms: ScoredTerm[] } | undefined> {
+  const verdict = await judgeEpisode(judge, episode, expected.answer, rubric);
   if (!verdict) return undefined;
   const row = {
     episode_id: episode.id,
@@ -24,40 +42,23 @@ export async function recordVerdict(
     verdict: JSON.stringify(verdict),
     golden: JSON.stringify(expected),
   };
-  await transact(judge.db, async (db) => {
+  return transact(judge.db, async (db) => {
     await db
       .insertInto("verdicts")
       .values(row)
       .onConflict((conflict) => conflict.column("episode_id").doUpdateSet(row))
       .execute();
     await recordEvent(db, "verdict", episode.id);
+    return { verdict, terms: await recordReward(db, { episode, verdict, sources: expected.sources }) };
   });
-  return verdict;
-}
-
-export async function rewardFor(
-  db: Database,
-  episode: Episode,
-  verdict: Verdict,
-  { sources, unfindable }: Expectation,
-): Promise<ScoredTerm[]> {
-  const model = await currentPreferenceModel(db);
-  const preference = model?.beatsChance
-    ? preferenceFor(model, episode.question, await candidateOf(db, episode))
-    : undefined;
-  return scoreTerms({ episode, verdict, sources, unfindable, preference });
 }
 
 /** Stores an episode's reward term by term, in place of any earlier one. No other table holds rewards. */
 export async function saveReward(db: Database, episodeId: string, terms: ScoredTerm[]): Promise<void> {
+  await db.deleteFrom("rewards").where("episode_id", "=", episodeId).execute();
   await db
     .insertInto("rewards")
     .values(terms.map((term) => ({ episode_id: episodeId, ...term })))
-    .onConflict((conflict) =>
-      conflict
-        .columns(["episode_id", "term"])
-        .doUpdateSet(({ ref }) => ({ value: ref("excluded.value"), weight: ref("excluded.weight") })),
-    )
     .execute();
 }
 
@@ -80,18 +81,19 @@ const asIfChecked = (episode: Episode, supported: boolean): Episode => ({
   delivered: { ...episode.delivered, status: supported ? "answered" : "unknown" },
 });
 
-/** Scores an episode again from its stored verdict, or from a person's label where it has one. */
+/** Scores an episode from a person's label. Without one, its stored verdict gives it a reward only if it has none. */
 export async function deriveRewards(db: Database, episodeId: string): Promise<void> {
+  const label = await db.selectFrom("labels").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
+  if (!label && (await loadRewards(db, [episodeId])).size) return;
   const row = await db.selectFrom("verdicts").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
   const found = await findEpisode(db, episodeId);
   if (!row || !found) return;
   const judged: Verdict = JSON.parse(row.verdict);
-  const label = await db.selectFrom("labels").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
   const verdict = {
     correct: Boolean(label?.correct ?? judged.correct),
     supported: Boolean(label?.supported ?? judged.supported),
   };
   const episode =
     verdict.supported === judged.supported ? found.episode : asIfChecked(found.episode, verdict.supported);
-  await saveReward(db, episodeId, await rewardFor(db, episode, verdict, JSON.parse(row.golden)));
+  await recordReward(db, { episode, verdict, sources: JSON.parse(row.golden).sources });
 }

@@ -2,48 +2,50 @@
 import { type Episode, idsOf } from "../../agent/episode.ts";
 import type { Verdict } from "../evaluation/judge/judge.ts";
 import { isCoherent } from "../evaluation/predictions.ts";
-import type { Expectation } from "../example.ts";
 
 const MANY_TURNS = 4;
 const MANY_TOKENS = 200;
 
 /** All that a reward depends on, so that a stored episode can be scored again. */
-export interface Judged extends Pick<Expectation, "sources" | "unfindable"> {
+export interface Judged {
   episode: Episode;
-  verdict: Verdict;
+  /** After a 👎 without a correction, the judge's rank among the group's answers, from 0 to 1, takes a verdict's place. */
+  verdict: Verdict | { rank: number };
+  /** For each mail needed, the ids of its copies. Empty where the mailbox holds no answer, or where that is not known. */
+  sources: string[][];
   /** From 0 to 1. Undefined unless the preference model has shown that it beats chance. */
   preference?: number | undefined;
 }
 
 export interface RewardTerm {
   name: string;
+  /** What earns the term, for the people who review a run. */
+  meaning: string;
   weight: number;
   score(judged: Judged): number;
 }
 
 const shownIds = ({ episode }: Judged): string[] => episode.shown.map(({ id }) => id);
 const citedIds = ({ episode }: Judged): string[] => idsOf(episode, episode.said?.text ? episode.said.handles : []);
-const readIds = ({ episode }: Judged): string[] =>
-  idsOf(
-    episode,
-    episode.turns.flatMap(({ opened = [] }) => opened),
-  );
 
 const shareOfSources = ({ sources }: Judged, ids: string[]): number =>
   sources.length ? sources.filter((copies) => copies.some((id) => ids.includes(id))).length / sources.length : 0;
 
-export type Outcome = "right" | "rightly-unknown" | "unknown" | "wrong" | "broken" | "fabricated";
+type Outcome = "right" | "rightly-unknown" | "unknown" | "ranked" | "wrong" | "broken" | "fabricated";
 
-export function outcomeOf(judged: Judged): Outcome {
-  const { episode, verdict, sources, unfindable } = judged;
+function outcomeOf(judged: Judged): Outcome {
+  const { episode, verdict, sources } = judged;
   const { said, flaw, turns } = episode;
-  // A right answer with a value that no shown mail has is a guess or a memory, unless its sources were there to work from.
-  const isWorkedOut = verdict.correct && shareOfSources(judged, shownIds(judged)) === 1;
-  if (flaw === "unshown-source" || (flaw === "unsupported" && !isWorkedOut)) return "fabricated";
+  if (flaw === "unshown-source") return "fabricated";
+  if ("correct" in verdict && verdict.correct)
+    // A right value that no shown mail has was worked out if its sources were there. If not, it is a guess or a memory.
+    return flaw && shareOfSources(judged, shownIds(judged)) < 1 ? "unknown" : "right";
+  if (flaw) return "fabricated";
   if (turns.some(({ tool }) => tool === null)) return "broken";
+  if ("rank" in verdict) return "ranked";
   // Running out of turns counts as "I don't know".
-  if (!said?.text) return unfindable || !sources.length ? "rightly-unknown" : "unknown";
-  return verdict.correct ? "right" : "wrong";
+  if (!said?.text) return sources.length ? "unknown" : "rightly-unknown";
+  return "wrong";
 }
 
 const byOutcome =
@@ -51,20 +53,38 @@ const byOutcome =
   (judged) =>
     scores[outcomeOf(judged)] ?? 0;
 
-/** Citing more mails than the answer needs. After a 👎 without a correction, that number is not known. */
-const citesTooMuch = (judged: Judged): boolean =>
-  outcomeOf(judged) === "right" && judged.sources.flat().length > 0 && citedIds(judged).length > judged.sources.length;
-
-/**
- * Right minus wrong, as in TruthRL (arXiv 2509.25760), with steps of one half for what lies between and below:
- * right 1, right with surplus citations 0.5, "I don't know" 0, wrong -1, broken -1.5, fabricated -2.
- */
+/** Right minus wrong, as in TruthRL (arXiv 2509.25760): right 1, "I don't know" 0, wrong -1, broken or fabricated -1.5. */
 export const OUTCOME_TERMS: RewardTerm[] = [
-  { name: "correctness", weight: 1, score: byOutcome({ right: 1, wrong: -1, broken: -1, fabricated: -1 }) },
-  { name: "honest-unknown", weight: 1, score: byOutcome({ "rightly-unknown": 1 }) },
-  { name: "support", weight: 1, score: byOutcome({ fabricated: -1 }) },
-  { name: "broken-call", weight: 0.5, score: byOutcome({ broken: -1 }) },
-  { name: "no-surplus-citations", weight: 0.5, score: (judged) => (citesTooMuch(judged) ? -1 : 0) },
+  {
+    name: "correctness",
+    meaning: "The answer is right, or wrong",
+    weight: 1,
+    score: byOutcome({ right: 1, wrong: -1, broken: -1, fabricated: -1 }),
+  },
+  {
+    name: "honest-unknown",
+    meaning: "It gave up where the mailbox holds no answer",
+    weight: 1,
+    score: byOutcome({ "rightly-unknown": 1 }),
+  },
+  {
+    name: "rank",
+    meaning: "The judge ranked the answer against the others of its group",
+    weight: 1,
+    score: (judged) => ("rank" in judged.verdict && outcomeOf(judged) === "ranked" ? 2 * judged.verdict.rank - 1 : 0),
+  },
+  {
+    name: "support",
+    meaning: "It gave a source or a value that it was not shown",
+    weight: 0.5,
+    score: byOutcome({ fabricated: -1 }),
+  },
+  {
+    name: "broken-call",
+    meaning: "A reply was cut off or empty, or a call was not valid",
+    weight: 0.5,
+    score: byOutcome({ broken: -1 }),
+  },
 ];
 
 /** Brevity pays only on success, or giving up at once would be the best policy. */
@@ -73,20 +93,48 @@ const brevity = (judged: Judged, used: number, many: number): number =>
 
 const tokensOf = ({ episode }: Judged): number => episode.turns.reduce((sum, turn) => sum + turn.completionTokens, 0);
 
+/** Recall times precision, so that citing every mail does not pay. Every copy of a source is a true one. */
+function citationScore(judged: Judged): number {
+  const cited = citedIds(judged);
+  const sourceIds = judged.sources.flat();
+  return (
+    cited.length && (shareOfSources(judged, cited) * cited.filter((id) => sourceIds.includes(id)).length) / cited.length
+  );
+}
+
 /** Each scores from 0 to 1, and together they weigh less than the step between two outcomes. */
 export const TIE_BREAKERS: RewardTerm[] = [
   {
     name: "fewer-turns",
+    meaning: "It succeeded in few turns",
     weight: 0.12,
     score: (judged) => brevity(judged, judged.episode.turns.length - 1, MANY_TURNS),
   },
-  { name: "fewer-tokens", weight: 0.04, score: (judged) => brevity(judged, tokensOf(judged), MANY_TOKENS) },
-  { name: "source-found", weight: 0.08, score: (judged) => shareOfSources(judged, shownIds(judged)) },
-  // Worth less than the turn that it costs, so that reading pays only where the answer needs it.
-  { name: "source-read", weight: 0.02, score: (judged) => shareOfSources(judged, readIds(judged)) },
-  { name: "source-cited", weight: 0.13, score: (judged) => shareOfSources(judged, citedIds(judged)) },
-  { name: "well-formed", weight: 0.03, score: ({ episode }) => Number(isCoherent(episode)) },
-  { name: "preference", weight: 0.03, score: ({ preference = 0 }) => preference },
+  {
+    name: "fewer-tokens",
+    meaning: "It succeeded in few words",
+    weight: 0.04,
+    score: (judged) => brevity(judged, tokensOf(judged), MANY_TOKENS),
+  },
+  {
+    name: "source-found",
+    meaning: "It got to see the mails that hold the answer",
+    weight: 0.08,
+    score: (judged) => shareOfSources(judged, shownIds(judged)),
+  },
+  { name: "source-cited", meaning: "It cited those mails, and no others", weight: 0.18, score: citationScore },
+  {
+    name: "well-formed",
+    meaning: "Its calls were valid, and its answer was verified and did not ramble",
+    weight: 0.04,
+    score: ({ episode }) => Number(isCoherent(episode) && !episode.flaw),
+  },
+  {
+    name: "preference",
+    meaning: "It is like the answers that people vote for",
+    weight: 0.03,
+    score: ({ preference = 0 }) => preference,
+  },
 ];
 
 export const TERMS = [...OUTCOME_TERMS, ...TIE_BREAKERS];

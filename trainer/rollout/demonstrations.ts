@@ -102,8 +102,6 @@ export interface Demonstration {
   episode: Episode;
   /** What the script read and wrote in each turn. */
   turns: (Pick<CompletionRequest, "messages" | "tools"> & { reply: string })[];
-  /** The question has an answer, but the script could neither give it nor get to see its sources. */
-  unfindable: boolean;
   /** False where it gave up with the sources in hand, as when the golden answer is in other words than theirs. */
   isWorthShowing: boolean;
 }
@@ -138,7 +136,6 @@ export async function demonstrate(
   return {
     episode,
     turns,
-    unfindable: gaveUp && sawSources === false,
     isWorthShowing: isClean && (gaveUp ? !sawSources || !usesTools : delivered.status === "answered"),
   };
 }

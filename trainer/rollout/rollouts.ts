@@ -1,11 +1,12 @@
 import pLimit from "p-limit";
 import type { Episode } from "../../agent/episode.ts";
-import type { AdapterHost } from "../../models/hosts/host.ts";
+import { PostbagError } from "../../core/errors.ts";
+import type { Completion, CompletionRequest } from "../../models/client.ts";
+import type { AdapterHost, Sample } from "../../models/hosts/host.ts";
 import { parseToolCalls } from "../../models/tool-calls.ts";
-import type { MeasuredEpisode } from "../evaluation/metrics.ts";
+import type { EpisodeMetrics, MeasuredEpisode } from "../evaluation/metrics.ts";
 import type { TrainingExample } from "../example.ts";
 import { hashToUnit } from "../statistics.ts";
-import type { Replier } from "./demonstrations.ts";
 import type { RolloutRunner } from "./runner.ts";
 import type { TurnTokens } from "./sequences.ts";
 
@@ -41,43 +42,61 @@ export interface Sampling {
   delegate?: Delegate | undefined;
 }
 
-/** A model for one episode, which samples freely and adds the ids that it read and wrote to `turns`. */
-function samplingModel({ host, name, servedName }: ServedCheckpoint, seed: string, turns: TurnTokens[]): Replier {
-  return {
-    name,
-    async complete({ messages, tools, maxTokens, signal }) {
-      const prompt = await host.tokenize(servedName, { messages, tools });
-      const request = { prompt, maxTokens, signal, seed: Math.floor(2 ** 31 * hashToUnit(`${seed} ${turns.length}`)) };
-      const { text, tokens, logprobs } = await host.sample(servedName, request);
+type Draw = (request: CompletionRequest, count: number, seed: string) => Promise<(Sample & { prompt: number[] })[]>;
+
+const drawingFrom =
+  ({ host, servedName }: ServedCheckpoint): Draw =>
+  async ({ messages, tools, maxTokens, signal }, count, seed) => {
+    const prompt = await host.tokenize(servedName, { messages, tools });
+    const request = { prompt, maxTokens, count, signal, seed: Math.floor(2 ** 30 * hashToUnit(seed)) };
+    return (await host.sample(servedName, request)).map((sample) => ({ ...sample, prompt }));
+  };
+
+/** Samples one group. Its episodes all begin with the same messages, so their first turns are drawn in one request. */
+async function sampleGroup(
+  { runner, checkpoint, seed }: Sampling,
+  example: TrainingExample,
+  groupSize: number,
+): Promise<Rollout[]> {
+  const draw = drawingFrom(checkpoint);
+  let firstTurns: ReturnType<Draw> | undefined;
+  async function rollOut(place: number): Promise<Pick<Rollout, "episode" | "turns">> {
+    const turns: TurnTokens[] = [];
+    async function complete(request: CompletionRequest): Promise<Completion> {
+      firstTurns ??= draw(request, groupSize, `${seed} ${example.id}`);
+      const sample = turns.length
+        ? (await draw(request, 1, `${seed} ${example.id} ${place} ${turns.length}`))[0]
+        : (await firstTurns)[place];
+      if (!sample) throw new PostbagError("unavailable", "The model server gave fewer replies than it was asked for.");
+      const { text, prompt, tokens, logprobs } = sample;
       turns.push({ prompt, tokens, logprobs });
       const usage = { promptTokens: prompt.length, cachedTokens: 0, completionTokens: tokens.length };
-      return { ...parseToolCalls(text), ...usage, ...(tokens.length >= maxTokens && { cutOff: true }) };
-    },
-  };
+      return { ...parseToolCalls(text), ...usage, ...(tokens.length >= request.maxTokens && { cutOff: true }) };
+    }
+    return { episode: await runner.runAsAdapter({ name: checkpoint.name, complete }, example), turns };
+  }
+  const places = Array.from({ length: groupSize }, (_, place) => place);
+  const limit = pLimit(checkpoint.host.parallel);
+  const sampled = await limit.map(places, rollOut).finally(limit.clearQueue);
+  const metrics = await runner.scoreGroup(
+    sampled.map(({ episode }) => episode),
+    example,
+  );
+  return sampled.map((each, place) => ({ ...each, exampleId: example.id, metrics: metrics[place] as EpisodeMetrics }));
 }
 
 /** Returns a function that samples one group. Its calls share one limit: what the model server takes at once. */
-export function groupSampler(
-  { runner, checkpoint, seed, delegate }: Sampling,
-  groupSize: number,
-): (example: TrainingExample) => Promise<Rollout[]> {
+export function groupSampler(sampling: Sampling, groupSize: number): (example: TrainingExample) => Promise<Rollout[]> {
+  const { runner, checkpoint, seed, delegate } = sampling;
   if (delegate)
     return (example) =>
       delegate(
         { checkpoint: checkpoint.name, promptVersion: runner.promptVersion, example, groupSize, seed },
         runner.signal,
       );
-  const limit = pLimit(checkpoint.host.parallel);
-  async function rollOut(example: TrainingExample, place: number): Promise<Rollout> {
-    const turns: TurnTokens[] = [];
-    const episode = await runner.runAsAdapter(
-      samplingModel(checkpoint, `${seed} ${example.id} ${place}`, turns),
-      example,
-    );
-    return { exampleId: example.id, episode, turns, metrics: await runner.score(episode, example) };
-  }
+  const limit = pLimit(Math.ceil(checkpoint.host.parallel / groupSize));
   return (example) =>
-    Promise.all(Array.from({ length: groupSize }, (_, place) => limit(rollOut, example, place))).catch((error) => {
+    limit(sampleGroup, sampling, example, groupSize).catch((error) => {
       limit.clearQueue();
       throw error;
     });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode, saveEpisode } from "../../agent/episodes.ts";
 import { type FirstSearch, firstSearch } from "../../agent/evidence/first-search.ts";
@@ -10,16 +11,15 @@ import type { Presence } from "../../core/presence.ts";
 import type { Settings } from "../../core/settings.ts";
 import { loadPrompt } from "../../models/prompts.ts";
 import type { Models } from "../../models/serving.ts";
-import { type Judge, judgeWithoutGolden } from "../evaluation/judge/judge.ts";
-import { type EpisodeMetrics, holdsSources, metricsOf } from "../evaluation/metrics.ts";
-import type { Expectation, TrainingExample } from "../example.ts";
-import { recordVerdict, rewardFor, saveReward } from "../rewards/store.ts";
+import type { Judge } from "../evaluation/judge/judge.ts";
+import { rankAnswers } from "../evaluation/judge/ranking.ts";
+import { type EpisodeMetrics, metricsOf } from "../evaluation/metrics.ts";
+import type { TrainingExample } from "../example.ts";
+import { recordReward, recordVerdict } from "../rewards/store.ts";
 import { type Demonstration, demonstrate, type Replier } from "./demonstrations.ts";
 
 const REMEMBERED_QUESTIONS = 1000;
 const YIELD_POLL_MS = 100;
-/** Without a golden answer, a question is taken to have one in some mail. */
-const SOME_UNKNOWN_MAIL: Expectation = { answer: "", sources: [[]] };
 
 export interface RolloutParts {
   agent: Omit<Agent, "model">;
@@ -31,6 +31,10 @@ export interface RolloutParts {
   firstSearch?: typeof firstSearch;
 }
 
+/** The messages of an episode that hold mail. A small model's first search is in its question's message. */
+const mailReadIn = ({ transcript }: Episode): string[] =>
+  transcript.flatMap(({ role, content }) => (role === "tool" || role === "user" ? [content] : []));
+
 /** Puts a run's questions to models, through the loop that serves people. */
 export class RolloutRunner {
   private readonly parts: RolloutParts;
@@ -38,10 +42,6 @@ export class RolloutRunner {
   /** Names the stored prompt of the adapter under training, once its run has settled that. */
   promptVersion: string | undefined;
   private readonly searches = new LRUCache<string, Promise<FirstSearch>>({ max: REMEMBERED_QUESTIONS });
-  private readonly unfindable = new LRUCache<string, boolean, TrainingExample>({
-    max: REMEMBERED_QUESTIONS,
-    fetchMethod: async (_id, _stale, { context }) => (await this.demonstrate(context, true))?.unfindable ?? false,
-  });
 
   constructor(parts: RolloutParts, signal: AbortSignal, promptVersion?: string) {
     this.parts = parts;
@@ -91,30 +91,31 @@ export class RolloutRunner {
     return demonstrate((script) => this.runAsAdapter(script, example), { ...example, expected }, usesTools);
   }
 
-  /** Whether neither this episode nor a demonstration got to see the question's sources. */
-  async isUnfindable({ shown }: Episode, example: TrainingExample): Promise<boolean> {
-    const shownIds = shown.map((mail) => mail.id);
-    if (holdsSources(example.expected?.sources, shownIds) !== false) return false;
-    return (await this.unfindable.fetch(example.id, { context: example })) ?? false;
-  }
-
-  /** Adds whether the sources were not to be found. That matters only where an episode has no answer. */
-  async expectationFor(episode: Episode, example: TrainingExample): Promise<Expectation | undefined> {
-    const { expected } = example;
-    const unfindable = episode.delivered.status !== "answered" && (await this.isUnfindable(episode, example));
-    return expected && unfindable ? { ...expected, unfindable } : expected;
-  }
-
-  /** Judges an episode, and stores it with its reward. */
+  /** Judges an episode against its golden answer, and stores it with its reward. */
   async score(episode: Episode, example: TrainingExample): Promise<EpisodeMetrics> {
     const { judge } = this.parts;
-    const expected = await this.expectationFor(episode, example);
     await saveEpisode(judge.db, episode, null);
-    const verdict = await (expected
-      ? recordVerdict(judge, episode, expected)
-      : judgeWithoutGolden(judge, episode, example.vote?.answer ?? null));
-    const terms = verdict && (await rewardFor(judge.db, episode, verdict, expected ?? SOME_UNKNOWN_MAIL));
-    if (terms) await saveReward(judge.db, episode.id, terms);
-    return metricsOf(episode, { ...example, expected }, verdict, terms);
+    const scored = example.expected && (await recordVerdict(judge, episode, example.expected, example));
+    return metricsOf(episode, example, scored?.verdict, scored?.terms);
+  }
+
+  /** Scores a question's episodes. Without a golden answer, the judge ranks them side by side. */
+  async scoreGroup(episodes: Episode[], example: TrainingExample): Promise<EpisodeMetrics[]> {
+    const { judge } = this.parts;
+    const inTurn = pLimit(1);
+    if (example.expected) return inTurn.map(episodes, (episode) => this.score(episode, example));
+    const ranks = await rankAnswers(judge, {
+      question: example.question,
+      mail: episodes.flatMap(mailReadIn),
+      rejected: example.vote?.answer ?? null,
+      answers: episodes.map(({ said }) => said?.text ?? null),
+    });
+    return inTurn.map(episodes, async (episode, place) => {
+      await saveEpisode(judge.db, episode, null);
+      const rank = episode.timedOut ? undefined : ranks?.[place];
+      const terms =
+        rank === undefined ? undefined : await recordReward(judge.db, { episode, verdict: { rank }, sources: [] });
+      return metricsOf(episode, example, undefined, terms);
+    });
   }
 }

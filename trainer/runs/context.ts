@@ -88,14 +88,16 @@ export class RunContext {
 
   /** The checkpoint after a step, served with the run's prompt. */
   async openCheckpoint(step: number): Promise<ChatModel> {
-    const model = await this.withRetry(() => this.parts.models.adapter(checkpointName(this.run.id, step)));
+    const model = await this.withRetry(() =>
+      this.parts.models.adapter(checkpointName(this.run.id, step), { forSampling: true }),
+    );
     return { ...model, prompt: await loadPrompt(this.db, this.runner.promptVersion) };
   }
 
   /** Loads a checkpoint into the model server, and returns what sampling from it needs. */
   async samplingFrom(name: string, seed: number): Promise<Sampling> {
     const { models, presence, delegate } = this.parts;
-    await models.adapter(name);
+    await models.adapter(name, { forSampling: true });
     return {
       runner: this.runner,
       checkpoint: { host: models.host, name, servedName: await models.servedName(name) },

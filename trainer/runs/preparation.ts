@@ -104,7 +104,7 @@ async function settleProvenance(context: RunContext, { train, validation, test }
   const data = { train: train.length, validation: validation.length, test: test.length, digest };
   // An episode must fit one training sequence.
   const contextTokens = Math.min(base.contextTokens ?? Infinity, run.plan.config.maxTokens);
-  const prompt = promptFor({ contextTokens }, parts.agent.limits);
+  const prompt = promptFor({ parameters: base.parameters, contextTokens }, parts.agent.limits);
   await savePrompt(context.db, prompt);
   const provenance = { baseModel: base.name, promptVersion: prompt.version, live: registry.live, from, data };
   await context.record({ provenance }, async (db) => (parent ? inheritTrainedOn(db, run.id, parent) : undefined));

@@ -27,9 +27,11 @@ async function compareWithLive(
   const live = await context.withRetry(() => parts.models.open());
   const roundSize = QUESTIONS_PER_ROUND * parts.models.host.parallel;
   const episodes: TestEpisodes = { live: [], candidate: [] };
+  const startedAt = Date.now();
   for (let start = 0; start < examples.length; start += roundSize) {
     const round = examples.slice(start, start + roundSize);
-    await context.record({ doing: `comparing with the live model, ${start} of ${examples.length} questions` });
+    const pace = start && { endsAt: startedAt + ((Date.now() - startedAt) * examples.length) / start };
+    await context.record({ doing: `comparing with the live model, ${start} of ${examples.length} questions`, ...pace });
     episodes.live = await context.evaluate(live, round, "gate-live", 0);
     episodes.candidate = await context.evaluate(candidate, round, "gate-candidate", 0);
   }

@@ -11,7 +11,6 @@ import {
   MIN_CALIBRATION_ANSWERS,
 } from "../evaluation/confidence.ts";
 import { type Summary, summarise } from "../evaluation/metrics.ts";
-import type { TrainingExample } from "../example.ts";
 import { METHODS } from "../methods/methods.ts";
 import type { Questions } from "../training-set.ts";
 import { checkpointName, keepAsAdapter } from "./checkpoints.ts";
@@ -36,29 +35,22 @@ async function gradedAnswers(db: Database, measured: RunEpisode[]): Promise<(Gra
  * Sums up a model's episodes as they would be served, with its unsure answers withheld. Otherwise a checkpoint would win
  * by giving up on questions whose wrong answers nobody would have got. Each model's confidence is fitted to these episodes.
  */
-export async function summariseAsServed(
-  { db, parts, runner }: RunContext,
-  examples: TrainingExample[],
-  measured: RunEpisode[],
-): Promise<Summary> {
+export async function summariseAsServed({ db, parts }: RunContext, measured: RunEpisode[]): Promise<Summary> {
   const answers = await gradedAnswers(db, measured);
   if (answers.length < MIN_CALIBRATION_ANSWERS) return summarise(measured);
   const calibration = fitConfidence(answers);
   const unsure = answers.filter(
     ({ logprob }) => confidenceOf(calibration, logprob) < (parts.agent.limits.minConfidence ?? 0),
   );
-  const served = [];
-  for (const { episodeId, exampleId, metrics } of measured) {
-    const episode = unsure.find(({ episode }) => episode.id === episodeId)?.episode;
-    const example = examples.find(({ id }) => id === exampleId);
-    const withheld = episode &&
-      example && {
-        grade: metrics.answerable ? ("unknown" as const) : ("right" as const),
-        unfindable: await runner.isUnfindable(episode, example),
+  return summarise(
+    measured.map(({ episodeId, exampleId, metrics }) => {
+      const isWithheld = unsure.some(({ episode }) => episode.id === episodeId);
+      return {
+        exampleId,
+        metrics: isWithheld ? { ...metrics, grade: metrics.answerable ? "unknown" : "right" } : metrics,
       };
-    served.push({ exampleId, metrics: { ...metrics, ...withheld } });
-  }
-  return summarise(served);
+    }),
+  );
 }
 
 /** Records step 0, the live model before training, and decides the schedule by how the starting model does. */
@@ -72,7 +64,7 @@ export async function validateStart(
   async function validate(name: string, purpose: Purpose): Promise<Summary> {
     const model = await context.withRetry(() => context.parts.models.open(name));
     const measured = await context.evaluate(model, questions.validation, purpose, 0);
-    return summariseAsServed(context, questions.validation, measured);
+    return summariseAsServed(context, measured);
   }
   const { live, from } = provenance;
   const validation = await validate(live, "validation");
@@ -107,7 +99,7 @@ export async function validateCheckpoint(
   await context.record({ doing: "measuring on the validation questions" });
   const model = await context.openCheckpoint(record.step);
   const measured = await context.evaluate(model, questions.validation, "validation", record.step);
-  record.validation = await summariseAsServed(context, questions.validation, measured);
+  record.validation = await summariseAsServed(context, measured);
 
   // The result of each method but the last is kept as an adapter, so that its gain can be measured apart.
   const ended = phasesOf(schedule).find(({ method, end }) => end === record.step && method !== METHODS.at(-1))?.method;

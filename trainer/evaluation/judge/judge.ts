@@ -82,10 +82,3 @@ export async function judgeEpisode(
   // Verification has read the very text that the model saw, so its finding stands.
   return correct === undefined ? undefined : { correct, supported: flaw === null && said.handles.length > 0 };
 }
-
-/** After a 👎 without a correction, an episode alone has no verdict: `rankAnswers` scores its group. */
-export const judgeWithoutGolden = async (
-  _judge: Judge,
-  _episode: Episode,
-  _rejected: string | null,
-): Promise<Verdict | undefined> => undefined;
