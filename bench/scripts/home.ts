@@ -31,7 +31,7 @@ export async function inHome(work, { settings = {}, kept = "" } = {}) {
   const home = kept || mkdtempSync(join(tmpdir(), "postbag-bench-"));
   const inherited = Object.entries(process.env).filter(([name]) => !OWN_INSTALL.test(name));
   const env = { ...Object.fromEntries(inherited), ...settings, POSTBAG_HOME: home };
-  const postbag = (...args) => run(process.execPath, [packagePath("dist/cli/main.js"), ...args], { env, cwd: home });
+  const postbag = (...args) => run(process.execPath, [packagePath("dist/bin/main.js"), ...args], { env, cwd: home });
   const cleanUp = () => stopStack(home).then(() => kept || rmSync(home, { recursive: true }));
   const interrupt = () => cleanUp().then(() => process.exit(130));
   process.once("SIGINT", interrupt);

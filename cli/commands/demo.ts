@@ -10,9 +10,9 @@ import { noMailIn, runImport } from "./import.ts";
 import { bringUp } from "./stack.ts";
 
 const SAMPLE = {
-  path: "sample/mailbox.mbox",
+  path: "bench/modern/warehouse.mbox",
   mailbox: "sample",
-  question: "How much is the deposit for the new oven?",
+  question: "How much did LiftPro quote for the second reach truck?",
 };
 
 /** For someone's own mail there is no prepared question, so one is made from a recent subject. */

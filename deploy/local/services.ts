@@ -7,10 +7,9 @@ import { packagePath } from "../../core/package.ts";
 import { byPlatform, isSetUp, PLATFORM_NAMES } from "../../core/settings/chat.ts";
 import { SECRETS, type Settings } from "../../core/settings.ts";
 import { baseInRouter } from "../../models/hosts/llama-cpp.ts";
-import { llamaCppCommand, PRESETS_FILE } from "./llama-cpp.ts";
 import type { Command } from "./processes.ts";
 import { findProgram, type Program } from "./programs.ts";
-import type { StackState } from "./state.ts";
+import { PRESETS_FILE, type StackState } from "./state.ts";
 
 export const LOOPBACK = "127.0.0.1";
 
@@ -114,6 +113,7 @@ export const SERVICES: Record<ServiceName, Service> = {
       return base?.status.failed ? "failed" : base?.status.value === "loaded";
     },
     async command(launch) {
+      const { llamaCppCommand } = await import("./llama-cpp.ts");
       const { args, env, ...command } = await llamaCppCommand(launch.settings, launch.progress);
       return {
         ...command,

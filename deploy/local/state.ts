@@ -31,6 +31,9 @@ const StackState = z.object({
 });
 export type StackState = z.output<typeof StackState>;
 
+/** The models that llama.cpp's router serves, in the home. */
+export const PRESETS_FILE = "models.ini";
+
 export const statePath = (home: string): string => join(home, "stack.json");
 
 export function readState(home: string): StackState {

@@ -86,7 +86,7 @@ async function fill(db) {
 
 const browser = await launchBrowser();
 try {
-  await runImport(context, await planImport(packagePath("sample/mailbox.mbox"), { mailbox: "sample" }));
+  await runImport(context, await planImport(packagePath("test/support/bakery.mbox"), { mailbox: "sample" }));
   await addUser(db, { email: "admin@corp.example", admin: true });
   await grant(db, "admin@corp.example", "sample");
   await queueRun(db, { preset: "cpu" }, "a benchmark");

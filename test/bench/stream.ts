@@ -40,7 +40,7 @@ async function runUntil(target) {
 }
 
 try {
-  await runImport(context, await planImport(packagePath("sample/mailbox.mbox"), { mailbox: "sample" }));
+  await runImport(context, await planImport(packagePath("test/support/bakery.mbox"), { mailbox: "sample" }));
   await setConsent(db, "sample", true);
   await addUser(db, { email: "voter@corp.example" });
   await sql`pragma synchronous = off`.execute(db);

@@ -25,7 +25,7 @@ beforeAll(async () => {
   model.script({ answer: "$4,200", sources: [1] });
   cli = cliWith({ ...inject("services"), MODEL_URL: model.url, POSTBAG_RERANKER: "off" });
   questions = join(folderWith({ q: ["a", "b", "c"].map((id) => JSON.stringify(golden(id))).join("\n") }), "q");
-  const report = await cli.json(["import", packagePath("sample/mailbox.mbox"), ...IN_SAMPLE]);
+  const report = await cli.json(["import", packagePath("test/support/bakery.mbox"), ...IN_SAMPLE]);
   expect(report).toMatchObject({ imported: 11, duplicates: 0, failed: 0 });
 });
 afterAll(async () => {
@@ -165,7 +165,11 @@ test.each([
   [["ask", "why", ...IN_SAMPLE], { POSTBAG_MODEL: "absent" }, /no model "absent". It serves: scripted/],
   [["search", "why", ...IN_SAMPLE], { MEILI_URL: DEAD_URL }, /search engine at 127.0.0.1:2 .*MEILI_URL/],
   [["search", "why", ...IN_SAMPLE], { MEILI_KEY: "wrong" }, /API key is invalid.*MEILI_KEY/],
-  [["import", packagePath("sample")], { REDIS_URL: "redis://127.0.0.1:2" }, /job queue at 127.0.0.1:2 .*REDIS_URL/],
+  [
+    ["import", packagePath("test/support/bakery.mbox")],
+    { REDIS_URL: "redis://127.0.0.1:2" },
+    /job queue at 127.0.0.1:2 .*REDIS_URL/,
+  ],
   [["import", "/no/such/path"], {}, /no such file or folder/],
   [["show", "<3@sample.example>", "--mailbox", "other"], {}, /no such mail/],
   [["users", "grant", "nobody@x.example", "sample"], {}, /no user nobody@x.example/],

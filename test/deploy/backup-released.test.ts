@@ -1,4 +1,4 @@
-// backup-released.tar.gz was made by release a26d57a. It imported sample/mailbox.mbox as "sample" and `MISREAD_FILES`
+// backup-released.tar.gz was made by release a26d57a. It imported test/support/bakery.mbox as "sample" and `MISREAD_FILES`
 // as "misread". Then owen@corp.example asked one question, which a scripted model answered, and voted on it.
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
@@ -60,7 +60,7 @@ test("importing its mail again corrects what was misread in place, keeps the vot
     Promise.all(["votes", "episodes", "episode_messages"].map((table) => db.selectFrom(table).selectAll().execute()));
   const before = await feedback();
 
-  expect(await store(packagePath("sample/mailbox.mbox"), "sample")).toMatchObject({ imported: 0, duplicates: 11 });
+  expect(await store(packagePath("test/support/bakery.mbox"), "sample")).toMatchObject({ imported: 0, duplicates: 11 });
   for (const _ of ["once", "twice"])
     expect(await store(folderWith(MISREAD_FILES), "misread")).toMatchObject({ imported: 0, duplicates: 13, failed: 0 });
   const messages = await messagesIn(db);

@@ -130,7 +130,7 @@ const ask = ({ url }, headers = {}) =>
   });
 
 test("the running workers do an import, and each API sees every part", PATIENCE, async () => {
-  expect(await cli.json(["import", packagePath("sample/mailbox.mbox"), "--mailbox", "sample"])).toMatchObject({
+  expect(await cli.json(["import", packagePath("test/support/bakery.mbox"), "--mailbox", "sample"])).toMatchObject({
     imported: 11,
   });
   expect((await cli.json(["status"])).services.filter(({ pid }) => pid)).toEqual([]);

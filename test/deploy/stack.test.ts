@@ -1,8 +1,10 @@
 // The whole product as a person runs it: every real service, and the smallest real model.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { noProgress } from "../../core/log.ts";
+import { packagePath } from "../../core/package.ts";
 import { obtainBaseModel } from "../../deploy/local/llama-cpp.ts";
 import { isAlive, stopProcess } from "../../deploy/local/processes.ts";
 import { startStack, stopStack, stopSupervising } from "../../deploy/local/stack.ts";
@@ -41,12 +43,13 @@ const alive = (home) =>
 
 test("the demo prints a cited answer and what to do next", () => {
   expect(demo.code, demo.stderr).toBe(0);
-  expect(demo.stdout).toMatch(/\$4,200.*\n\nSource:\nRe: Deck oven quote\n[\s\S]*Next:/);
+  expect(demo.stdout).toMatch(/\$31,900.*\n\nSources?:\n(RE: )?Approval: second forklift\n[\s\S]*Next:/);
 });
 
 test("a Slack DM is answered by the real model, with the right mail cited", SLOW, async () => {
+  await cli.json(["import", packagePath("test/support/bakery.mbox")]);
   await cli.json(["users", "add", "marit@fennelandrye.example"]);
-  await cli.json(["users", "grant", "marit@fennelandrye.example", "sample"]);
+  await cli.json(["users", "grant", "marit@fennelandrye.example", "bakery"]);
   await slack.dm("marit", "How much is the rent for Dock Street?");
   await vi.waitUntil(() => slack.messages[0]?.text.includes("·"), SLOW);
   expect(slack.messages[0].text).toMatch(/^.*\$3,850.*\nLease for Dock Street · Sunniva/);
@@ -87,7 +90,7 @@ test("up leaves running services alone, restarts a dead one, and applies a chang
   const { apiUrl, messages } = await cli.json(["up"], { POSTBAG_MAX_TURNS: "2" });
   const restarted = Object.keys(before).filter((name) => services()[name].process.pid !== before[name].process.pid);
   expect(restarted).toEqual(["search", "trainer", "api"]);
-  expect([messages, (await fetch(`${apiUrl}/readyz`)).status]).toEqual([11, 200]);
+  expect([messages, (await fetch(`${apiUrl}/readyz`)).status]).toEqual([130, 200]);
   expect((await cli.json(["doctor"])).ok).toBe(true);
 });
 
@@ -108,7 +111,7 @@ test("up --watch starts a killed service again at its address, and ends with the
 test("down leaves no process behind", async () => {
   for (const { port } of Object.values(services())) await expect(fetch(`http://127.0.0.1:${port}`)).rejects.toThrow();
   expect([alive(cli.home), isAlive(readState(cli.home).supervisor)]).toEqual([[], false]);
-  expect(await cli.json(["status"])).toMatchObject({ apiUrl: null, messages: 11 });
+  expect(await cli.json(["status"])).toMatchObject({ apiUrl: null, messages: 130 });
 });
 
 test("an up that fails leaves none either", async () => {
