@@ -4,15 +4,15 @@ import { createHash } from "node:crypto";
 import type { Selectable } from "kysely";
 import { queueDelivery } from "../accounts/chat-notices.ts";
 import { rightsOf } from "../accounts/rights.ts";
-import { grantedMailboxes } from "../accounts/users.ts";
 import { type Database, inStatements, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
-import { askerOf } from "../core/scope.ts";
+import { type Asker, askerOf } from "../core/scope.ts";
 import type { Tables } from "../core/tables.ts";
 import type { Message } from "../indexer/message.ts";
 import { pacer } from "../indexer/retrieval/pacing.ts";
 import { readMessages } from "../indexer/retrieval/reading/rows.ts";
 import { candidateOf, type Test } from "../indexer/retrieval/search/conditions.ts";
+import { addTo } from "../indexer/retrieval/search/states.ts";
 import { watchTestOf } from "../indexer/retrieval/search/watch.ts";
 
 const MAILS_AT_ONCE = 500;
@@ -23,44 +23,60 @@ const QUIET_MS = 10_000;
 /** A longer burst is sent in parts, so that no match takes over a minute. */
 const MAX_WAIT_MS = 45_000;
 
-type Watcher = Selectable<Tables["watches"]> & { email: string };
+type Arrival = { id: string; mailbox_id: number; stored_at: number };
+type ActiveWatch = { id: number; created_at: number; test: Test };
 type Match = Omit<Selectable<Tables["watch_matches"]>, "delivery">;
 
 const digestOf = ({ headerId, date }: Message): string =>
   createHash("sha256").update(`${date} ${headerId}`).digest("base64url");
 
 /** Undefined for a watch that names a mailbox which its person can no longer read. */
-async function testOf(db: Database, { user_id, email, query, time_zone }: Watcher): Promise<Test | undefined> {
-  const mailboxIds = (await grantedMailboxes(db, user_id)).map(({ id }) => id);
-  return watchTestOf(db, { ...askerOf(mailboxIds, time_zone), address: email }, query).catch((error) =>
+const testOf = (db: Database, asker: Asker, query: string): Promise<Test | undefined> =>
+  watchTestOf(db, asker, query).catch((error) =>
     error instanceof PostbagError && ["invalid", "not_found"].includes(error.code) ? undefined : Promise.reject(error),
   );
-}
 
-/** `storedAt` has the mailbox's new mails, by id. Each is read and cut into terms once, however many watch it. */
-async function* matchesIn(db: Database, mailboxId: number, storedAt: Map<string, number>): AsyncGenerator<Match> {
-  const watchers = await db
+/** For each of these mailboxes that is watched, the watches of all who may read it. */
+async function watchesOn(db: Database, mailboxIds: number[]): Promise<Map<number, ActiveWatch[]>> {
+  const rights = db.selectFrom(rightsOf(db));
+  const readers = rights.select("user_id").where("mailbox_id", "in", mailboxIds);
+  const watches = await db
     .selectFrom("watches")
     .innerJoin("users", "users.id", "user_id")
     .selectAll("watches")
     .select("email")
-    .where("user_id", "in", db.selectFrom(rightsOf(db)).select("user_id").where("mailbox_id", "=", mailboxId))
+    .where("user_id", "in", readers)
     .execute();
-  if (!watchers.length) return;
-  const pause = pacer();
-  const tests = new Map<Watcher, Test | undefined>();
-  for (const watcher of watchers) {
-    tests.set(watcher, await testOf(db, watcher));
+  const scopes = new Map<number, number[]>();
+  for (const { user_id, mailbox_id } of await rights.selectAll().distinct().where("user_id", "in", readers).execute())
+    addTo(scopes, user_id, mailbox_id);
+
+  const [byMailbox, pause] = [new Map<number, ActiveWatch[]>(), pacer()];
+  for (const { id, user_id, email, query, time_zone, created_at } of watches) {
+    const readable = scopes.get(user_id) ?? [];
+    const test = await testOf(db, { ...askerOf(readable, time_zone), address: email }, query);
+    for (const mailboxId of readable) if (test) addTo(byMailbox, mailboxId, { id, created_at, test });
     await pause();
   }
-  for await (const message of readMessages(db, { mailboxIds: [mailboxId] }, [...storedAt.keys()], { withText: true })) {
+  return byMailbox;
+}
+
+/** Each mail is read and folded once, however many watch it. */
+async function matchesAmong(db: Database, arrivals: Arrival[]): Promise<Match[]> {
+  const watches = await watchesOn(db, [...new Set(arrivals.map(({ mailbox_id }) => mailbox_id))]);
+  const watched = arrivals.filter(({ mailbox_id }) => watches.has(mailbox_id));
+  const storedAt = new Map(watched.map(({ id, stored_at }) => [id, stored_at]));
+  const scope = { mailboxIds: [...new Set(watched.map(({ mailbox_id }) => mailbox_id))] };
+  const found: Match[] = [];
+  for await (const message of readMessages(db, scope, [...storedAt.keys()], { withText: true })) {
     const [candidate, stored_at] = [candidateOf(message), storedAt.get(message.id) ?? 0];
-    for (const [{ id, created_at }, test] of tests) {
+    for (const { id, created_at, test } of watches.get(message.mailboxId) ?? []) {
       const isNew = stored_at >= created_at && (message.date ?? 0) > created_at - UNDER_WAY_MS;
-      if (isNew && test?.passes(candidate))
-        yield { watch_id: id, mail: digestOf(message), message_id: message.id, stored_at };
+      if (isNew && test.passes(candidate))
+        found.push({ watch_id: id, mail: digestOf(message), message_id: message.id, stored_at });
     }
   }
+  return found;
 }
 
 /** Returns true if more mail may be waiting. */
@@ -73,25 +89,24 @@ export async function matchArrivals(db: Database): Promise<boolean> {
     .limit(MAILS_AT_ONCE)
     .execute();
   if (!arrivals.length) return false;
-  const found: Match[] = [];
-  for (const mailboxId of new Set(arrivals.map(({ mailbox_id }) => mailbox_id))) {
-    const mails = arrivals.filter(({ mailbox_id }) => mailbox_id === mailboxId);
-    for await (const match of matchesIn(db, mailboxId, new Map(mails.map(({ id, stored_at }) => [id, stored_at]))))
-      found.push(match);
-  }
+  const found = await matchesAmong(db, arrivals);
   await transact(db, async (db) => {
     const ids = arrivals.map(({ id }) => id);
     const claimed = await db.deleteFrom("arrivals").where("message_id", "in", ids).returning("message_id").execute();
     const mails = new Set(claimed.map(({ message_id }) => message_id));
-    const watches = new Set((await db.selectFrom("watches").select("id").execute()).map(({ id }) => id));
-    for (const some of inStatements(
-      found.filter((match) => mails.has(match.message_id) && watches.has(match.watch_id)),
-    ))
-      await db
-        .insertInto("watch_matches")
-        .values(some)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+    for (const some of inStatements(found)) {
+      // A watch may have been stopped meanwhile.
+      const watchIds = some.map(({ watch_id }) => watch_id);
+      const watches = await db.selectFrom("watches").select("id").where("id", "in", watchIds).execute();
+      const kept = new Set(watches.map(({ id }) => id));
+      const matches = some.filter(({ watch_id, message_id }) => kept.has(watch_id) && mails.has(message_id));
+      if (matches.length)
+        await db
+          .insertInto("watch_matches")
+          .values(matches)
+          .onConflict((conflict) => conflict.doNothing())
+          .execute();
+    }
   });
   return arrivals.length === MAILS_AT_ONCE;
 }

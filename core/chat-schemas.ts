@@ -3,7 +3,7 @@ import { z } from "zod";
 import { SearchResult } from "./mail-schemas.ts";
 import { Answer, Feedback } from "./schemas.ts";
 import { PLATFORM_NAMES } from "./settings/chat.ts";
-import { PresetName, RunView } from "./training-schemas.ts";
+import { RunView } from "./training-schemas.ts";
 
 export const PlatformName = z.enum(PLATFORM_NAMES);
 export type PlatformName = z.output<typeof PlatformName>;
@@ -70,8 +70,6 @@ export const Overview = z.object({
   lastRun: RunView.nullable(),
 });
 export type Overview = z.output<typeof Overview>;
-
-export const NextRun = z.object({ preset: PresetName, mailboxes: z.number(), golden: z.number(), tasks: z.number() });
 
 /** Something that a bot has promised to do. Only the bots read `payload`, except that the API writes those of alerts. */
 export const ChatJob = z.object({ key: z.string().max(300), payload: z.unknown(), attempts: z.number() });

@@ -77,8 +77,8 @@ async function* mailsSince(db: Database, mailboxId: number, { before }: Scope, s
   }
 }
 
-function addTo(lists: Map<string, Mail[]>, key: string, mail: Mail): void {
-  if (!lists.get(key)?.push(mail)) lists.set(key, [mail]);
+export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
 /** The mails that still lack a reply: those to me, or those from me. */
