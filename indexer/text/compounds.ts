@@ -31,9 +31,10 @@ function runsOf(syllables: string[]): string[] {
 /** The terms of the parts of a German text's long words: "lizenz" and "nummer" for "Lizenznummer". */
 export function compoundPartsOf(text: string): string[] {
   if (!isGerman(text.slice(0, SAMPLE_CHARACTERS))) return [];
+  const words = new Set(withoutInvisibles(text).normalize().toLowerCase().match(LONG_WORD));
+  if (!words.size) return [];
   // A hyphenator remembers every word that it has seen, so none is kept.
   const hyphenate = (require("hyphen") as typeof createHyphenator)(require("hyphen/patterns/de-1996.js"));
-  const words = new Set(withoutInvisibles(text).normalize().toLowerCase().match(LONG_WORD));
   const parts = [...words].slice(0, MAX_COMPOUNDS).flatMap((word) => {
     const runs = runsOf((hyphenate(word) as string).split("\u00ad"));
     return runs.filter((run) => run.length >= MIN_PART_LETTERS && run !== word);

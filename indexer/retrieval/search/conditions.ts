@@ -7,6 +7,7 @@ import { isMe, peopleNamed } from "../../directory/people.ts";
 import { type Correspondent, formatCorrespondent, hasFile, type Message, partsOf } from "../../message.ts";
 import { numberRunsIn } from "../../text/numbers.ts";
 import { type FoldedText, foldText, phraseOf, typedWordsOf } from "../../text/phrases.ts";
+import { mayHoldStem } from "../../text/stems.ts";
 import { fold, spellingsOf, termsOf } from "../../text/terms.ts";
 import { variantTermsOf } from "../../text/variants.ts";
 import { recipientsOf } from "../reading/rows.ts";
@@ -92,7 +93,10 @@ const among = (ids: Set<string>): Test => ({ ids, passes: ({ message }) => ids.h
 function textTest({ textTests }: TestContext, typed: string, { anyForm = false, bodyOnly = false } = {}): Test {
   const { isIn, termLists: terms } = phraseOf(typed);
   const forms = anyForm ? spellingsOf(typed).map((spelling) => termsOf(fold(spelling))) : [];
-  const hasForm = ({ terms }: Candidate): boolean => forms.some((stems) => stems.every((stem) => terms().has(stem)));
+  const hasForm = ({ body, headers, terms }: Candidate): boolean =>
+    forms.some((stems) =>
+      stems.every((stem) => mayHoldStem([...body(), ...headers()].flat(), stem) && terms().has(stem)),
+    );
   const holds = (candidate: Candidate): boolean =>
     candidate.body().some(isIn) || (!bodyOnly && candidate.headers().some(isIn)) || hasForm(candidate);
   const test: Test = {
