@@ -46,6 +46,16 @@ export function findWords(text: string, words: string[]): Span[] {
   return found.slice(0, MAX_MARKED_WORDS).map(({ index, 0: word }) => [index, index + word.length]);
 }
 
+/** A passage from the sentence on that shares most words with an answer, for where only its first lines are shown. */
+export function fromBestSentence(passage: string, answer: string): string {
+  const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const said = new Set(wordsOf(answer));
+  const sentences = passage.split(/(?<=[.!?]\s|\n)/);
+  const shared = sentences.map((sentence) => new Set(wordsOf(sentence).filter((word) => said.has(word))).size);
+  const best = shared.indexOf(Math.max(...shared));
+  return (best ? "… " : "") + sentences.slice(best).join("");
+}
+
 /** The words that a query seeks in a mail's subject or text. */
 export const wordsIn = (query: string): string[] =>
   query

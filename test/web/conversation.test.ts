@@ -1,4 +1,4 @@
-// Asking in the web app, in Chromium, with the sample mailbox and a scripted model.
+// Asking in the web app, in Chromium, with a bakery's mailbox and a scripted model.
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { grant, revoke } from "../../accounts/grants.ts";
 import { addUser } from "../../accounts/users.ts";
@@ -26,7 +26,7 @@ let gone;
 let inspect;
 beforeAll(async () => {
   api = await startApi();
-  await api.store(packagePath("sample/mailbox.mbox"), "marit");
+  await api.store(packagePath("test/support/bakery.mbox"), "marit");
   const crates = Array.from({ length: 150 }, (_, at) => `Crate ${at + 1} was counted and put back.`);
   const mails = [
     eml({ subject: `Kiln ${MARKUP}`, text: `The kiln is at 900 degrees. ${MARKUP}` }),
@@ -134,7 +134,7 @@ test("past conversations are at the side, and a new one starts afresh", async ()
 test("each mark opens its own passage beside the answer, and an answer is copied with its sources", async () => {
   await grant(api.db, MARIT, "<i>shop");
   await begin();
-  await followUp("Where is the juniper, and how hot is the kiln?", "Bay 907 [1], and 900 degrees [2].");
+  await followUp("How hot is the kiln, and where is the juniper?", "900 degrees [1], and bay 907 [2].");
   const subjects = await replies().getByRole("link").allInnerTexts();
   const [stock, kiln] = ["Stock", "Kiln"].map((start) => 1 + subjects.findIndex((each) => each.startsWith(start)));
 
@@ -152,7 +152,7 @@ test("each mark opens its own passage beside the answer, and an answer is copied
 
   await press("Copy");
   expect(await page.evaluate("navigator.clipboard.readText()")).toMatch(
-    /^Bay 907 \[1\].*\n\n\[1\] .*Ann Lee.*\n\[2\] /,
+    /^900 degrees \[1\].*\n\n\[1\] .*Ann Lee.*\n\[2\] /,
   );
 });
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
 import { csvOf } from "../../web/csv.ts";
-import { findPassage, findWords, wordsIn } from "../../web/highlight.ts";
+import { findPassage, findWords, fromBestSentence, wordsIn } from "../../web/highlight.ts";
 
 test.each(["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "=1\n+2", "＝1"])(
   "%j is text in a spreadsheet",
@@ -27,6 +27,12 @@ test("a query's words are marked, a short one only where it stands alone, and it
   expect(words).toEqual(["deck", "oven", "PO", "Größe", "42", "合同"]);
   const text = "Two Ovens, proven by post in größe 142, po 42. 签合同吧";
   expect(within(text, findWords(text, words))).toEqual(["Ovens", "größe", "po", "42", "合同"]);
+});
+
+test("a source's excerpt starts where the answer stands", () => {
+  const passage = "Dear Bo,\nThe lease is signed. The rent is $3,850 a month. Regards";
+  expect(fromBestSentence(passage, "It is $3,850 a month")).toBe("… The rent is $3,850 a month. Regards");
+  expect(fromBestSentence(passage, "")).toBe(passage);
 });
 
 test("no word is taken for a pattern", () => {

@@ -1,7 +1,7 @@
 // Votes and corrections. A correction stays in its fields until it is saved, and comes back if its vote is taken back.
 import { RefreshCw, ThumbsDown, ThumbsUp } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Turn } from "../../../api/past-answers.ts";
 import type { CheckedCorrection } from "../../../core/chat-schemas.ts";
 import type { Feedback } from "../../../core/schemas.ts";
@@ -63,6 +63,12 @@ export function Correction({ turn, askAgain }: { turn: Turn; askAgain: (() => vo
   };
   const [saves, setSaves] = useState(0);
   const { busy, error, start } = useWork();
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    // After a press on the thumb, the form would open behind the box for the next question.
+    if (form.current?.parentElement?.contains(document.activeElement))
+      form.current.scrollIntoView({ block: "nearest" });
+  }, []);
   const isSaved = FIELDS.every((field) => fields[field][0].trim() === (turn[field] ?? ""));
   const save = () =>
     start(() => cast(turn, { vote: "down", correction: fields.correction[0], reason: fields.reason[0] }));
@@ -71,7 +77,7 @@ export function Correction({ turn, askAgain }: { turn: Turn; askAgain: (() => vo
     if (await save()) setSaves(saves + 1);
   }
   return (
-    <form class="callout correction" onSubmit={onSubmit}>
+    <form ref={form} class="callout correction" onSubmit={onSubmit}>
       <div class="row">
         {FIELDS.map((field) => (
           <label key={field} class="wide">

@@ -5,6 +5,7 @@ import { useContext } from "preact/hooks";
 import type { Turn } from "../../../api/past-answers.ts";
 import type { Source, Step } from "../../../core/schemas.ts";
 import { Refusal } from "../../client.ts";
+import { fromBestSentence } from "../../highlight.ts";
 import { Copy } from "../../parts/copy.tsx";
 import { Failure } from "../../parts/data.tsx";
 import { moment, seconds } from "../../parts/format.tsx";
@@ -15,6 +16,7 @@ import type { Pending } from "./pending.ts";
 import { Proposed } from "./proposal.tsx";
 
 const MARK = / ?\[\d+\]/g;
+const FIGURE = /\p{Sc}?\d(?:[\d.,:]*\d)?/gu;
 const CLOSEST = "These mails come closest";
 
 /** The source that is open beside the conversation. */
@@ -23,12 +25,13 @@ export const OpenSource = createContext<[Source | undefined, (source: Source) =>
 function Sources({
   title,
   sources,
-  words,
+  answer = "",
   isNumbered,
 }: {
   title: string;
   sources: Source[];
-  words?: string[];
+  /** Without its marks. */
+  answer?: string;
   isNumbered?: boolean;
 }): VNode | null {
   const [shown, show] = useContext(OpenSource);
@@ -40,8 +43,8 @@ function Sources({
         {sources.map((source, at) => (
           <MailRow
             key={source.id}
-            mail={source}
-            words={words}
+            mail={{ ...source, passage: fromBestSentence(source.passage, answer) }}
+            words={[answer.replace(/\.$/, ""), ...(answer.match(FIGURE) ?? [])]}
             number={isNumbered ? at + 1 : undefined}
             isOpen={source === shown}
             onOpen={() => show(source)}
@@ -95,7 +98,7 @@ export function Reply({ turn, askAgain }: { turn: Turn; askAgain: (() => void) |
       <Sources
         title={isAnswered || isCited ? (sources.length > 1 ? "Sources" : "Source") : CLOSEST}
         sources={sources}
-        words={isAnswered ? [answer.replace(MARK, "").replace(/\.$/, "")] : []}
+        answer={isAnswered ? answer.replace(MARK, "") : ""}
         isNumbered={isCited}
       />
       {!proposal && (
