@@ -2,6 +2,8 @@
 
 /** Discord's limit for a button's id. */
 export const MAX_ACTION_CHARACTERS = 100;
+/** Discord's limit for the entries of a menu. */
+export const MAX_LIST_LINES = 25;
 
 export interface Button {
   label: string;
@@ -30,7 +32,7 @@ export interface Card {
   /** Rows of cells, shown in aligned columns. */
   table?: string[][];
   quotes?: Quote[];
-  /** Not together with quotes. In all, at most 30 lines with buttons, and three different labels on those. */
+  /** Not together with quotes. In all, at most `MAX_LIST_LINES` lines with buttons, and four different labels on those. */
   lists?: List[];
   buttons?: Button[];
   /** A button that opens a page. It never holds an address from a mail's text. */

@@ -1,17 +1,24 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { CheckedCorrection, OwnAnswer, type PlatformName, UserSummary } from "../../core/chat-schemas.ts";
+import type { z } from "zod";
+import type { Destination } from "../../core/assistant-schemas.ts";
+import { OwnAnswer, type PlatformName, UserSummary } from "../../core/chat-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { Answer, type AskRequest, ChatLink, Claim, Problem, Step } from "../../core/schemas.ts";
 import type { Sender } from "../platform.ts";
 import { type ApiAddress, ApiDown, Connection, errorOf, path, QUICK_CALL_MS } from "./connection.ts";
 
+/** The API waits up to 20 seconds for a brief's summary, whatever its deadline. */
+const MIN_SLOW_CALL_MS = 40_000;
+
 /** The API, on behalf of one person. */
 export class PersonApi extends Connection {
+  private readonly platform: PlatformName;
   private readonly sender: Sender;
   private summary: Promise<UserSummary> | undefined;
 
   constructor(address: ApiAddress, platform: PlatformName, sender: Sender) {
     super(address, sender.address ?? `${platform}:${sender.account}`);
+    this.platform = platform;
     this.sender = sender;
   }
 
@@ -42,16 +49,20 @@ export class PersonApi extends Connection {
     return this.read(OwnAnswer, path`GET /v1/answers/${id}`).catch(noLongerYours("answer"));
   }
 
-  /** The check runs a search and the model, and so gets as long as a question. */
-  async checkCorrection(answerId: string): Promise<CheckedCorrection> {
-    const timeoutMs = this.address.deadlineSeconds * 1000;
-    const response = await this.send(path`GET /v1/answers/${answerId}/correction`, undefined, { timeoutMs });
-    return CheckedCorrection.parse(await response.json());
+  /** For a request that runs a search and the model, and so gets as long as a question. */
+  async readSlowly<Output>(schema: z.ZodType<Output>, request: string): Promise<Output> {
+    const timeoutMs = Math.max(MIN_SLOW_CALL_MS, this.address.deadlineSeconds * 1000);
+    return schema.parse(await (await this.send(request, undefined, { timeoutMs })).json());
   }
 
   /** The time zone that the person has chosen, or else the one that the platform knows. */
   async timeZone(): Promise<string | undefined> {
     return (await this.me()).timeZone ?? this.sender.timeZone;
+  }
+
+  /** Where their briefs and matches go, if they set those up here. */
+  async destination(): Promise<Destination> {
+    return { platform: this.platform, timeZone: await this.timeZone() };
   }
 
   /** Returns true only the first time that this person claims this key. */

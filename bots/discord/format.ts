@@ -18,7 +18,6 @@ const TITLE_CHARACTERS = 256;
 const ALL_EMBEDS_CHARACTERS = 6000;
 const MAX_PASSAGE_CHARACTERS = 900;
 const BUTTONS_PER_ROW = 5;
-const MENU_OPTIONS = 25;
 const OPTION_CHARACTERS = 100;
 const MAX_URL_CHARACTERS = 512;
 const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
@@ -65,17 +64,14 @@ function menusOf(lists: List[]): APIStringSelectComponent[] {
   );
   // One mail may stand in two lists, and a menu takes each value once.
   const choices = all.filter(({ action }, at) => all.findIndex((other) => other.action === action) === at);
-  return [...new Set(choices.map(({ label }) => label))].flatMap((label) => {
-    const options = choices
+  return [...new Set(choices.map(({ label }) => label))].map((label) => ({
+    type: ComponentType.StringSelect,
+    custom_id: label,
+    placeholder: `${label}…`,
+    options: choices
       .filter((choice) => choice.label === label)
-      .map(({ text, action }) => ({ label: clip(text.replace(/\s+/g, " "), OPTION_CHARACTERS), value: action }));
-    return inGroups(options, MENU_OPTIONS).map((options, at) => ({
-      type: ComponentType.StringSelect,
-      custom_id: `${label}:${at}`,
-      placeholder: at ? `${label} (more)…` : `${label}…`,
-      options,
-    }));
-  });
+      .map(({ text, action }) => ({ label: clip(text.split("\n")[0] ?? "", OPTION_CHARACTERS), value: action })),
+  }));
 }
 
 /** The lists within `room` characters. Where that is too little, the longest lines are cut, and none is left out. */

@@ -1,5 +1,5 @@
 // An answer's message, whose buttons show the person's vote, and what those buttons do.
-import type { CheckedCorrection, OwnAnswer } from "../../core/chat-schemas.ts";
+import { CheckedCorrection, type OwnAnswer } from "../../core/chat-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Answer, Feedback } from "../../core/schemas.ts";
 import { path } from "../api/connection.ts";
@@ -59,6 +59,7 @@ export async function react(context: JobContext, job: JobOf<"reaction">): Promis
   // A vote can be taken back also by someone who may no longer read the answer.
   if (job.takenBack) await api.send(`DELETE ${feedbackPath(answerId)}?vote=${job.vote}`);
   const answer = await api.answer(answerId);
+  if (answer.proposal) return;
   const vote = job.takenBack ? answer.vote : job.vote;
   await setVote(context, answer, vote);
   const actions = (origin.source && (await platform.actionsOn?.(origin.source))) ?? [];
@@ -72,7 +73,7 @@ export async function react(context: JobContext, job: JobOf<"reaction">): Promis
 
 /** Says what became of a correction that has been stored. */
 export async function correctionCard({ api }: JobContext, answerId: string): Promise<Card> {
-  const { correction, support }: CheckedCorrection = await api.checkCorrection(answerId);
+  const { correction, support } = await api.readSlowly(CheckedCorrection, path`GET /v1/answers/${answerId}/correction`);
   const buttons = [tryAgain(answerId)];
   const unsupported = correction ? " I found no mail that supports your correction." : "";
   if (!support) return { text: `Thank you. That is noted with your 👎.${unsupported}`, buttons };

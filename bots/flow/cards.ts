@@ -10,6 +10,8 @@ const MAX_QUOTES = 9;
 const MAX_SUBJECT_CHARACTERS = 100;
 const MAX_SENDER_CHARACTERS = 80;
 
+export const LOOKING: Card = { text: "Looking through your mail…" };
+
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 

@@ -5,6 +5,7 @@ import { TimeZone } from "../../core/time.ts";
 import { type Card, clip } from "../card.ts";
 import { counted, inZone } from "./cards.ts";
 import type { Command, JobContext, Presses } from "./context.ts";
+import { welcome } from "./welcome.ts";
 
 const MAX_LISTED_MAILBOXES = 25;
 const MAX_ZONE_CHARACTERS = 50;
@@ -53,7 +54,8 @@ async function training(context: JobContext, choice?: string): Promise<Card> {
 }
 
 /** An account with an address gets a code, and one without takes it. */
-async function link({ api, platform, sender, origin }: JobContext, code?: string): Promise<Card> {
+async function link(context: JobContext, code?: string): Promise<Card> {
+  const { api, platform, sender, origin } = context;
   if (sender.address) {
     const issued = await api.read(LinkCode, "POST /v1/me/link-code");
     return {
@@ -66,7 +68,7 @@ async function link({ api, platform, sender, origin }: JobContext, code?: string
     code,
     channel: origin.direct ? origin.channel : undefined,
   });
-  return { text: `You are linked as ${email}. Ask away.` };
+  return welcome(context, `You are linked as ${email}.`);
 }
 
 async function webLink({ api }: JobContext): Promise<Card> {
@@ -75,7 +77,7 @@ async function webLink({ api }: JobContext): Promise<Card> {
 }
 
 const forgetMe = async (): Promise<Card> => ({
-  text: "This deletes all your questions, answers and votes, and cannot be undone. Your mail and your access stay.",
+  text: "This deletes all your questions, answers and votes, and ends your brief and your watches. It cannot be undone. Your mail and your access stay.",
   buttons: [{ label: "Delete them", action: "forget", style: "danger" }],
 });
 
@@ -96,7 +98,7 @@ export const OWN_PRESSES: Presses = {
   async forget({ api, show }) {
     await api.send("DELETE /v1/me/history");
     await show({
-      text: "Your questions, answers and votes are deleted. The messages in this chat stay until you delete them.",
+      text: "Your questions, answers, votes, brief and watches are deleted. The messages in this chat stay until you delete them.",
     });
   },
 };

@@ -10,6 +10,7 @@ import type { JobContext } from "./context.ts";
 import { hear, press } from "./dispatch.ts";
 import type { Job, PersonJob, Work } from "./jobs.ts";
 import { sendUnasked } from "./unasked.ts";
+import { welcomeOnce } from "./welcome.ts";
 
 /** Nothing goes to a channel that outsiders can read, not even a reply that only the asker would see. */
 export async function privateOrigin(platform: Platform, { origin }: PersonJob): Promise<PersonJob["origin"]> {
@@ -22,6 +23,8 @@ async function act(context: JobContext, job: PersonJob): Promise<unknown> {
   switch (job.kind) {
     case "message":
       return hear(context, job.text);
+    case "welcome":
+      return welcomeOnce(context);
     case "hint":
       return context.show({ text: job.text });
     case "press":

@@ -3,24 +3,43 @@ import { PostbagError } from "../../core/errors.ts";
 import type { Card } from "../card.ts";
 import { ADMIN_COMMANDS, ADMIN_PRESSES } from "./admin-commands.ts";
 import { ANSWER_PRESSES } from "./answers.ts";
+import { BRIEF_COMMANDS, BRIEF_PRESSES } from "./briefs.ts";
 import { OWN_COMMANDS, OWN_PRESSES } from "./commands.ts";
 import type { Command, JobContext, Presses } from "./context.ts";
-import { FILE_PRESSES } from "./files.ts";
+import { DRAFT_COMMAND } from "./drafts.ts";
+import { FILE_COMMAND, FILE_PRESSES } from "./files.ts";
 import { MAIL_PRESSES } from "./mail.ts";
-import { answerQuestion, NEW_COMMAND, QUESTION_PRESSES } from "./questions.ts";
+import { PROPOSAL_PRESSES } from "./proposals.ts";
+import { answerQuestion, QUESTION_PRESSES } from "./questions.ts";
 import { SEARCH_COMMANDS } from "./search.ts";
+import { NEW_COMMAND } from "./threads.ts";
+import { WATCH_COMMANDS, WATCH_PRESSES } from "./watches.ts";
+import { WELCOME_PRESSES, welcomeCard } from "./welcome.ts";
 
 /** More plain words than this after a command's name are a sentence. */
 const MAX_QUERY_WORDS = 4;
 /** A filter, a phrase, an exclusion, a wildcard or an alternative. */
 const QUERY_SYNTAX = /\w:\S|["“*{]|(^|\s)-\S|\sOR\s/;
 
-const COMMANDS: Command[] = [{ pattern: /^(?:help|)$/i, run: help }, NEW_COMMAND, ...SEARCH_COMMANDS, ...OWN_COMMANDS];
+const COMMANDS: Command[] = [
+  { pattern: /^(?:help|)$/i, run: help },
+  ...BRIEF_COMMANDS,
+  ...WATCH_COMMANDS,
+  DRAFT_COMMAND,
+  FILE_COMMAND,
+  ...SEARCH_COMMANDS,
+  NEW_COMMAND,
+  ...OWN_COMMANDS,
+];
 
 const PRESSES: Presses = {
   help: async (context) => context.show(await help(context)),
   ...QUESTION_PRESSES,
   ...ANSWER_PRESSES,
+  ...PROPOSAL_PRESSES,
+  ...BRIEF_PRESSES,
+  ...WATCH_PRESSES,
+  ...WELCOME_PRESSES,
   ...MAIL_PRESSES,
   ...FILE_PRESSES,
   ...OWN_PRESSES,
@@ -29,18 +48,11 @@ const PRESSES: Presses = {
 
 const usageOf = (commands: Command[]) => commands.flatMap(({ usage }) => (usage ? [{ text: `• ${usage}` }] : []));
 
-async function help({ api }: JobContext): Promise<Card> {
-  const me = await api.me().catch((error) => {
-    if (error instanceof PostbagError && error.code === "forbidden") return error;
-    throw error;
-  });
-  const intro = "Ask me a question about your mail. Only you see the answer, with the mails that prove it.";
-  const lists = [{ heading: "Commands", lines: usageOf(COMMANDS) }];
-  if (me instanceof Error) return { text: `${intro}\n\n${me.message}`, lists };
-  return {
-    text: intro,
-    lists: me.admin ? [...lists, { heading: "For admins", lines: usageOf(ADMIN_COMMANDS) }] : lists,
-  };
+async function help(context: JobContext): Promise<Card> {
+  const card = await welcomeCard(context);
+  const me = await context.api.me().catch(() => undefined);
+  const forAdmins = me?.admin ? [{ heading: "For admins", lines: usageOf(ADMIN_COMMANDS) }] : [];
+  return { ...card, lists: [...(card.lists ?? []), { heading: "Commands", lines: usageOf(COMMANDS) }, ...forAdmins] };
 }
 
 /** The command's arguments, unless the message only begins like it. That is told from its form, not from its meaning. */

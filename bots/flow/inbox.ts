@@ -24,9 +24,9 @@ export interface Inbox {
 
 /** Whether a job has mail searched or read. Such jobs count towards a person's rate limit, and may take long. */
 const isAsking = (job: Job): boolean =>
-  job.kind === "message" ||
+  (job.kind === "message" && !job.origin.home) ||
   job.kind === "hint" ||
-  (job.kind === "press" && /^(open|whole|download|retry):/.test(job.action));
+  (job.kind === "press" && /^(open|whole|download|retry|ask|brief)\b/.test(job.action));
 
 /** One account's other jobs keep their order: a change of mind is two events, and so is a double click. */
 const laneOf = (job: Job): string | undefined =>

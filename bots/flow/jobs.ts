@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DeliveryPayload } from "../../core/assistant-schemas.ts";
 import { AlertPayload } from "../../core/chat-schemas.ts";
 import type { Logger } from "../../core/log.ts";
 import { Feedback } from "../../core/schemas.ts";
@@ -23,7 +24,9 @@ export const Job = z.discriminatedUnion("kind", [
   }),
   Reply.extend({ kind: z.literal("form"), answerId: z.string(), reason: z.string(), correction: z.string() }),
   Reply.extend({ kind: z.literal("watch"), run: z.number() }),
+  Reply.extend({ kind: z.literal("welcome") }),
   AlertPayload.extend(Unasked),
+  DeliveryPayload.extend(Unasked),
 ]);
 export type Job = z.output<typeof Job>;
 export type JobOf<Kind extends Job["kind"]> = Extract<Job, { kind: Kind }>;

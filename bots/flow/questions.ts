@@ -1,13 +1,12 @@
 import { type Answer, type AskRequest, Question, type Step } from "../../core/schemas.ts";
-import { path } from "../api/connection.ts";
-import type { Card } from "../card.ts";
 import { keyOf } from "../platform.ts";
 import { votableCard } from "./answers.ts";
-import { subjectOf } from "./cards.ts";
-import { type Command, checked, type JobContext, type Presses } from "./context.ts";
+import { LOOKING, subjectOf } from "./cards.ts";
+import { checked, type JobContext, type Presses } from "./context.ts";
+import { showProposal } from "./proposals.ts";
+import { conversationOf, lastAnswerIn } from "./threads.ts";
+import { withoutMailbox } from "./welcome.ts";
 
-/** Outside a thread, a question can only follow a recent one. */
-const FOLLOW_UP_SECONDS = 30 * 60;
 /** Edits are what platforms ration most, so a step is shown only once it has lasted a while. */
 const STEP_MS = 1000;
 
@@ -37,30 +36,17 @@ function showSteps({ show }: JobContext, spareEdits: number): { onStep(step: Ste
   };
 }
 
-/** The key under which the conversation's last answer is stored. */
-function conversationOf({ platform, origin: { channel = "", thread } }: JobContext): { key: string; start?: string } {
-  const key = keyOf(platform.name, channel, thread);
-  return thread ? { key: `thread:${key}`, start: key } : { key };
-}
-
-/** A thread may start at a question or at an answer, and goes on from its own last answer. */
-async function lastAnswerIn(context: JobContext): Promise<string | undefined> {
-  const { api } = context;
-  const { key, start } = conversationOf(context);
-  return start ? ((await api.linkedAnswer(key)) ?? api.linkedAnswer(start)) : api.linkedAnswer(key, FOLLOW_UP_SECONDS);
-}
-
 async function ask(context: JobContext, request: AskRequest, spareEdits: number): Promise<Answer> {
   const { api } = context;
   const timeZone = await api.timeZone();
   const steps = showSteps(context, spareEdits);
-  return api.ask({ ...request, timeZone }, steps.onStep).finally(steps.stop);
+  return api.ask({ ...request, timeZone, proposals: true }, steps.onStep).finally(steps.stop);
 }
 
 async function reply(context: JobContext, request: AskRequest): Promise<unknown> {
   const { api, key, platform, origin, isRetry, show } = context;
   const given = isRetry ? await api.linkedAnswer(key) : undefined;
-  const { message, spareEdits } = await show({ text: "Looking through your mail…" });
+  const { message, spareEdits } = await show(LOOKING);
   const answer = await (given ? api.answer(given) : ask(context, request, spareEdits));
   // The person may have left the company while the model worked.
   await platform.identify(origin.account);
@@ -71,27 +57,20 @@ async function reply(context: JobContext, request: AskRequest): Promise<unknown>
     : [];
   const isElsewhere = message?.channel !== origin.channel;
   await api.link([key, conversationOf(context).key, ...replyKeys.slice(0, isElsewhere ? 2 : 1)], answer.id);
+  if (answer.proposal) return showProposal(context, answer, answer.proposal);
   const place = origin.channel && !origin.direct ? [origin.channel, origin.thread ?? ""] : [];
   return show(await votableCard(context, answer, null, place));
 }
 
-export const answerQuestion = async (context: JobContext, text: string): Promise<unknown> =>
-  reply(context, { question: checked(Question, text, "Your question"), follows: await lastAnswerIn(context) });
-
-async function startAfresh(context: JobContext): Promise<Card> {
-  await context.api.send(path`DELETE /v1/chat/${conversationOf(context).key}`);
-  return (await lastAnswerIn(context))
-    ? { text: "Here I go on from the answer that this began with. To start afresh, ask in a message of its own." }
-    : { text: "Starting afresh. What would you like to know?" };
+export async function answerQuestion(context: JobContext, text: string): Promise<unknown> {
+  const lacking = await withoutMailbox(context);
+  if (lacking) return context.show(lacking);
+  return reply(context, { question: checked(Question, text, "Your question"), follows: await lastAnswerIn(context) });
 }
 
-export const NEW_COMMAND: Command = {
-  usage: "new – start a new conversation",
-  pattern: /^new(?:\s+(?:chat|conversation|topic))?$/i,
-  run: startAfresh,
-};
-
 export const QUESTION_PRESSES: Presses = {
+  /** An example, which starts a conversation. */
+  ask: (context, ...question) => reply(context, { question: question.join(":") }),
   /** The API knows the person's vote, and does not repeat what they rejected. */
   async retry(context, answerId = "") {
     const { question, follows } = await context.api.answer(answerId);

@@ -61,6 +61,16 @@ function hearMessages(app: App, inbox: Inbox, botUserId: string | undefined): vo
   app.event("app_mention", async ({ event }) => {
     if (!event.bot_id) await hear(event, false);
   });
+  // The queue remembers a key for a week, so most openings of the messages end there.
+  app.event("app_home_opened", ({ event: { user: account, channel, tab, event_ts } }) =>
+    tab === "home"
+      ? inbox.receive(`slack:home:${account}:${event_ts}`, {
+          kind: "message",
+          text: "help",
+          origin: { account, home: true },
+        })
+      : inbox.receive(`slack:welcome:${account}`, { kind: "welcome", origin: { account, channel, direct: true } }),
+  );
   // Only older apps have the assistant pane. Its questions arrive as threads of the direct messages.
   app.event("assistant_thread_started", ({ event: { assistant_thread } }) => {
     const { user_id: account, channel_id: channel, thread_ts: thread } = assistant_thread;

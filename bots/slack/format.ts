@@ -44,15 +44,10 @@ function sectionsOf(text: string): types.KnownBlock[] {
 }
 
 function quoteBlocks({ heading, text, button }: Quote): types.KnownBlock[] {
-  return [
-    { type: "divider" },
-    { type: "context", elements: [plain(clip(heading, MAX_HEADING_CHARACTERS))] },
-    {
-      type: "section",
-      text: plain(clip(text, MAX_PASSAGE_CHARACTERS) || "(no text)"),
-      ...(button && { accessory: buttonOf(button) }),
-    },
-  ];
+  const context: types.KnownBlock = { type: "context", elements: [plain(clip(heading, MAX_HEADING_CHARACTERS))] };
+  if (!text && !button) return [context];
+  const passage = plain(clip(text, MAX_PASSAGE_CHARACTERS) || "(no text)");
+  return [{ type: "divider" }, context, { type: "section", text: passage, accessory: button && buttonOf(button) }];
 }
 
 /** A line has room for one element, so several buttons become a menu. */

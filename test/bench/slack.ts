@@ -1,35 +1,39 @@
-// Puts questions to the live model of POSTBAG_HOME through Slack's SDK and the stand-in, as a mailbox's owner, and prints
-// what they would read. Usage: npm run bench:slack -- MAILBOX QUESTION…
+// Plays the working day through Slack's SDK and the stand-in, with the live model, and prints what its person reads.
+// POSTBAG_HOME must be new. Given MAILBOX QUESTION…, it asks those of an existing home instead, as the mailbox's owner.
 import { grant } from "../../accounts/grants.ts";
 import { addUser } from "../../accounts/users.ts";
+import { createApp } from "../../api/app.ts";
 import { startBot } from "../../bots/slack/bot.ts";
-import { openContext, withServices } from "../../cli/context.ts";
+import { archiveOf, modelsOf, openContext, terminalSettings, withServices } from "../../cli/context.ts";
 import { terminalProgress } from "../../cli/output.ts";
 import { createLogger } from "../../core/log.ts";
-import { readSettings, Settings } from "../../core/settings.ts";
+import { Settings } from "../../core/settings.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
+import { listen } from "../stand-ins/chat.ts";
 import { startSlack } from "../stand-ins/slack.ts";
-import { until } from "../support/deployment.ts";
+import { importMail, personIn, turnClockToMorning, workingDay } from "../support/working-day.ts";
 
-const [mailbox, ...questions] = process.argv.slice(2);
-const opened = await openContext(readSettings(process.env, process.cwd()), terminalProgress);
-const { db, settings } = await withServices(opened, ["search", "queue", "model", "api"]);
+const [mailbox = "agency", ...questions] = process.argv.slice(2);
+const context = await withServices(await openContext(terminalSettings(), terminalProgress), ["search", "model"]);
+const { db } = context;
+const serviceToken = crypto.randomUUID();
+const world = {
+  archive: await archiveOf(context),
+  settings: { ...context.settings, POSTBAG_SERVICE_TOKEN: serviceToken },
+};
+if (!questions.length) {
+  turnClockToMorning();
+  await importMail(world);
+}
 const { owner } = (await listMailboxes(db)).find(({ name }) => name === mailbox);
 await addUser(db, { email: owner });
 await grant(db, owner, mailbox);
 
-const slack = await startSlack({ owner }, { pace: 20 });
-const {
-  POSTBAG_API_URL: url,
-  POSTBAG_SERVICE_TOKEN: serviceToken,
-  POSTBAG_DEADLINE_SECONDS: deadlineSeconds,
-} = settings;
-await startBot(Settings.parse(slack.settings), { url, serviceToken, deadlineSeconds }, createLogger("slack", "error"));
-for (const question of questions) {
-  const [earlier, start] = [slack.messages.length, performance.now()];
-  const reply = () => slack.messages.slice(earlier).find(({ buttons }) => buttons.length);
-  await slack.dm("owner", question);
-  await until("an answer", reply, 2 * deadlineSeconds);
-  console.log(`> ${question}\n${reply().text}\n(${Math.round((performance.now() - start) / 1000)} s)\n`);
-}
+const log = createLogger("bench", "error");
+const { host } = await listen(createApp({ ...world, models: modelsOf(context) }, log));
+const slack = await startSlack({ harriet: owner }, { pace: 20 });
+const deadlineSeconds = world.settings.POSTBAG_DEADLINE_SECONDS;
+await startBot(Settings.parse(slack.settings), { url: `http://${host}`, serviceToken, deadlineSeconds }, log);
+if (!questions.length) await workingDay(world, slack, { print: console.log });
+for (const question of questions) await personIn(slack, db, "harriet", console.log).say(question);
 process.exit();

@@ -173,7 +173,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
   });
 
   test("the bot is never silent: no text, too much, no account, a dead model, a dead API", async () => {
-    expect((await bot.say("owen", "")).text).toMatch(/^Ask me a question/);
+    expect((await bot.say("owen", "")).text).toMatch(/^Ask me about your mail/);
     expect((await bot.say("owen", "why ".repeat(9000))).text).toMatch(/^Your question is longer than 1000/);
     expect((await bot.say("new", QUESTION)).text).toMatch(/Ask an admin/);
     api.model.down = true;

@@ -7,16 +7,17 @@ import { startSlack } from "../stand-ins/slack.ts";
 import { quietLog, SERVICE_TOKEN, startApi } from "./api.ts";
 
 export const PATIENCE = { timeout: 40_000, interval: 20 };
-export const IN_PROGRESS = /^(Looking through|Reading “|Searching with)/;
+export const IN_PROGRESS = /^(Looking (through|for)|Reading “|Searching with)/;
 
-const PEOPLE = ["owen", "zoe", "admin", "new"];
+const PEOPLE = Object.fromEntries(["owen", "zoe", "admin", "new"].map((who) => [who, `${who}@Corp.example`]));
 
 const STAND_INS = {
-  slack: (_db, options) => startSlack(Object.fromEntries(PEOPLE.map((who) => [who, `${who}@Corp.example`])), options),
-  async discord(db, options) {
-    const discord = await startDiscord([...PEOPLE], options);
+  slack: (_db, { people = PEOPLE, ...options }) => startSlack(people, options),
+  async discord(db, { people = PEOPLE, ...options }) {
+    const discord = await startDiscord(Object.keys(people), options);
     for (const { email } of await db.selectFrom("users").select("email").execute())
-      await linkAccount(db, email, { platform: "discord", id: discord.idOf(email.split("@")[0]) });
+      if (email.split("@")[0] in people)
+        await linkAccount(db, email, { platform: "discord", id: discord.idOf(email.split("@")[0]) });
     // The notices of these links are no part of any test.
     await db.deleteFrom("chat_jobs").where("key", "like", "notice:%").execute();
     return discord;
