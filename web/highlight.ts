@@ -5,6 +5,7 @@ export type Span = [start: number, end: number];
 
 /** More marks point at nothing, and would make a long mail slow to draw. */
 const MAX_MARKED_WORDS = 200;
+const MAX_MARKED_SHARE = 0.8;
 /** A shorter word is marked only where it stands alone: "PO" is not sought in "post". */
 const MIN_PREFIX_CHARACTERS = 4;
 const LETTER = String.raw`[\p{L}\p{N}]`;
@@ -14,7 +15,7 @@ const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc
  * Where a passage stands in a mail's text, in order. A passage has lost the mail's line breaks and quotation marks, and
  * may join sentences that do not stand together, so it is matched run by run.
  */
-export function findPassage(text: string, passage: string): Span[] {
+function findPassage(text: string, passage: string): Span[] {
   const words = [...text.matchAll(/[^\s>]+/g)];
   const wanted = passage.match(/[^\s>]+/g) ?? [];
   const runs: Span[] = [];
@@ -46,14 +47,36 @@ export function findWords(text: string, words: string[]): Span[] {
   return found.slice(0, MAX_MARKED_WORDS).map(({ index, 0: word }) => [index, index + word.length]);
 }
 
-/** A passage from the sentence on that shares most words with an answer, for where only its first lines are shown. */
-export function fromBestSentence(passage: string, answer: string): string {
+/** A passage's sentences, each with how many words it shares with a text. */
+function sentencesLike(passage: string, text: string): { sentences: string[]; shared: number[]; most: number } {
   const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-  const said = new Set(wordsOf(answer));
-  const sentences = passage.split(/(?<=[.!?]\s|\n)/);
-  const shared = sentences.map((sentence) => new Set(wordsOf(sentence).filter((word) => said.has(word))).size);
-  const best = shared.indexOf(Math.max(...shared));
-  return (best ? "… " : "") + sentences.slice(best).join("");
+  const sought = new Set(wordsOf(text));
+  const sentences = passage.split(/(?<=[.!?] |\n)/);
+  const shared = sentences.map((sentence) => new Set(wordsOf(sentence).filter((word) => sought.has(word))).size);
+  return { sentences, shared, most: Math.max(...shared) };
+}
+
+/** A passage for a list, which shows only its first lines: from the sentence that is most like `sought`, as running text. */
+export function excerptOf(passage: string, sought: string): string {
+  const { sentences, shared, most } = sentencesLike(passage.replace(/ \(https?:\S+\)/g, ""), sought);
+  const best = shared.indexOf(most);
+  const text = sentences.slice(best).join("");
+  return (
+    (best ? "… " : "") +
+    text
+      .split("|")
+      .map((cell) => cell.trim())
+      .filter(Boolean)
+      .join(" · ")
+  );
+}
+
+/** Marking nearly all of a short mail would point at nothing, so there only the sentences most like the answer are marked. */
+export function findProof(text: string, passage: string, answer: string): Span[] {
+  const spans = findPassage(text, passage);
+  if (spans.reduce((sum, [start, end]) => sum + end - start, 0) < MAX_MARKED_SHARE * text.length) return spans;
+  const { sentences, shared, most } = sentencesLike(passage, answer);
+  return findPassage(text, sentences.filter((_, at) => 2 * (shared[at] ?? 0) >= most).join(""));
 }
 
 /** The words that a query seeks in a mail's subject or text. */

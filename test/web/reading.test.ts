@@ -164,7 +164,7 @@ test("a mail has its table and working links, with its quotation and its footer 
     await page.title(),
   ]).toEqual(["VO", "Hinges · Postbag"]);
   await inspect("mail");
-  await page.getByText("Standard text").click();
+  await page.getByText("Banners and footers").click();
   await shown(FOOTER);
   await page.locator("summary", { hasText: "Owen Hart" }).click();
   await shown("What would mortise locks cost?");

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
 import { csvOf } from "../../web/csv.ts";
-import { findPassage, findWords, fromBestSentence, wordsIn } from "../../web/highlight.ts";
+import { excerptOf, findProof, findWords, wordsIn } from "../../web/highlight.ts";
 
 test.each(["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "=1\n+2", "＝1"])(
   "%j is text in a spreadsheet",
@@ -15,11 +15,11 @@ const within = (text, spans) => spans.map((span) => text.slice(...span));
 
 test("a passage is found across line breaks and quotation marks, and in parts", () => {
   const text = "Hi Bo,\n> The oven is\n> green. Lunch is late. It costs $4,200 (net).";
-  expect(within(text, findPassage(text, "The oven is green. … It costs $4,200 (net)."))).toEqual([
+  expect(within(text, findProof(text, "The oven is green. … It costs $4,200 (net).", ""))).toEqual([
     "The oven is\n> green.",
     "It costs $4,200 (net).",
   ]);
-  expect(findPassage(text, "Nothing is like this.")).toEqual([]);
+  expect(findProof(text, "Nothing is like this.", "")).toEqual([]);
 });
 
 test("a query's words are marked, a short one only where it stands alone, and its operators are not", () => {
@@ -29,10 +29,15 @@ test("a query's words are marked, a short one only where it stands alone, and it
   expect(within(text, findWords(text, words))).toEqual(["Ovens", "größe", "po", "42", "合同"]);
 });
 
-test("a source's excerpt starts where the answer stands", () => {
-  const passage = "Dear Bo,\nThe lease is signed. The rent is $3,850 a month. Regards";
-  expect(fromBestSentence(passage, "It is $3,850 a month")).toBe("… The rent is $3,850 a month. Regards");
-  expect(fromBestSentence(passage, "")).toBe(passage);
+const LEASE = "Dear Bo,\nThe lease is signed. The rent is $3,850 a month. Regards";
+
+test("where the passage is all of a mail, the sentence behind the answer is marked", () => {
+  expect(within(LEASE, findProof(LEASE, LEASE, "It is $3,850 a month"))).toEqual(["The rent is $3,850 a month."]);
+});
+
+test("an excerpt starts where the answer stands, and has no table's bars or link's address", () => {
+  expect(excerptOf(LEASE, "It is $3,850 a month")).toBe("… The rent is $3,850 a month. Regards");
+  expect(excerptOf("| Tape | $2 |\n| | $9 |\nPay (https://pay.example/1)", "")).toBe("Tape · $2 · $9 · Pay");
 });
 
 test("no word is taken for a pattern", () => {

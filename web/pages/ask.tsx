@@ -3,7 +3,7 @@ import { Lock } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { AnswerView, Conversation, Turn } from "../../api/past-answers.ts";
-import type { AskRequest, Source } from "../../core/schemas.ts";
+import type { AskRequest } from "../../core/schemas.ts";
 import { path } from "../client.ts";
 import { Load } from "../parts/data.tsx";
 import { Heading } from "../parts/heading.tsx";
@@ -13,7 +13,7 @@ import { isRestoring } from "../scroll.ts";
 import { Composer } from "./ask/composer.tsx";
 import { askQuestion, forgetQuestion, type Pending, usePending } from "./ask/pending.ts";
 import { OpenSource, Reply, Waiting } from "./ask/reply.tsx";
-import { SourcePanel } from "./ask/source-panel.tsx";
+import { type Citation, SourcePanel } from "./ask/source-panel.tsx";
 import { Start } from "./ask/start.tsx";
 import "./ask/ask.css";
 
@@ -42,7 +42,7 @@ interface ChatProps extends Conversation {
 
 function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
   const pending = usePendingIn(id, turns);
-  const [source, setSource] = useState<Source>();
+  const [citation, setCitation] = useState<Citation>();
   const [text, setText] = useKept(`question ${id}`);
   const last = turns.findLast(Boolean);
   const [chosen, choose] = useKept(`mailbox ${id}`, pending?.request.mailbox ?? last?.mailbox ?? "");
@@ -71,7 +71,7 @@ function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
   }
 
   return (
-    <OpenSource.Provider value={[source, setSource]}>
+    <OpenSource.Provider value={[citation, setCitation]}>
       <div class="chat">
         {title ? (
           <div class="sr-only">
@@ -114,7 +114,9 @@ function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
           <MailboxChoice mailboxes={mailboxes} value={mailbox} onChoose={choose} />
         </Composer>
       </div>
-      {source && <SourcePanel key={source.id + source.passage} source={source} close={() => setSource(undefined)} />}
+      {citation && (
+        <SourcePanel key={citation.source.id + citation.answer} {...citation} close={() => setCitation(undefined)} />
+      )}
     </OpenSource.Provider>
   );
 }

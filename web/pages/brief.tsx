@@ -1,6 +1,6 @@
 import { AlarmClock, Check, Sparkles, Sun, Undo2 } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Brief, BriefMail, BriefSchedule } from "../../core/assistant-schemas.ts";
 import { path, send, timeZone } from "../client.ts";
 import { Action, Choice, Form } from "../parts/actions.tsx";
@@ -10,12 +10,13 @@ import { moment } from "../parts/format.tsx";
 import { MailRow, subjectOf } from "../parts/mail-row.tsx";
 import { atEmployeesPace, WithMailboxes } from "../parts/own-mailboxes.tsx";
 
+/** Each list's heading, and the search that has the mails for which it has no room. */
 const LISTS = {
-  snoozed: "Back from snooze",
-  unanswered: "Awaiting your reply",
-  awaiting: "You are waiting for",
-  recent: "New from people",
-};
+  snoozed: ["Back from snooze", ""],
+  unanswered: ["Awaiting your reply", "is:unanswered newer_than:2w"],
+  awaiting: ["You are waiting for", "is:awaiting newer_than:2w"],
+  recent: ["New from people", "-is:bulk -from:me newer_than:3d"],
+} as const;
 const SCHEDULE = "/v1/me/brief/schedule";
 
 const timeOf = (iso: string): string => new Date(iso).toLocaleTimeString("en-GB", { timeStyle: "short" });
@@ -64,6 +65,26 @@ const Meetings = ({ meetings }: Pick<Brief, "meetings">): VNode => (
   </>
 );
 
+/** The latest brief that the model has summed up, so that Back from a mail does not ask it again. */
+let summed: { brief: string; summary: Promise<string | null> } | undefined;
+
+/** The model may take a while, or be down, so the lists do not wait for its line. */
+function Summary({ brief }: { brief: Brief }): VNode | null {
+  const [summary, setSummary] = useState<string | null>(null);
+  useEffect(() => {
+    if (summed?.brief !== JSON.stringify(brief)) {
+      const reply = send<Brief>(path`GET /v1/me/brief?timeZone=${timeZone}`);
+      summed = { brief: JSON.stringify(brief), summary: reply.then(({ summary }) => summary).catch(() => null) };
+    }
+    void summed.summary.then(setSummary);
+  }, [brief]);
+  return summary ? (
+    <p class="callout good">
+      <Sparkles /> {summary}
+    </p>
+  ) : null;
+}
+
 function Day({ brief }: { brief: Brief }): VNode {
   const names = (Object.keys(LISTS) as (keyof typeof LISTS)[]).filter((name) => brief[name].mails.length);
   if (!names.length && !brief.meetings.length)
@@ -74,29 +95,26 @@ function Day({ brief }: { brief: Brief }): VNode {
     );
   return (
     <>
-      {/* The model may take a while, so the lists do not wait for its line. */}
-      <Load<Brief> from={path`/v1/me/brief?timeZone=${timeZone}`} once quiet>
-        {({ summary }) =>
-          summary && (
-            <p class="callout good">
-              <Sparkles /> {summary}
-            </p>
-          )
-        }
-      </Load>
+      <Summary brief={brief} />
       {brief.meetings.length > 0 && <Meetings meetings={brief.meetings} />}
       {names.map((name) => {
         const { mails, total } = brief[name];
+        const [heading, q] = LISTS[name];
         return (
           <section key={name}>
             <h2>
-              {LISTS[name]} <span class="badge">{total > mails.length ? `${mails.length} of ${total}` : total}</span>
+              {heading} <span class="badge">{total > mails.length ? `${mails.length} of ${total}` : total}</span>
             </h2>
             <ul class="mails">
               {mails.map((mail) => (
                 <Line key={mail.id} mail={mail} person={name === "awaiting" ? mail.to[0] : undefined} />
               ))}
             </ul>
+            {q && total > mails.length && (
+              <a class="button outline" href={`#/search/${new URLSearchParams({ q })}`}>
+                See the rest
+              </a>
+            )}
           </section>
         );
       })}

@@ -14,6 +14,7 @@ const PAGE_ROWS = 20;
 const Row = ({ id, question, answer, status, askedAt, vote }: PastAnswers["rows"][number]): VNode => (
   <li class="mail-row">
     <div>
+      <div class="muted byline">{moment(askedAt)}</div>
       {answer === null ? (
         <span class="muted">
           <Lock /> An answer from mail that you can no longer read
@@ -26,15 +27,12 @@ const Row = ({ id, question, answer, status, askedAt, vote }: PastAnswers["rows"
           <p class="excerpt gist">{answer.replace(/ ?\[\d+\]/g, "")}</p>
         </>
       )}
-      <div class="mail-line">
-        {status === "unknown" && <span class="badge warn">No answer</span>}
-        {vote && (
-          <span class={vote === "up" ? "badge good" : "badge bad"}>
-            {vote === "up" ? <ThumbsUp /> : <ThumbsDown />} You said: {vote === "up" ? "right" : "wrong"}
-          </span>
-        )}
-        {moment(askedAt)}
-      </div>
+      {status === "unknown" && <span class="badge warn">No answer</span>}
+      {vote && (
+        <span class={vote === "up" ? "badge good" : "badge bad"}>
+          {vote === "up" ? <ThumbsUp /> : <ThumbsDown />} You said: {vote === "up" ? "right" : "wrong"}
+        </span>
+      )}
     </div>
   </li>
 );

@@ -2,7 +2,7 @@ import { Paperclip, Quote, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import type { Source } from "../../core/schemas.ts";
 import { path } from "../client.ts";
-import { findWords } from "../highlight.ts";
+import { excerptOf, findWords } from "../highlight.ts";
 import { Avatar, nameIn } from "./avatar.tsx";
 import { moment } from "./format.tsx";
 import { marked } from "./rich-text.tsx";
@@ -24,6 +24,8 @@ interface MailRowProps {
   mail: Source;
   /** The words to mark, here and in the thread that the row leads to. */
   words?: string[];
+  /** What the excerpt should start near, if not those words. */
+  sought?: string;
   /** The number by which an answer cites the mail. */
   number?: number | undefined;
   /** Stands in place of the sender. */
@@ -38,6 +40,7 @@ interface MailRowProps {
 export function MailRow({
   mail,
   words = [],
+  sought = words.join(" "),
   number,
   person = mail.from,
   onOpen,
@@ -69,7 +72,7 @@ export function MailRow({
         >
           {withMarks(subjectOf(mail))}
         </a>
-        {passage && <p class="excerpt">{withMarks(passage)}</p>}
+        {passage && <p class="excerpt gist">{withMarks(excerptOf(passage, sought))}</p>}
         {attachment && (
           <span class="badge">
             <Paperclip /> {attachment}

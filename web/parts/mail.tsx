@@ -147,31 +147,49 @@ export function MailBody({ mail, find = () => [] }: { mail: MessageView; find?(t
   const best = coverages.indexOf(Math.max(1, ...coverages));
   const lastOwn = sections.findLastIndex(({ kind }) => kind === "own");
   const body = (at: number): VNode => (
-    <div class={at === best ? "best" : undefined}>
+    <div key={at} class={at === best ? "best" : undefined}>
       <RichText text={texts[at] ?? ""} marks={marks[at]} withoutLinks={!!cautions} />
     </div>
   );
-  function sectionOf({ kind, text, author, date }: Section, at: number): VNode {
-    if (kind === "own") return body(at);
-    const isForwarded = lastOwn < 0 && at === sections.findIndex(({ kind }) => kind === "quoted");
-    const isAnswered = kind === "quoted" && at < lastOwn && text.length < MIN_FOLDED_CHARACTERS;
-    const summary =
-      kind === "quoted"
-        ? labelled(Quote, [author || "Quoted mail", date].filter(Boolean).join(", "))
-        : labelled(Ellipsis, "Standard text");
-    return (
-      <Fold summary={summary} open={at === best || isForwarded || isAnswered}>
-        {body(at)}
-      </Fold>
-    );
-  }
+  const placesOf = (isWanted: (section: Section, at: number) => boolean): number[] =>
+    sections.flatMap((section, at) => (isWanted(section, at) ? [at] : []));
+  const written = placesOf(({ kind }, at) => kind !== "boilerplate" && at <= lastOwn);
+  const earlier = placesOf(({ kind }, at) => kind === "quoted" && at > lastOwn);
+  const repeated = placesOf(({ kind }) => kind === "boilerplate");
+  const speakerAt = (at: number): string =>
+    [sections[at]?.author || "Quoted mail", sections[at]?.date].filter(Boolean).join(", ");
+  const quotation = (at: number, open: boolean): VNode => (
+    <Fold key={at} summary={labelled(Quote, speakerAt(at))} open={open}>
+      {body(at)}
+    </Fold>
+  );
+  // A forward without a word of its own is all quotation.
+  const opensEarlier = earlier.includes(best) || !written.length;
   return (
     <div class="mail-body">
       <Recipients label="To" names={mail.to} />
       <Recipients label="Cc" names={mail.cc} />
       <Recipients label="Bcc" names={mail.bcc} />
       <Cautions cautions={cautions} />
-      <div class="mail-text">{sections.map(sectionOf)}</div>
+      <div class="mail-text">
+        {written.map((at) =>
+          sections[at]?.kind === "own"
+            ? body(at)
+            : quotation(at, at === best || (texts[at]?.length ?? 0) < MIN_FOLDED_CHARACTERS),
+        )}
+        {earlier.length > 1 ? (
+          <Fold summary={labelled(Quote, `${earlier.length} earlier mails`)} open={opensEarlier}>
+            {earlier.map((at) => quotation(at, true))}
+          </Fold>
+        ) : (
+          earlier.map((at) => quotation(at, opensEarlier))
+        )}
+        {repeated.length > 0 && (
+          <Fold summary={labelled(Ellipsis, "Banners and footers")} open={repeated.includes(best)}>
+            {repeated.map(body)}
+          </Fold>
+        )}
+      </div>
       {mail.parts && <p class="muted">The text goes on in the original.</p>}
       {attachments.map(({ name, type, text, unreadable }, at) => (
         <Fold key={at} summary={labelled(Paperclip, name || type)} open={sections.length + at === best}>

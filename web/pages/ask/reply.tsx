@@ -5,7 +5,6 @@ import { useContext } from "preact/hooks";
 import type { Turn } from "../../../api/past-answers.ts";
 import type { Source, Step } from "../../../core/schemas.ts";
 import { Refusal } from "../../client.ts";
-import { fromBestSentence } from "../../highlight.ts";
 import { Copy } from "../../parts/copy.tsx";
 import { Failure } from "../../parts/data.tsx";
 import { moment, seconds } from "../../parts/format.tsx";
@@ -14,13 +13,17 @@ import { RichText } from "../../parts/rich-text.tsx";
 import { Correction, Thumbs } from "./feedback.tsx";
 import type { Pending } from "./pending.ts";
 import { Proposed } from "./proposal.tsx";
+import type { Citation } from "./source-panel.tsx";
 
 const MARK = / ?\[\d+\]/g;
 const FIGURE = /\p{Sc}?\d(?:[\d.,:]*\d)?/gu;
 const CLOSEST = "These mails come closest";
 
 /** The source that is open beside the conversation. */
-export const OpenSource = createContext<[Source | undefined, (source: Source) => void]>([undefined, () => undefined]);
+export const OpenSource = createContext<[Citation | undefined, (citation: Citation) => void]>([
+  undefined,
+  () => undefined,
+]);
 
 function Sources({
   title,
@@ -43,11 +46,12 @@ function Sources({
         {sources.map((source, at) => (
           <MailRow
             key={source.id}
-            mail={{ ...source, passage: fromBestSentence(source.passage, answer) }}
+            mail={source}
+            sought={answer}
             words={[answer.replace(/\.$/, ""), ...(answer.match(FIGURE) ?? [])]}
             number={isNumbered ? at + 1 : undefined}
-            isOpen={source === shown}
-            onOpen={() => show(source)}
+            isOpen={source === shown?.source}
+            onOpen={() => show({ source, answer })}
           />
         ))}
       </ul>
@@ -79,9 +83,9 @@ export function Reply({ turn, askAgain }: { turn: Turn; askAgain: (() => void) |
           type="button"
           class="citation"
           aria-label={`Source ${number}`}
-          aria-expanded={source === shown}
+          aria-expanded={source === shown?.source}
           title={subjectOf(source)}
-          onClick={() => show(source)}
+          onClick={() => show({ source, answer })}
         >
           {number}
         </button>

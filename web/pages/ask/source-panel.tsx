@@ -4,12 +4,18 @@ import { useEffect, useRef } from "preact/hooks";
 import type { MessageView } from "../../../core/mail-schemas.ts";
 import type { Source } from "../../../core/schemas.ts";
 import { path } from "../../client.ts";
-import { findPassage } from "../../highlight.ts";
+import { findProof } from "../../highlight.ts";
 import { Load } from "../../parts/data.tsx";
 import { MailBody, Sender } from "../../parts/mail.tsx";
 import { subjectOf } from "../../parts/mail-row.tsx";
 
-function Passage({ mail, passage }: { mail: MessageView; passage: string }): VNode {
+/** A source, and the answer that rests on it. */
+export interface Citation {
+  source: Source;
+  answer: string;
+}
+
+function Passage({ mail, source, answer }: Citation & { mail: MessageView }): VNode {
   const body = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const [panel, mark] = [body.current?.parentElement, body.current?.querySelector<HTMLElement>(".best mark")];
@@ -18,13 +24,13 @@ function Passage({ mail, passage }: { mail: MessageView; passage: string }): VNo
   }, []);
   return (
     <div ref={body}>
-      <MailBody mail={mail} find={(text) => findPassage(text, passage)} />
+      <MailBody mail={mail} find={(text) => findProof(text, source.passage, answer)} />
     </div>
   );
 }
 
 /** A source beside the conversation, at its passage. The mail is fetched only now, since each read may be audited. */
-export function SourcePanel({ source, close }: { source: Source; close(): void }): VNode {
+export function SourcePanel({ source, answer, close }: Citation & { close(): void }): VNode {
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
     const opener = document.activeElement as HTMLElement | null;
@@ -53,7 +59,7 @@ export function SourcePanel({ source, close }: { source: Source; close(): void }
         <Sender mail={source} />
       </div>
       <Load<MessageView> from={path`/v1/messages/${source.id}`}>
-        {(mail) => <Passage mail={mail} passage={source.passage} />}
+        {(mail) => <Passage mail={mail} source={source} answer={answer} />}
       </Load>
     </section>
   );
