@@ -67,10 +67,7 @@ async function serve(work: Work, job: PersonJob): Promise<void> {
         ? error.message
         : "Something went wrong. An admin can find the cause in the bot's log.";
     const closest = error instanceof NoAnswer ? error.sources : [];
-    await show({
-      text: closest.length ? `${text} These mails match best:` : text,
-      quotes: quotesOf(closest),
-    });
+    await show({ text: closest.length ? `${text} Closest to your question:` : text, quotes: quotesOf(closest) });
     if (error instanceof ApiDown) throw error;
   }
 }

@@ -9,6 +9,12 @@ import { showWithFile } from "./files.ts";
 import { lastAnswerIn } from "./threads.ts";
 
 const MAX_NAME_CHARACTERS = 100;
+/** The queue cuts a message at 2,000 characters, and no draft may lose its end. */
+const MAX_TYPED_CHARACTERS = 1500;
+const TypedDraft = Draft.shape.text.max(
+  MAX_TYPED_CHARACTERS,
+  `is longer than ${MAX_TYPED_CHARACTERS} characters; shorten it`,
+);
 const HOW_TO_SEND =
   "Copy the text above, or open the .eml file, which is an unsent reply to that mail. I send no mail.";
 
@@ -32,7 +38,7 @@ async function lastSource(context: JobContext): Promise<Source | undefined> {
 }
 
 async function draft(context: JobContext, name?: string, typed = ""): Promise<Card | undefined> {
-  const text = checked(Draft.shape.text, typed, "Your draft");
+  const text = checked(TypedDraft, typed, "Your draft");
   const mail = await (name ? newestFrom(context, name) : lastSource(context));
   if (mail) return sendDraft(context, mail, text);
   return name

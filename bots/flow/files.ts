@@ -64,9 +64,13 @@ export async function showWithFile(
   json?: object,
 ): Promise<undefined> {
   const send = await fetchFile(context, request, json);
-  const note = goesElsewhere(context) ? [{ heading: IN_DIRECT_MESSAGES, text: "" }] : [];
-  await context.show({ ...card, quotes: [...(card.quotes ?? []), ...note] });
-  await send();
+  const showWith = (note: string) =>
+    context.show({ ...card, quotes: [...(card.quotes ?? []), { heading: note, text: "" }] });
+  await (goesElsewhere(context) ? showWith(IN_DIRECT_MESSAGES) : context.show(card));
+  // A draft's text is of use also without its file.
+  await send().catch((error) =>
+    error instanceof PostbagError ? showWith(`⚠️ ${error.message}`) : Promise.reject(error),
+  );
 }
 
 export async function sendFound(context: JobContext, { name, position, mail }: FoundFile): Promise<undefined> {

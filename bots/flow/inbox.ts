@@ -12,7 +12,8 @@ import { carryOut, privateOrigin } from "./conversation.ts";
 import { Job, type PersonJob } from "./jobs.ts";
 
 const RENEW_MS = 500;
-const MAX_ATTEMPTS = 5;
+/** Nobody would ask again for a brief or a notice, so those outlast some minutes of a platform's outage. */
+const MAX_ATTEMPTS = { asked: 5, unasked: 60 };
 const SHUTDOWN_MS = 2000;
 const LIMITED = "That is more than I can take from one person. Try again in a minute.";
 
@@ -60,7 +61,7 @@ export function openInbox(platform: Platform, address: ApiAddress, log: Logger):
       await carryOut({ key, isRetry: attempts > 1, platform, signal, address, log, save, follow: queue }, job).catch(
         (error) => {
           // A job may outlive any number of restarts, but one that keeps failing is given up.
-          if (attempts < MAX_ATTEMPTS || signal.aborted) throw error;
+          if (attempts < MAX_ATTEMPTS["origin" in job ? "asked" : "unasked"] || signal.aborted) throw error;
           warn("job given up")(error);
         },
       );

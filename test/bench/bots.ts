@@ -36,9 +36,9 @@ const model = await listen(
     .use(express.json())
     .get("/v1/models", (_request, response) => response.json({ data: [{ id: "scripted" }] }))
     .post("/v1/chat/completions", ({ body }, response) => {
-      const prompt = body.messages.at(-1).content;
-      const [, answer] = prompt.match(new RegExp(`locker ${prompt.match(/(\d+)\?$/)[1]} is (\\d+)`));
-      response.json({ choices: [{ message: { content: JSON.stringify({ answer, sources: [1] }) } }] });
+      const [, locker] = body.messages.findLast(({ role }) => role === "user").content.match(/locker (\d+)\?/);
+      const [, code] = JSON.stringify(body.messages).match(new RegExp(`locker ${locker} is (\\d+)`));
+      response.json({ choices: [{ message: { content: code } }] });
     }),
 );
 const home = mkdtempSync(join(tmpdir(), "postbag-bots-"));

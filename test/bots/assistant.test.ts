@@ -159,6 +159,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
     expect(`${file.bytes}`).toMatch(/In-Reply-To: <doors@locks.example>.*Can you key \*six\* doors\?/s);
     expect(await say("draft to nobody: Hello")).toMatch(/no mail from “nobody”/);
     expect(await say("draft to helen: ")).toMatch(/^Your draft is empty/);
+    expect(await say(`draft to helen: ${"Yes. ".repeat(500)}`)).toMatch(/^Your draft is longer than 1500/);
 
     await say(QUESTION);
     expect((await fileAfter(() => chat.dm("owen", "draft: Paid.")))[0].name).toBe("Re Oven deposit.eml");

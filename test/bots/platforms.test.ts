@@ -190,6 +190,8 @@ describe("Slack", () => {
     chat.scopes = ["chat:write", "im:history", "reactions:read", "users:read", "users:read.email"];
     await bot.restartBot();
     expect((await bot.say("owen", QUESTION)).text).toMatch(/^\$4,200/);
+    const draft = await bot.say("owen", "draft: Paid.");
+    await expect.poll(() => draft.text, PATIENCE).toMatch(/^Paid.*Slack did not take the file/s);
     expect((await cliWith(chat.settings).run(["doctor"])).stdout).toMatch(
       /FAIL +slack +.*lacks the scopes app_mentions:read/,
     );

@@ -177,7 +177,7 @@ describe.each(["slack", "discord"])("in %s", (platform) => {
     expect((await bot.say("owen", "why ".repeat(9000))).text).toMatch(/^Your question is longer than 1000/);
     expect((await bot.say("new", QUESTION)).text).toMatch(/Ask an admin/);
     api.model.down = true;
-    expect((await bot.say("owen", QUESTION)).text).toMatch(/model server.*These mails match best:\nOven deposit/);
+    expect((await bot.say("owen", QUESTION)).text).toMatch(/model server.*Closest to your question:\nOven deposit/);
     await bot.settled();
     await bot.restartBot({ url: DEAD_URL });
     expect((await bot.replyTo(() => chat.slash("owen", "general", QUESTION))).text).toContain(
