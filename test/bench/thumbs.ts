@@ -24,7 +24,7 @@ import { hashToUnit } from "../../trainer/statistics.ts";
 const [WRONG_VOTES, CORRECTED] = [1 / 10, 1 / 3];
 /** Enough people that nobody's votes are cut down by POSTBAG_MAX_PERSON_SHARE. */
 const VOTERS = 20;
-const [path, wanted = "300"] = process.argv.slice(2);
+const [path, wanted = "600"] = process.argv.slice(2);
 
 function voteOn(question, delivered) {
   const isMistaken = hashToUnit(`mistaken ${question.id}`) < WRONG_VOTES;
