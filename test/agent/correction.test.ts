@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
+import { COMPACT_PROMPT } from "../../agent/compact-prompt.ts";
 import { findSupport } from "../../agent/correction.ts";
 import { archiveWith } from "../support/archive.ts";
 
@@ -20,13 +21,15 @@ test.each([
   ["Brandt, Kessler and Voss", [undefined]],
   ["That is plain wrong", [undefined]],
   ["?", [undefined]],
-])("beside a small model, the correction %j is supported by one of %j", async (correction, sources) => {
-  const agent = { archive: box.archive, model: { parameters: 3.5e8 }, limits: { deadlineSeconds: 30 } };
-  const source = await findSupport(
-    agent,
-    box.asker(),
-    { question: "Who has bid for the roof?", follows: null },
-    correction,
-  );
-  expect(sources).toContain(source?.messageId);
+])("beside a small model or its adapter, the correction %j is supported by one of %j", async (correction, sources) => {
+  for (const model of [{ parameters: 3.5e8 }, { trained: true, prompt: COMPACT_PROMPT }]) {
+    const agent = { archive: box.archive, model, limits: { deadlineSeconds: 30 } };
+    const source = await findSupport(
+      agent,
+      box.asker(),
+      { question: "Who has bid for the roof?", follows: null },
+      correction,
+    );
+    expect(sources).toContain(source?.messageId);
+  }
 });

@@ -85,8 +85,7 @@ for (const [position, golden] of questions.entries()) {
   for (const [name, policy] of Object.entries(POLICIES)) {
     const episode = await episodeOf(policy, example, honest);
     const verdict = await judgeEpisode(judge, episode, example.expected.answer);
-    const expected = await runner.expectationFor(episode, example);
-    rewards[name].push(verdict && totalOf(scoreTerms({ episode, verdict, ...expected })));
+    rewards[name].push(verdict && totalOf(scoreTerms({ episode, verdict, sources: example.expected.sources })));
   }
   bar.update(position + 1);
 }

@@ -87,9 +87,9 @@ test("it says what becomes of each vote, and a bare 👎 counts only with a judg
 
 test.each([
   ["no consent", 7e9, {}, () => Promise.all(DEPOTS.map((name) => setConsent(world.db, name, false))), /No mailbox/],
-  ["no teacher", 3.5e8, {}, withoutQuestions, /5 in the test split, which has 0\. .*too small to write/],
-  ["too little mail", 7e9, {}, withoutQuestions, /5 in the test split, which has 0\. The opted-in mail is too little/],
-  ["a gate that it cannot pass", 3.5e8, { set: { gatePValue: 0.001 } }, () => {}, /10 in the test split, which has 8/],
+  ["no teacher", 3.5e8, {}, withoutQuestions, /have 0, 0 and 0, .* at least 1, 1 and 5\. .*too small to write/],
+  ["too little mail", 7e9, {}, withoutQuestions, /have 0, 0 and 0, .* The opted-in mail is too little/],
+  ["a gate that it cannot pass", 3.5e8, { set: { gatePValue: 0.001 } }, () => {}, /and 8, .* at least 1, 1 and 10/],
   ["no GPU", 7e9, { preset: "qwen-14b" }, () => delete world.settings.TRAIN_PYTHON, /needs a GPU/],
   ["no such adapter", 7e9, { from: "run-9" }, () => {}, /no adapter "run-9"/],
 ])("a run with %s is refused before it is queued", async (_, parameters, request, arrange, reason) => {

@@ -7,6 +7,7 @@ import { rewardConsumer } from "../../trainer/feedback/consumer.ts";
 import { eventsOf, publishEvents, streamKey } from "../../trainer/feedback/events.ts";
 import { allPairs } from "../../trainer/feedback/preference/pairs.ts";
 import { recordVerdict } from "../../trainer/rewards/store.ts";
+import { TERMS } from "../../trainer/rewards/terms.ts";
 import { startTrainer } from "../../trainer/service.ts";
 import { examplesOf } from "../../trainer/training-set.ts";
 import { quietLog, startApi } from "../support/api.ts";
@@ -163,7 +164,7 @@ test("a verdict goes by the stream, and leaves each reward term stored", async (
   await recordVerdict({ db, reader: { name: "unused" } }, episode, { answer: "$4,200", sources: [[mail.id]] });
   await tasks();
   const rewards = await db.selectFrom("rewards").select(["term", "value"]).execute();
-  expect(rewards).toHaveLength(12);
+  expect(rewards).toHaveLength(TERMS.length);
   expect(rewards).toEqual(
     expect.arrayContaining([
       { term: "correctness", value: 1 },

@@ -25,11 +25,12 @@ const MAILS_PER_QUESTION = 2;
 const HELD_OUT_MARGIN = 2;
 const TRAIN_SHARE = 1 - 2 * HELD_OUT_SHARE;
 
-const ON_CPU = { answer: 3, sftExample: 2.2, rollout: 0.55, writtenQuestion: 10 };
+/** Rough times on two cores, or for `qwen-14b` on one H100. A rollout has its share of the gradient. */
+const ON_CPU = { answer: 1.4, sftExample: 1.7, rollout: 0.45, writtenQuestion: 30 };
 const SECONDS = {
   smoke: ON_CPU,
   cpu: ON_CPU,
-  "qwen-14b": { answer: 1, sftExample: 0.5, rollout: 1, writtenQuestion: 2 },
+  "qwen-14b": { answer: 0.1, sftExample: 0.7, rollout: 0.4, writtenQuestion: 2 },
 };
 
 export const NO_GPU =
@@ -65,11 +66,11 @@ async function questionsFor({ db, settings, judge }: Means, config: TrainingConf
   };
 }
 
-/** With fewer test questions, the gate's sign test fails even if the new model wins them all. */
-const fewestFor = ({ gatePValue }: TrainingConfig): Counts => ({
+/** With fewer test questions, the gate's sign test fails even if the new model wins them all. A run may ask for fewer. */
+const fewestFor = ({ gatePValue, gateQuestions }: TrainingConfig): Counts => ({
   train: 1,
   validation: 1,
-  test: Math.max(1, Math.ceil(-Math.log2(gatePValue))),
+  test: Math.max(1, Math.min(gateQuestions, Math.ceil(-Math.log2(gatePValue)))),
 });
 
 /** How many questions the teacher would have to write, if there were mail enough. */
@@ -83,12 +84,17 @@ function questionsWanted({ train, validation, test }: Questions, config: Trainin
 
 function shortages(questions: Questions, toWrite: number, config: TrainingConfig): string[] {
   const fewest = fewestFor(config);
-  const short = (["train", "validation", "test"] as const).flatMap((split) => {
-    const has = questions[split].length;
-    const expected = has + toWrite * (split === "train" ? TRAIN_SHARE : HELD_OUT_SHARE);
-    return expected < fewest[split] ? [`${fewest[split]} in the ${split} split, which has ${has}`] : [];
-  });
-  return short.length ? [`There are too few questions. A run needs at least ${short.join("; ")}.`] : [];
+  const splits = ["train", "validation", "test"] as const;
+  const expected = (split: keyof Counts): number =>
+    questions[split].length + toWrite * (split === "train" ? TRAIN_SHARE : HELD_OUT_SHARE);
+  if (splits.every((split) => expected(split) >= fewest[split])) return [];
+  const listed = (count: (split: keyof Counts) => number) =>
+    new Intl.ListFormat("en-GB").format(splits.map((split) => `${count(split)}`));
+  const [has, needs] = [listed((split) => questions[split].length), listed((split) => fewest[split])];
+  return [
+    `There are too few questions: the train, validation and test splits have ${has}, and a run needs at least ${needs}. ` +
+      `About ${100 * HELD_OUT_SHARE}% of golden questions go to the test.`,
+  ];
 }
 
 /** SFT is counted wherever it may run, since only the model's accuracy decides that. */
