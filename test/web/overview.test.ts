@@ -191,6 +191,6 @@ test("every admin page says who is signed in, and axe-core finds nothing on it",
     expect(await page.getByRole("banner").innerText()).toContain("admin@corp.example");
     await inspect(`admin-${name.replace(" ", "-")}`);
   }
-  await goTo("Ask");
+  await goTo("New conversation");
   await admin.shown("being an admin gives you none");
 });

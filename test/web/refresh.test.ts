@@ -121,7 +121,7 @@ test("an admin who is demoted loses the page that is open, and is not refused ov
 });
 
 test("a page says when the server is gone, and keeps what it showed", async () => {
-  await admin.goTo("Ask");
+  await admin.goTo("New conversation");
   await admin.shown("Answers come from");
   api.stop();
   await wait();

@@ -1,8 +1,10 @@
+import { Activity } from "lucide-preact";
 import type { VNode } from "preact";
 import type { ChangeRow, GroupRow } from "../../api/review/episodes.ts";
 import type { RunView } from "../../core/training-schemas.ts";
 import { path } from "../client.ts";
 import { Load } from "../parts/data.tsx";
+import { Empty } from "../parts/empty.tsx";
 import { signed } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
 import { Changes, linked, NO_CHANGES } from "./review/changes.tsx";
@@ -45,9 +47,9 @@ export const Episodes = ({ id }: { id: string }): VNode => (
       const run = id || runs[0]?.run.toString();
       if (!run)
         return (
-          <p class="muted">
-            There are none until you <a href="#/runs">start a run</a>.
-          </p>
+          <Empty icon={Activity} title="There are no episodes yet">
+            The model's attempts at each question are listed here once you <a href="#/runs">start a run</a>.
+          </Empty>
         );
       return (
         <>

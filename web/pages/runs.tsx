@@ -121,7 +121,7 @@ export const Runs = (): VNode => (
     <PagedTable<{ at: string; text: string }>
       from="/v1/admin/alerts"
       empty="There has been none."
-      columns={{ When: ({ at }) => moment(at), Alert: ({ text }) => worded(text) }}
+      columns={{ Alert: ({ text }) => <span class="text">{worded(text)}</span>, When: ({ at }) => moment(at) }}
     />
   </>
 );

@@ -1,9 +1,10 @@
-import { ThumbsDown, ThumbsUp } from "lucide-preact";
+import { CircleHelp, ThumbsDown, ThumbsUp } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { UnansweredRow, VoteRow } from "../../api/review/votes.ts";
 import { path, send } from "../client.ts";
 import { Action, Field, Form } from "../parts/actions.tsx";
+import { Empty } from "../parts/empty.tsx";
 import { guarded, moment } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
 import { Passage } from "./review/passage.tsx";
@@ -85,7 +86,11 @@ export function Votes(): VNode {
     <PagedTable<VoteRow>
       from="/v1/admin/votes"
       keyOf={({ episode }) => episode}
-      empty="Nobody has voted yet."
+      empty={
+        <Empty icon={ThumbsUp} title="Nobody has voted yet">
+          Each 👍 and 👎 on an answer is listed here, with what training makes of it.
+        </Empty>
+      }
       columns={{
         "Question and answer": wording,
         Vote: ({ vote }) =>
@@ -123,8 +128,12 @@ export function Votes(): VNode {
 export const Unanswered = (): VNode => (
   <PagedTable<UnansweredRow>
     from="/v1/admin/unanswered"
-    empty="No question has gone without an answer."
-    columns={{ When: ({ at }) => moment(at), Question: ({ question }) => guarded(question) }}
+    empty={
+      <Empty icon={CircleHelp} title="No question has gone without an answer">
+        Those that do are listed here, so that you can see which mail is missing.
+      </Empty>
+    }
+    columns={{ Question: ({ question }) => guarded(question), When: ({ at }) => moment(at) }}
     csv={{ file: "unanswered.csv", rowOf: (row) => (row.question === null ? null : row) }}
   />
 );

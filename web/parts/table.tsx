@@ -18,12 +18,12 @@ interface TableProps<Row> {
   rows: Row[];
   /** What each column shows, by its heading. */
   columns: Record<string, (row: Row) => ComponentChildren>;
-  empty: ComponentChildren;
+  empty: string | VNode;
   keyOf?(row: Row): string | number;
 }
 
 export function Table<Row>({ rows, columns, empty, keyOf }: TableProps<Row>): VNode {
-  if (!rows.length) return <p class="muted">{empty}</p>;
+  if (!rows.length) return typeof empty === "string" ? <p class="muted">{empty}</p> : empty;
   return (
     <div class="table">
       <table>

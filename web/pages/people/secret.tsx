@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Action } from "../../parts/actions.tsx";
+import { Copy } from "../../parts/copy.tsx";
 
 interface SecretProps {
   label: string;
@@ -24,7 +25,10 @@ export function Secret({ label, about, make }: SecretProps): VNode {
         <small>{about}</small>
         <textarea ref={box} readOnly value={secret} />
       </label>
-      <Action label="Hide" run={async () => setSecret(undefined)} />
+      <div class="row">
+        <Copy text={secret} />
+        <Action label="Hide" run={async () => setSecret(undefined)} />
+      </div>
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { judged, percent, seconds, worded } from "../../parts/format.tsx";
 import { AdapterAction } from "./adapters.tsx";
 
 const TIME = "Median seconds";
+const GAIN = "Right minus wrong";
 
 const FATES: Record<AdapterView["state"], string> = {
   live: "and it is live",
@@ -99,7 +100,9 @@ export const GateChecks = ({ gate: { questions, newlyRight, newlyWrong, pValue, 
             <th scope="row">{measure}</th>
             <td>{shown(measure, live)}</td>
             <td>{shown(measure, candidate)}</td>
-            <td>{judged(passes, "Passes", "Fails")}</td>
+            <td>
+              {judged(passes, "Passes", measure === GAIN && Number(candidate) > Number(live) ? "May be luck" : "Fails")}
+            </td>
           </tr>
         ))}
       </tbody>
