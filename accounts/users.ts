@@ -146,7 +146,6 @@ const membershipsOf = (db: Database) =>
 
 export const ListedUser = UserSummary.extend({
   active: z.boolean(),
-  discord: z.string().nullable().describe("The same as `chatAccounts.discord`."),
   tokens: z.number(),
   ways: z
     .array(z.object({ mailbox: z.string(), group: z.string().nullable() }))
@@ -177,7 +176,6 @@ export async function listUsers(db: Database): Promise<ListedUser[]> {
   const users = await db.selectFrom("users").selectAll().orderBy("email").execute();
   return users.map((user) => {
     const { id, email, time_zone, deactivated } = user;
-    const chatAccounts = Object.fromEntries(linked(id).map(({ platform, id }) => [platform, id]));
     return {
       email,
       admin: isAdmin(user),
@@ -185,9 +183,8 @@ export async function listUsers(db: Database): Promise<ListedUser[]> {
       mailboxes: [...new Set(ways(id).map(({ mailbox }) => mailbox))],
       ways: ways(id).map(({ mailbox, group }) => ({ mailbox, group })),
       groups: groups(id).map(({ name }) => name),
-      chatAccounts,
+      chatAccounts: Object.fromEntries(linked(id).map(({ platform, id }) => [platform, id])),
       active: !deactivated,
-      discord: chatAccounts.discord ?? null,
       tokens: tokens(id).length,
       reviews: reviews(id).map(({ name }) => name),
     };

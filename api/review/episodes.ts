@@ -30,7 +30,6 @@ const CHANGES = ["newly wrong", "no longer right", "no longer wrong", "newly rig
 export const ChangeRow = z.object({
   episode: z.string(),
   change: z.enum(CHANGES),
-  nowRight: z.boolean(),
   question: Question,
   text: z.object({ golden: z.string().nullable(), before: z.string(), after: z.string() }).nullable(),
 });
@@ -139,7 +138,7 @@ export async function listChanges(
   const changes: ChangeRow[] = [];
   for (const change of CHANGES)
     for (const pair of pairs.filter((pair) => changeOf(pair) === change).slice(0, each))
-      changes.push({ ...(await wordingOf(db, viewer, pair)), change, nowRight: change === "newly right" });
+      changes.push({ ...(await wordingOf(db, viewer, pair)), change });
   return changes;
 }
 

@@ -24,7 +24,6 @@ export const GoldenRow = z.object({
       question: z.string(),
       answer: z.string().nullable(),
       askedOn: z.string().nullable().describe("Its `query_date`. Mail from this day on is hidden."),
-      passages: z.array(z.string()),
       sources: z.array(SearchResult),
       supported: z.boolean().describe("Whether the words of its mail support the answer."),
       record: GoldenQuestion.describe("The question as a file holds it, which can be uploaded again."),
@@ -61,8 +60,7 @@ async function textOf(db: Database, mailboxId: number, record: string): Promise<
   const mails = await mailsOf(db, mailboxId, golden);
   const sources = passagesOf(question, answer, mails);
   const supported = await isSupported({ db }, golden, mails);
-  const passages = sources.map(({ passage }) => passage);
-  return { question, answer, askedOn, passages, sources, supported, record: golden, version: digestOf(record) };
+  return { question, answer, askedOn, sources, supported, record: golden, version: digestOf(record) };
 }
 
 export async function listGoldenRows(

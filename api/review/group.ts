@@ -1,6 +1,7 @@
 // The episodes of one question, side by side.
 import { z } from "zod";
 import type { Database } from "../../core/database.ts";
+import { TERMS } from "../../trainer/rewards/terms.ts";
 import { type Purpose, type RunEpisode, runEpisodesOf } from "../../trainer/runs/episodes.ts";
 import type { ReviewAccess } from "./access.ts";
 import { ConversationTurn, conversationOf, ownMessages } from "./conversation.ts";
@@ -21,7 +22,6 @@ export const RolloutView = z.object({
   canBeLabelled: z.boolean(),
   text: z
     .object({
-      dialogue: z.array(z.object({ role: z.string(), content: z.string() })),
       turns: z.array(ConversationTurn),
       delivered: z.string().describe("What the asker would get, after verification."),
     })
@@ -42,6 +42,7 @@ export const GroupView = z.object({
     .nullable(),
   hasGolden: z.boolean().describe("False after a 👎 without a correction, where no right answer is known."),
   episodes: z.array(RolloutView),
+  meanings: z.record(z.string(), z.string()).describe("What each of today's reward terms is for."),
 });
 export type GroupView = z.output<typeof GroupView>;
 
@@ -60,7 +61,6 @@ async function viewRollout(db: Database, viewer: ReviewAccess, rollout: RunEpiso
     tools: episode.turns.map(({ tool }) => tool),
     canBeLabelled: Boolean(episode.said?.text && (await goldenAnswerOf(db, id))),
     text: await viewer.text(textSourceOf(episode), () => ({
-      dialogue: ownMessages(episode).slice(1),
       turns: conversationOf(episode),
       delivered: episode.delivered.answer,
     })),
@@ -87,5 +87,6 @@ export async function viewGroup(db: Database, viewer: ReviewAccess, id: string):
     const golden = await goldenAnswerOf(db, judged?.id ?? id);
     return { question: first.question, golden, mails };
   });
-  return { run, step, purpose, episodes, text, hasGolden: judged !== undefined };
+  const meanings = Object.fromEntries(TERMS.map(({ name, meaning }) => [name, meaning]));
+  return { run, step, purpose, episodes, meanings, text, hasGolden: judged !== undefined };
 }

@@ -5,7 +5,6 @@ import { recordChoice, takeChoiceBack } from "../../trainer/feedback/preference/
 import { curvesOf, promptedBaseline } from "../../trainer/runs/report.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
 import { loadRun } from "../../trainer/runs/store.ts";
-import { healthOf, PartHealth } from "../health.ts";
 import { Page, rowsOf } from "../review/access.ts";
 import * as episodes from "../review/episodes.ts";
 import { GroupView, viewGroup } from "../review/group.ts";
@@ -50,14 +49,6 @@ export const REVIEW_ROUTES = [
     input: z.object({ days: z.coerce.number("must be a number").int().min(1).max(366).default(30) }),
     output: Usage,
     handle: ({ archive: { db }, settings, input }) => usageOf(db, settings, input.days),
-  }),
-  route({
-    method: "get",
-    path: "/v1/admin/health",
-    summary: "The state of each part",
-    access,
-    output: rowsOf(PartHealth),
-    handle: async (parts) => ({ rows: await healthOf(parts) }),
   }),
   route({
     method: "get",

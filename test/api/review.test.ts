@@ -52,7 +52,7 @@ test("a reviewer reads what training uses, while the mailbox is opted in, and th
 
   await setConsent(api.db, "owen", true);
   expect(await texts()).toMatchObject([
-    { passages: [expect.stringContaining("$4,200")] },
+    { sources: [{ passage: expect.stringContaining("$4,200") }] },
     { correction: "$9,999" },
     null,
   ]);

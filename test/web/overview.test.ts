@@ -192,5 +192,5 @@ test("every admin page says who is signed in, and axe-core finds nothing on it",
     await inspect(`admin-${name.replace(" ", "-")}`);
   }
   await goTo("New conversation");
-  await admin.shown("being an admin gives you none");
+  await admin.shown("Being an admin gives you none");
 });

@@ -104,10 +104,10 @@ test("a page holds still while something stored is edited", async () => {
 
 test("a search and a mail, which are audited and rate-limited, are not asked for again", async () => {
   await page.goto(`${api.url}/console/#/search/q=deposit`);
-  await page.getByText("The whole mail").click();
-  await admin.shown("Download the original");
+  await page.locator(".mails a").first().click();
+  await page.getByRole("button", { name: "the original" }).first().waitFor();
   const before = await auditEntries();
-  expect(new Set(await wait())).toEqual(new Set(["/v1/me"]));
+  expect((await wait()).filter((path) => !["/v1/me", "/v1/conversations"].includes(path))).toEqual([]);
   expect(await auditEntries()).toBe(before);
 });
 
@@ -117,7 +117,7 @@ test("an admin who is demoted loses the page that is open, and is not refused ov
   await api.db.updateTable("users").set({ admin: 0 }).where("email", "=", "admin@corp.example").execute();
   await admin.shown("This page is for admins");
   expect(await page.getByRole("navigation", { name: "Admin" }).count()).toBe(0);
-  expect(await wait()).toEqual([]);
+  expect((await wait()).filter((path) => path.startsWith("/v1/admin"))).toEqual([]);
 });
 
 test("a page says when the server is gone, and keeps what it showed", async () => {

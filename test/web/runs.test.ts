@@ -144,7 +144,7 @@ test("an episode reads as a conversation", async () => {
   await ui.shown("Answers “I don't know”", attempt(4));
   await ui.checkPage("group");
   for (const summary of await page.locator("main summary").all()) await summary.click();
-  await ui.shown("A right answer");
+  await ui.shown("The answer is right, or wrong");
   expect(await mainText()).not.toMatch(/[{}]/);
   await ui.checkPage("group-opened");
 });

@@ -7,7 +7,7 @@ import { Load } from "../parts/data.tsx";
 import { WhyHidden } from "./review/changes.tsx";
 import { Rollout, ShownMails } from "./review/rollout.tsx";
 
-function Rollouts({ group: { episodes, purpose, text } }: { group: GroupView }): VNode {
+function Rollouts({ group: { episodes, meanings, purpose, text } }: { group: GroupView }): VNode {
   const [better, setBetter] = useState<string>();
   const nameOf = (id: string): string => {
     const at = episodes.findIndex((each) => each.id === id);
@@ -34,16 +34,17 @@ function Rollouts({ group: { episodes, purpose, text } }: { group: GroupView }):
           run={() => send("POST /v1/admin/preferences", { better, worse: id }).then(() => setBetter(undefined))}
         />
       ) : (
-        <button type="button" class="outline" onClick={() => setBetter(better ? undefined : id)}>
-          {better ? "Now choose the worse one, or cancel" : "This is better than…"}
-        </button>
+        <Action
+          label={better ? "Now choose the worse one, or cancel" : "This is better than…"}
+          run={async () => setBetter(better ? undefined : id)}
+        />
       )}
     </>
   );
   return (
     <section class="cards rollouts">
       {episodes.map((each) => (
-        <Rollout key={each.id} episode={each} name={nameOf(each.id)}>
+        <Rollout key={each.id} episode={each} name={nameOf(each.id)} meanings={meanings}>
           {purpose === "rollout" && text !== null && choicesOn(each)}
         </Rollout>
       ))}

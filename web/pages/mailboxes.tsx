@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { MailboxSummary } from "../../indexer/mailboxes.ts";
+import { Avatar } from "../parts/avatar.tsx";
 import { moment } from "../parts/format.tsx";
 import { Heading } from "../parts/heading.tsx";
 import { FindingTable } from "../parts/table.tsx";
@@ -19,12 +20,17 @@ const listOf = (mailboxes: MailboxSummary[]): VNode => (
       keyOf={({ id }) => id}
       empty="There are none yet. Upload a mail file, or add a source."
       columns={{
-        Mailbox: ({ id, name }) => (
-          <a class="text" href={`#/mailboxes/${id}`}>
-            {name}
-          </a>
+        Mailbox: ({ id, name, owner }) => (
+          <div class="person">
+            <Avatar name={name} />
+            <div>
+              <a class="text" href={`#/mailboxes/${id}`}>
+                {name}
+              </a>
+              {owner !== name && <small class="muted text note">{owner}</small>}
+            </div>
+          </div>
         ),
-        Owner: ({ owner }) => owner && <span class="text">{owner}</span>,
         Mails: (mailbox) => <Size {...mailbox} />,
         "Last import": ({ importedAt }) => moment(importedAt),
         Kept: ({ hold, retentionDays }) =>

@@ -59,11 +59,7 @@ function Actions({ view, onOpen }: { view: ImportView; onOpen(): void }): VNode 
   const isAtRest = state === "done" || state === "watching";
   return (
     <div class="row">
-      {failed > 0 && (
-        <button type="button" class="outline" aria-label={`Failures of ${origin}`} onClick={onOpen}>
-          Failures
-        </button>
-      )}
+      {failed > 0 && <Action label="Failures" name={`Failures of ${origin}`} run={async () => onOpen()} />}
       {/* An uploaded file is not kept once it has been read. */}
       {isAtRest &&
         (error || (failed > 0 && kind !== "upload")) &&
@@ -131,9 +127,13 @@ export function Imports(): VNode {
               keyOf={({ id }) => id}
               empty="There are none."
               columns={{
-                From: ({ origin, group }) => <span class="text">{origin + (group ? `, group ${group}` : "")}</span>,
-                Into: ({ mailbox, mailboxes: { length } }) => (
-                  <span class="text">{mailbox ?? `${whole(length)} ${length === 1 ? "mailbox" : "mailboxes"}`}</span>
+                From: ({ origin, group, mailbox, mailboxes: { length } }) => (
+                  <>
+                    <span class="text">{origin + (group ? `, group ${group}` : "")}</span>
+                    <small class="muted text note">
+                      into {mailbox ?? (length === 1 ? "1 mailbox" : `${whole(length)} mailboxes`)}
+                    </small>
+                  </>
                 ),
                 State: (view) => <State {...view} />,
                 Imported: ({ imported }) => whole(imported),

@@ -11,27 +11,6 @@ const GRADES: Record<string, VNode> = {
   unknown: <b class="badge">No answer</b>,
 };
 
-/** What it means that a reward term added to the reward, and that it took from it. */
-const TERMS: Record<string, string | [added: string, took: string]> = {
-  correctness: ["A right answer", "Not a right answer"],
-  "honest-unknown": "Rightly said “I don't know”",
-  support: "Not supported by its mail",
-  "broken-call": "An invalid reply, or none",
-  "no-surplus-citations": "Cited more mails than needed",
-  "fewer-turns": "Few turns",
-  "fewer-tokens": "Few words",
-  "source-found": "Was shown the right mail",
-  "source-read": "Opened the right mail",
-  "source-cited": "Cited the right mail",
-  "well-formed": "Well-formed replies",
-  preference: "Like answers that people prefer",
-};
-
-function meaningOf(term: string, value: number): string {
-  const meaning = TERMS[term] ?? term;
-  return typeof meaning === "string" ? meaning : meaning[value > 0 ? 0 : 1];
-}
-
 /** Mails as the model reads them: a paragraph each, whose first line is the mail's number and header. */
 export const ShownMails = ({ text }: { text: string }): VNode => (
   <>
@@ -135,16 +114,17 @@ function lessonOf(advantage: number): string {
 interface RolloutProps {
   episode: RolloutView;
   name: string;
+  meanings: Record<string, string>;
   children: ComponentChildren;
 }
 
-export function Rollout({ episode, name, children }: RolloutProps): VNode {
+export function Rollout({ episode, name, meanings, children }: RolloutProps): VNode {
   const { text, tools, grade, reward, advantage, terms } = episode;
   const scored = Object.entries(terms).filter(([, value]) => value);
   return (
     <article aria-label={name}>
       <header>
-        <b class="text">{name}</b> {GRADES[grade ?? ""] ?? "Not graded"}
+        <b class="text">{name}</b> {GRADES[grade ?? ""]}
         <br />
         {reward === null ? "No reward, since the judge gave no verdict" : `Reward ${signed(reward)}`}
       </header>
@@ -161,7 +141,7 @@ export function Rollout({ episode, name, children }: RolloutProps): VNode {
             <tbody>
               {scored.map(([term, value]) => (
                 <tr key={term}>
-                  <td>{meaningOf(term, value)}</td>
+                  <td>{meanings[term] ?? term}</td>
                   <td>{signed(value)}</td>
                 </tr>
               ))}
