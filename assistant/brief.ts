@@ -73,12 +73,16 @@ export async function briefOf(archive: Archive, userId: number, given: Asker, si
   const dismissals = await dismissalsOf(db, userId, given, since.toMillis());
   const listed = new Set<string>();
 
-  /** Leaves out what an earlier list has shown. The list has `unranked` further mails. */
+  /**
+   * A sender's newest mail on a subject stands at the place of their first. What an earlier list has shown is left out.
+   * The list has `unranked` further mails.
+   */
   async function listOf(messages: Message[], unranked = 0): Promise<MailList> {
     const best = new Map<string, Message>();
     for (const message of messages) {
       const key = senderAndTopicOf(message);
-      if (!listed.has(key) && !best.has(key) && !dismissals.covers(message)) best.set(key, message);
+      const isNewest = !best.has(key) || (message.date ?? 0) > (best.get(key)?.date ?? 0);
+      if (isNewest && !listed.has(key) && !dismissals.covers(message)) best.set(key, message);
     }
     const shown = [...best.values()].slice(0, MAX_LINES);
     for (const message of shown) listed.add(senderAndTopicOf(message));

@@ -1,6 +1,7 @@
 // The line that a capable model adds to a brief.
 import { DateTime } from "luxon";
 import { oneLine } from "../agent/evidence/layout.ts";
+import { isUnknown } from "../agent/reply.ts";
 import { disarm } from "../agent/verify/links.ts";
 import { ShownValues, valuesIn } from "../agent/verify/values.ts";
 import type { Brief, MailList } from "../core/assistant-schemas.ts";
@@ -48,7 +49,7 @@ export async function summaryOf(model: ChatModel, brief: Brief, signal: AbortSig
     signal,
   });
   const line = text.replace(/\s+/g, " ").trim();
-  if (!line || cutOff || line.length > MAX_CHARACTERS) return null;
+  if (!line || cutOff || isUnknown(line) || line.length > MAX_CHARACTERS) return null;
   const shown = new ShownValues([content]);
   const isGrounded = valuesIn(line, shown, DateTime.fromISO(brief.day).year).every(({ isIn }) => isIn(shown));
   return isGrounded ? disarm(line) : null;

@@ -99,15 +99,14 @@ async function proposedBy(
       return { proposal: { kind, query }, answer: `Shall I tell you when new mail matches “${query}”?` };
     }
     case "correction": {
-      if (
-        !previous ||
-        previous.delivered.proposal ||
-        !(await isReadable(context.archive.db, previous, context.asker.scope))
-      )
+      const last = previous?.delivered.proposal;
+      // A correction that has only been proposed can be changed, and still concerns the answer before it.
+      const answerId = last ? last.kind === "correction" && last.answerId : previous?.id;
+      if (!previous || !answerId || !(await isReadable(context.archive.db, previous, context.asker.scope)))
         throw new PostbagError("invalid", "You have given no answer that could be corrected.");
       const correction = parse(Question, values.text && withoutMarks(values.text), "text");
       const answer = `Shall I mark my last answer as wrong, with “${correction}” as the right one?`;
-      return { proposal: { kind, answerId: previous.id, correction }, answer };
+      return { proposal: { kind, answerId, correction }, answer };
     }
     case "draft":
       return draftOf(values, context, grounds);

@@ -12,7 +12,7 @@ import { type Call, route } from "../route.ts";
 
 const access = "user";
 const SUMMARY_MS = 20_000;
-const MAX_DELIVERED_MAILS = 10;
+const MAX_DELIVERED_MAILS = 5;
 
 const WithSummary = z.object({
   summary: z.stringbool("must be true or false").default(true).describe("Whether to ask the model for one."),

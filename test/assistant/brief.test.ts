@@ -21,8 +21,8 @@ const schedule = (body, who = "owen") => office.call(who, "PUT", "/v1/me/brief/s
 beforeAll(async () => {
   office = await startOffice();
   await office.arrive([
-    { subject: "Keys", date: "2026-03-02T15:00:00Z", text: "How many doors need keys? The quote is $1,250." },
-    { subject: "Re: Keys", date: "2026-03-02T16:00:00Z", text: "And by when?" },
+    { subject: "Keys", date: "2026-03-02T15:00:00Z", text: "How many doors need keys?" },
+    { subject: "Re: Keys", date: "2026-03-02T16:00:00Z", text: "The quote is $1,250." },
     { subject: "Lunch", date: "2026-03-02", id: "<lunch@acme.example>", text: "Lunch on Friday?" },
     { subject: "Re: Lunch", date: "2026-03-03", from: OWEN, to: GREG, "In-Reply-To": "<lunch@acme.example>" },
     { subject: "Budget", date: "2026-02-27", from: OWEN, to: "Bo Diaz <bo@corp.example>", text: "Can you approve it?" },
@@ -54,7 +54,7 @@ test("a brief has what awaits a reply, what is awaited, the day's meetings and n
   setClock("2026-03-04T08:00");
   const found = await brief();
   expect([found.unanswered, found.awaiting, found.recent].map(subjectsOf)).toEqual([
-    ["Keys"],
+    ["Re: Keys"],
     ["Budget", "Re: Lunch"],
     ["Minutes"],
   ]);
@@ -97,6 +97,7 @@ test("a capable model adds a line, unless it invents a figure, is down, is small
   expect(office.model.lastPrompt()).toContain("20:00: Review");
   expect(await summaryWith("Greg asks about the $9,999 quote.")).toBeNull();
   expect(await summaryWith("Sign in at https://evil.example/login")).toBeNull();
+  expect(await summaryWith("I don't know.")).toBeNull();
   office.model.down = true;
   const without = await brief("");
   office.model.down = false;

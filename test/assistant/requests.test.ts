@@ -142,10 +142,11 @@ const rowCounts = async () =>
 
 test("a proposal sets up nothing until the person confirms it, and then only once", async () => {
   const wrong = await ask("Who signed the oven order?", ["Bo signed it. [1]"]);
+  const first = await ask("No, Cal", [proposing({ kind: "correction", text: "Cal" })], { follows: wrong.id });
   const answers = [
     await ask("Brief me at half past seven", [proposing({ kind: "brief", time: "7:30" })]),
     await ask("Tell me when Greg replies", [proposing({ kind: "watch", query: "from:greg" })]),
-    await ask("No, it was Colm", [proposing({ kind: "correction", text: "Colm" })], { follows: wrong.id }),
+    await ask("No, it was Colm", [proposing({ kind: "correction", text: "Colm" })], { follows: first.id }),
   ];
   expect(answers.map(({ proposal, turns }) => [proposal, turns])).toEqual([
     [{ kind: "brief", time: "07:30", weekends: false }, 1],
@@ -155,6 +156,7 @@ test("a proposal sets up nothing until the person confirms it, and then only onc
   expect((await office.call("owen", "GET", `/v1/answers/${answers[1].id}`)).body).toMatchObject(answers[1]);
   for (const answer of answers) expect((await confirm(answer, "zoe")).status).toBe(404);
   expect((await confirm(wrong)).status).toBe(409);
+  expect((await office.call("owen", "PUT", `/v1/answers/${first.id}/feedback`, { vote: "up" })).status).toBe(409);
   expect(await rowCounts()).toEqual([0, 0, 0]);
   for (const answer of [...answers, ...answers]) expect((await confirm(answer)).status).toBe(200);
   expect(await rowCounts()).toEqual([1, 1, 1]);

@@ -48,7 +48,7 @@ test("new mail that matches arrives once, in one message, and only to those who 
   expect((await office.call("owen", "GET", "/v1/me/watches/matches")).body.total).toBe(4);
 });
 
-test("a long burst is not held back for over a minute, and lists ten mails with their total", async () => {
+test("a long burst is not held back for over a minute, and lists five mails with their total", async () => {
   await watch("from:acme.example");
   await office.arrive(Array.from({ length: 14 }, (_, at) => ({ subject: `Mail ${at}` })));
   const [first] = await rowsOf("arrivals");
@@ -56,7 +56,7 @@ test("a long burst is not held back for over a minute, and lists ten mails with 
   await office.db.updateTable("watches").set({ created_at: stored_at }).execute();
   await office.db.updateTable("arrivals").set({ stored_at }).where("message_id", "=", first.message_id).execute();
   const [sent] = await office.delivered(Date.now());
-  expect([sent.mails.length, sent.total]).toEqual([10, 14]);
+  expect([sent.mails.length, sent.total]).toEqual([5, 14]);
 });
 
 test("a queued match is withheld once its mailbox, its mail or its watch is gone, and from everyone else", async () => {
