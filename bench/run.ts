@@ -5,7 +5,7 @@ import { join, parse } from "node:path";
 import { packagePath } from "../core/package.ts";
 
 const FOLDER = packagePath("bench/scripts");
-const PROGRAMS = { ".ts": "tsx", ".sh": "bash", ".py": "python3" };
+const PROGRAMS = { ".ts": "tsx", ".sh": "bash" };
 
 const scripts = readdirSync(FOLDER).flatMap((file) => {
   const { name, ext } = parse(file);

@@ -1,8 +1,9 @@
-// 100 clients ask without a pause, and wait only when they are told to. Linux only. Usage: [SECONDS] [MODEL_MS]
+// 100 clients ask without a pause, and wait only when they are told to. Linux only.
+// Usage: npm run bench -- load [SECONDS] [MODEL_MS]
 import { setTimeout as sleep } from "node:timers/promises";
 import { findEpisode } from "../../agent/episodes.ts";
 import { runningServices } from "../../deploy/local/stack.ts";
-import { startDeployment } from "../support/deployment.ts";
+import { startDeployment } from "../../test/support/deployment.ts";
 import { residentMb } from "./timed-import.ts";
 
 const [seconds = 300, modelMs = 2000] = process.argv.slice(2).map(Number);

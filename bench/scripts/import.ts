@@ -1,13 +1,13 @@
 // Reports the time, peak memory and size of imports. FOLDER holds a folder for each mailbox.
-// Usage: npm run bench:import -- FOLDER                               (into the empty POSTBAG_HOME)
-//        npm run bench:import -- --originals FOLDER [ROUNDS=2]
-//        npm run bench:import -- --growth [MEGABYTES=100] [RECIPIENTS=10000]
+// Usage: npm run bench -- import FOLDER                               (into the empty POSTBAG_HOME)
+//        npm run bench -- import --originals FOLDER [ROUNDS=2]
+//        npm run bench -- import --growth [MEGABYTES=100] [RECIPIENTS=10000]
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readSettings } from "../../core/settings.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
-import { eml, folderWith } from "../support/files.ts";
+import { eml, folderWith } from "../../test/support/files.ts";
 import { diskMb, timeImport } from "./timed-import.ts";
 
 /** Imports without and with originals, by turns, and reports what originals add to the time. */

@@ -1,5 +1,5 @@
 // Exact totals against a plain scan of the database, and whether an export imports as the same mails.
-// Usage: npm run bench:exact -- FOLDER, where FOLDER has a subfolder for each mailbox.
+// Usage: npm run bench -- exact FOLDER, where FOLDER has a subfolder for each mailbox.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,5 +1,6 @@
 // Hostile mail and requests, each beside a bystander who polls /healthz and searches. Linux only.
-// Usage: [SCALE] [CASE]. At scale 1 the inputs have their full size. Each mail is also tried at a tenth of its size.
+// Usage: npm run bench -- hostile [SCALE] [CASE]
+// At scale 1 the inputs have their full size. Each mail is also tried at a tenth of its size.
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,8 +9,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { packagePath } from "../../core/package.ts";
 import { runningServices } from "../../deploy/local/stack.ts";
-import { NEVER, startScriptedModel } from "../stand-ins/model.ts";
-import { DEPOTS, depotMail } from "../support/depots.ts";
+import { NEVER, startScriptedModel } from "../../test/stand-ins/model.ts";
+import { DEPOTS, depotMail } from "../../test/support/depots.ts";
 import { MAILS, QUESTION, writeMails } from "./hostile-mail.ts";
 import { residentMb } from "./timed-import.ts";
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes a bundle, moves it, and uses it where there is only loopback, and where the cache and this clone are hidden.
 # It then fills the disk of a second home. Linux only, as root or with user namespaces.
+# Usage: npm run bench -- air-gap
 set -euo pipefail
 clone=$(cd "$(dirname "$0")/../.." && pwd)
 

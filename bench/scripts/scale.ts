@@ -1,5 +1,5 @@
 // Imports synthetic mail, made by varying a real sample, at two sizes, and times searches. Linux only.
-// Usage: npm run bench:scale -- MAILDIR QUESTIONS [SMALL] [LARGE]. A size of 0 is left out.
+// Usage: npm run bench -- scale MAILDIR QUESTIONS [SMALL] [LARGE]. A size of 0 is left out.
 import { createWriteStream, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

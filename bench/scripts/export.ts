@@ -1,5 +1,5 @@
 // The peak memory of `postbag export`, on generated mail of about 5 kB each. Linux only.
-// Usage: npm run bench:export -- [MAILS]
+// Usage: npm run bench -- export [MAILS]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";

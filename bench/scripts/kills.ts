@@ -1,5 +1,6 @@
 // Kills each part in turn, while people ask and vote, an import runs and a model trains. `up --watch` restarts
 // Postbag's own parts, and this script stands for whatever restarts PostgreSQL and the model server.
+// Usage: npm run bench -- kills
 import { once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,14 +11,14 @@ import { planImport } from "../../indexer/ingest/imports/plan.ts";
 import { queueImport, viewImport } from "../../indexer/ingest/imports/store.ts";
 import { countUnindexed } from "../../indexer/ingest/indexing.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
+import { startDeployment, until } from "../../test/support/deployment.ts";
+import { DEPOTS, depotQuestions } from "../../test/support/depots.ts";
+import { eml, mboxOf } from "../../test/support/files.ts";
+import { LENIENT_JUDGE, tinyWeights } from "../../test/support/tiny-model.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { importGolden } from "../../trainer/evaluation/golden/store.ts";
 import { stepsOf } from "../../trainer/runs/steps.ts";
 import { loadRun, queueRun } from "../../trainer/runs/store.ts";
-import { startDeployment, until } from "../support/deployment.ts";
-import { DEPOTS, depotQuestions } from "../support/depots.ts";
-import { eml, mboxOf } from "../support/files.ts";
-import { LENIENT_JUDGE, tinyWeights } from "../support/tiny-model.ts";
 
 const [CLIENTS, MAILS, STEPS] = [5, 2500, 100];
 const given = { ...LENIENT_JUDGE, TRAIN_MODEL: tinyWeights(), POSTBAG_THREADS: "1", TRAIN_YIELD_SECONDS: "0" };

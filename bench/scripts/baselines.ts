@@ -1,5 +1,5 @@
 // Runs a baseline on the mail in POSTBAG_HOME, with the model that the settings name.
-// Usage: npm run bench:baselines -- fts5|art-e QUESTIONS PREDICTIONS
+// Usage: npm run bench -- baselines fts5|art-e QUESTIONS PREDICTIONS
 import { openContext, openModel } from "../../cli/context.ts";
 import { terminalProgress } from "../../cli/output.ts";
 import { readSettings } from "../../core/settings.ts";

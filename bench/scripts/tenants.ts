@@ -1,13 +1,13 @@
 // Rolls out a tenant against its vendor's stand-in, with throttling and a kill midway, and checks what everyone can ask.
-// Usage: npm run bench:tenants -- microsoft|google [MAILBOXES] [MAILS]
+// Usage: npm run bench -- tenants microsoft|google [MAILBOXES] [MAILS]
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packagePath } from "../../core/package.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
-import { rollOut } from "../support/rollout.ts";
-import { VENDORS } from "../support/tenants.ts";
+import { rollOut } from "../../test/support/rollout.ts";
+import { VENDORS } from "../../test/support/tenants.ts";
 
 const [vendor, people = 300, mails = 200] = process.argv.slice(2).map((word) => Number(word) || word);
 if (!(vendor in VENDORS)) throw new Error(`Name a vendor: ${Object.keys(VENDORS).join(" or ")}.`);

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { eml } from "../support/files.ts";
+import { eml } from "../../test/support/files.ts";
 
 export const QUESTION = JSON.stringify({ question: "When is the kiln inspection, and who wrote about it last?" });
 
