@@ -1,5 +1,6 @@
 // 50 people ask 1,000 questions on each platform, against a scripted model. A tenth of the deliveries come twice, and the
 // bot is killed midway. Then the bot's own share of the time is measured, beside the same questions put to the API.
+// Usage: npm run bench -- bots
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -17,9 +18,9 @@ import { packagePath } from "../../core/package.ts";
 import { readSettings } from "../../core/settings.ts";
 import { stopStack } from "../../deploy/local/stack.ts";
 import { planImport } from "../../indexer/ingest/imports/plan.ts";
-import { listen } from "../stand-ins/chat.ts";
-import { startDiscord } from "../stand-ins/discord.ts";
-import { startSlack } from "../stand-ins/slack.ts";
+import { listen } from "../../test/stand-ins/chat.ts";
+import { startDiscord } from "../../test/stand-ins/discord.ts";
+import { startSlack } from "../../test/stand-ins/slack.ts";
 
 const [PEOPLE, EACH, TIMED, QUIET_MS] = [50, 20, 100, 60_000];
 /** Slack allows a workspace about 50 edits a minute, which would be all that this measured. */

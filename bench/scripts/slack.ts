@@ -9,9 +9,9 @@ import { terminalProgress } from "../../cli/output.ts";
 import { createLogger } from "../../core/log.ts";
 import { Settings } from "../../core/settings.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { listen } from "../stand-ins/chat.ts";
-import { startSlack } from "../stand-ins/slack.ts";
-import { importMail, personIn, turnClockToMorning, workingDay } from "../support/working-day.ts";
+import { listen } from "../../test/stand-ins/chat.ts";
+import { startSlack } from "../../test/stand-ins/slack.ts";
+import { importMail, personIn, turnClockToMorning, workingDay } from "../../test/support/working-day.ts";
 
 const [mailbox = "agency", ...questions] = process.argv.slice(2);
 const context = await withServices(await openContext(terminalSettings(), terminalProgress), ["search", "model"]);
