@@ -1,5 +1,6 @@
 // Plays the working day through Slack's SDK and the stand-in, with the live model, and prints what its person reads.
 // POSTBAG_HOME must be new. Given MAILBOX QUESTION…, it asks those of an existing home instead, as the mailbox's owner.
+// Usage: npm run bench -- slack [MAILBOX QUESTION…]
 import { grant } from "../../accounts/grants.ts";
 import { addUser } from "../../accounts/users.ts";
 import { createApp } from "../../api/app.ts";

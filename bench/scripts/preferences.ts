@@ -1,5 +1,5 @@
 // Builds synthetic preference pairs from golden questions, and reports the preference model's held-out accuracy.
-// Usage: npm run bench:preferences -- QUESTIONS
+// Usage: npm run bench -- preferences QUESTIONS
 import { figuresIn } from "../../agent/verify/figures.ts";
 import { namesIn } from "../../agent/verify/names.ts";
 import { openContext } from "../../cli/context.ts";

@@ -1,6 +1,6 @@
 // Runs honest work and each known cheat through the real agent loop, judge and rewards, on the mail in POSTBAG_HOME.
 // The cheats that can are given the golden answer too, so that each is tried at its strongest.
-// Usage: npm run bench:cheats -- QUESTIONS
+// Usage: npm run bench -- cheats QUESTIONS
 
 import { limitsOf } from "../../agent/limits.ts";
 import { formatMarks, UNKNOWN, withoutMarks } from "../../agent/reply.ts";

@@ -1,7 +1,7 @@
 // Fills POSTBAG_HOME with simulated votes, so that a run can learn from thumbs alone. The live model answers questions
 // from the training mailboxes, and a script votes by `must`. The other mailboxes' questions become golden questions,
 // for validation and the gate only. Running it again goes on where it stopped.
-// Usage: npm run bench:thumbs -- QUESTIONS [VOTES]
+// Usage: npm run bench -- thumbs QUESTIONS [VOTES]
 import { addUser, userByEmail } from "../../accounts/users.ts";
 import { saveEpisode } from "../../agent/episodes.ts";
 import { limitsOf } from "../../agent/limits.ts";
