@@ -26,10 +26,14 @@ async function briefFor(call: Call<string, unknown, "user">, input: z.output<typ
   await call.auditRead("read a brief", asker.scope.mailboxIds);
   const brief = await capacity.admit(user.id, () => briefOf(archive, user.id, asker, signal));
   if (!input.summary) return brief;
-  const inTime = AbortSignal.any([signal, AbortSignal.timeout(SUMMARY_MS)]);
+  // Node 20 collects a timeout's signal that only `any` refers to, and it then never fires. The log line keeps it alive.
+  const deadline = AbortSignal.timeout(SUMMARY_MS);
+  const inTime = AbortSignal.any([signal, deadline]);
   const summary = await capacity
     .admit(user.id, async () => summaryOf(await models.open(), brief, inTime), "questions")
-    .catch((error) => void log.info({ cause: rootCause(error) }, "brief without a summary"));
+    .catch(
+      (error) => void log.info({ cause: rootCause(error), timedOut: deadline.aborted }, "brief without a summary"),
+    );
   return { ...brief, summary: summary ?? null };
 }
 

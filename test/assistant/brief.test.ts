@@ -1,7 +1,10 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { DateTime } from "luxon";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { grant } from "../../accounts/grants.ts";
 import { summaryOf } from "../../assistant/summary.ts";
+import { NEVER } from "../stand-ins/model.ts";
 import { GREG, HOUR_MS, OWEN, startOffice, subjectsOf } from "./office.ts";
 
 const ZONE = "America/New_York";
@@ -105,6 +108,16 @@ test("a capable model adds a line, unless it invents a figure, is down, is small
   const model = { complete: () => expect.unreachable() };
   for (const kind of [{ parameters: 3.5e8 }, { trained: true }])
     expect(await summaryOf({ ...model, ...kind }, without)).toBeNull();
+});
+
+test("a brief does not wait for a model that never replies, also after a garbage collection", async () => {
+  setClock("2026-03-04T08:00");
+  office.model.script(NEVER);
+  const coming = brief("");
+  await vi.waitUntil(() => office.model.requests.length, { timeout: 30_000 });
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+  expect(await coming).toMatchObject({ summary: null, unanswered: { total: 1 } });
 });
 
 test("a line is in its writer's own words, and a doubtful mail has its caution and stays out of the summary", async () => {
