@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NextRun } from "../../core/next-run.ts";
+import { describeNextRun, NextRun } from "../../core/next-run.ts";
 import { Registry, RunRequest, RunView } from "../../core/training-schemas.ts";
 import { currentViewer } from "../../trainer/runs/current-view.ts";
 import { nextRun, requireReady } from "../../trainer/runs/next-run.ts";
@@ -8,6 +8,9 @@ import { cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../..
 import { route } from "../route.ts";
 
 const access = "operator";
+
+export const NextRunView = NextRun.extend({ lines: z.array(z.string()).describe("The same in sentences.") });
+export type NextRunView = z.output<typeof NextRunView>;
 
 export const TRAINING_ROUTES = [
   route({
@@ -38,8 +41,11 @@ export const TRAINING_ROUTES = [
     summary: "What a run would have and lack if it started now, and how long it would take",
     access,
     input: RunRequest.pick({ preset: true, steps: true }),
-    output: NextRun,
-    handle: ({ archive: { db }, settings, models, input }) => nextRun({ db, settings, models }, input),
+    output: NextRunView,
+    async handle({ archive: { db }, settings, models, input }) {
+      const next = await nextRun({ db, settings, models }, input);
+      return { ...next, lines: describeNextRun(next) };
+    },
   }),
   route({
     method: "get",

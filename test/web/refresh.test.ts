@@ -105,7 +105,7 @@ test("a page holds still while something stored is edited", async () => {
 test("a search and a mail, which are audited and rate-limited, are not asked for again", async () => {
   await page.goto(`${api.url}/console/#/search/q=deposit`);
   await page.locator(".mails a").first().click();
-  await page.getByRole("button", { name: "the original" }).first().waitFor();
+  await page.getByRole("button", { name: "Download the original" }).waitFor();
   const before = await auditEntries();
   expect((await wait()).filter((path) => !["/v1/me", "/v1/conversations"].includes(path))).toEqual([]);
   expect(await auditEntries()).toBe(before);

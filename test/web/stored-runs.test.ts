@@ -67,7 +67,8 @@ async function testedRun(liveModel, grades, rejectionReason = null) {
 
 test("before a run, the page says what it lacks", async () => {
   await ui.open("runs");
-  await ui.shown(/A run cannot start yet.*No mailbox is opted in/);
+  await ui.shown("A run cannot start yet");
+  await ui.shown("No mailbox is opted in");
   await ui.checkPage("runs-lacking");
 });
 
@@ -109,6 +110,19 @@ test("a run's page offers Promote only while the model that it beat is live", as
   await ui.open("runs");
   const [dialog] = await Promise.all([page.waitForEvent("dialog"), ui.press("Promote anyway")]);
   expect(dialog.message()).toContain("No test shows that it beats the live model");
+});
+
+test("an adapter that came with Postbag leads to no run, and is not said to know your mail", async () => {
+  const adapter = { name: "starter", run: null, state: "live", reason: null };
+  const models = { live: "starter", adapters: [adapter] };
+  const condition = { troubles: [], parts: [], model: { base: "scripted", adapter } };
+  await page.route("**/v1/admin/models", (route) => route.fulfill({ json: models }));
+  await page.route("**/v1/admin/troubles", (route) => route.fulfill({ json: condition }));
+  await ui.shown("it came with Postbag");
+  expect(await page.getByRole("link", { name: "starter" }).count()).toBe(0);
+  await ui.open("");
+  await ui.shown("an adapter that came with Postbag and has not seen your mail");
+  await page.unrouteAll();
 });
 
 test("the time left counts down with no step taken, and is not promised past its end or without a trainer", async () => {

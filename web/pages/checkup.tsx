@@ -9,14 +9,19 @@ import { isGoing, RequestProgress, watchWhileGoing } from "./review/progress.tsx
 /** With fewer questions than this, the shares may be more than 15 points off. */
 const FEW_QUESTIONS = 40;
 
-function Result({ checkup: { result, resultAt } }: { checkup: NonNullable<CheckupView["latest"]> }): VNode | null {
+function Result({
+  checkup: { state, result, resultAt },
+}: {
+  checkup: NonNullable<CheckupView["latest"]>;
+}): VNode | null {
   if (!result) return null;
   const { model, questions, accuracy, wrong, medianMs } = result;
   if (accuracy === null || wrong === null) return <p role="status">The judge could grade none of the answers.</p>;
   return (
     <p role="status">
-      Of {questions} golden questions, <b>{percent(accuracy)}</b> got the right answer, <b>{percent(wrong)}</b> a wrong
-      one and <b>{percent(Math.max(0, 1 - accuracy - wrong))}</b> “I don't know”, typically in {seconds(medianMs)}.{" "}
+      {state !== "done" && "Last result: "}Of {questions} golden questions, <b>{percent(accuracy)}</b> got the right
+      answer, <b>{percent(wrong)}</b> a wrong one and <b>{percent(Math.max(0, 1 - accuracy - wrong))}</b> “I don't
+      know”, typically in {seconds(medianMs)}.{" "}
       <span class="muted">
         The model was {model}, on {moment(resultAt ?? null)}.
         {questions < FEW_QUESTIONS && " So few questions give only a rough idea."}

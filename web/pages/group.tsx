@@ -5,7 +5,7 @@ import { path, send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
 import { WhyHidden } from "./review/changes.tsx";
-import { Rollout, ShownMails } from "./review/rollout.tsx";
+import { Rollout } from "./review/rollout.tsx";
 
 function Rollouts({ group: { episodes, meanings, purpose, text } }: { group: GroupView }): VNode {
   const [better, setBetter] = useState<string>();
@@ -61,7 +61,7 @@ function Question({ group: { text, hasGolden } }: { group: GroupView }): VNode {
       <p class="text">{text.golden === null ? without : `Golden answer: ${text.golden}`}</p>
       <details>
         <summary>The mail that the model was shown</summary>
-        <ShownMails text={text.mails} />
+        <blockquote class="passage text">{text.mails}</blockquote>
       </details>
     </article>
   );

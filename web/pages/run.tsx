@@ -7,11 +7,16 @@ import { Action } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
 import { worded } from "../parts/format.tsx";
 import { Changes, NO_CHANGES } from "./review/changes.tsx";
-import { duration, isGoing, NoTrainer } from "./review/progress.tsx";
+import { isGoing, NoTrainer } from "./review/progress.tsx";
 import { RunCharts } from "./review/run-charts.tsx";
 import { GateChecks, RunResult } from "./review/run-result.tsx";
 
 const EXAMPLES_OF_EACH = 3;
+
+function timeLeft(seconds: number): string {
+  if (!seconds) return ", and takes longer than was estimated";
+  return `, about ${seconds > 5400 ? `${(seconds / 3600).toFixed(1)} hours` : `${Math.ceil(seconds / 60)} min`} left`;
+}
 
 function Progress({ view: { run, doing, step, steps, secondsLeft, stalled } }: { view: RunView }): VNode {
   return (
@@ -19,12 +24,7 @@ function Progress({ view: { run, doing, step, steps, secondsLeft, stalled } }: {
       <p role="status" class="headline">
         It is {doing}
         {steps ? `: step ${step} of ${steps}` : ""}
-        {secondsLeft === null
-          ? ""
-          : secondsLeft
-            ? `, about ${duration(secondsLeft)} left`
-            : ", and takes longer than was estimated"}
-        .
+        {secondsLeft !== null && timeLeft(secondsLeft)}.
       </p>
       {stalled ? <NoTrainer /> : <progress aria-label="Steps" {...(steps && { value: step, max: steps })} />}
       <div class="row">

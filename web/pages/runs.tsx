@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { NextRun } from "../../core/next-run.ts";
+import type { NextRunView } from "../../api/routes/training.ts";
 import type { PresetName, RunView } from "../../core/training-schemas.ts";
 import { send } from "../client.ts";
 import { Choice, Field, Form, queryOf } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
-import { counted, moment, worded } from "../parts/format.tsx";
+import { moment, worded } from "../parts/format.tsx";
 import { PagedTable, Table } from "../parts/table.tsx";
 import { Adapters } from "./review/adapters.tsx";
-import { duration, isGoing } from "./review/progress.tsx";
+import { isGoing } from "./review/progress.tsx";
 
 const PRESETS: Record<PresetName, string> = {
   smoke: "smoke: only tests the parts",
@@ -24,39 +24,13 @@ async function start({ preset, steps }: Record<"preset" | "steps", string>): Pro
   location.hash = `/run/${run}`;
 }
 
-function Check({ next }: { next: NextRun }): VNode {
-  const { preset, mailboxes, golden, tasks, validation, test, toWrite, judge, unusedVotes, seconds, lacks } = next;
-  return (
-    <>
-      <ul>
-        <li>
-          To train on: {counted(golden, "golden question")} and {counted(tasks, "vote")}. Mailboxes opted in:{" "}
-          {mailboxes}.
-        </li>
-        <li>
-          To measure with: {validation} validation and {counted(test, "test question")}.
-        </li>
-        {unusedVotes.map(({ reason, votes }) => (
-          <li key={reason}>
-            <a href="#/votes">{counted(votes, "vote")}</a> left out: {reason}.
-          </li>
-        ))}
-        {toWrite > 0 && <li>The teacher first writes about {counted(toWrite, "more question")}.</li>}
-        {judge && <li class="text">The judge is {judge}.</li>}
-        {!lacks.length && (
-          <li>
-            It takes about <b>{duration(seconds)}</b> with the {preset} preset.
-          </li>
-        )}
-      </ul>
-      {lacks.length > 0 && (
-        <p role="status" class="callout warn">
-          <b>A run cannot start yet.</b> {worded(lacks.join(" "))}
-        </p>
-      )}
-    </>
-  );
-}
+const Check = ({ lines, lacks }: NextRunView): VNode => (
+  <div role="status" class={lacks.length ? "callout lines warn" : "callout lines"}>
+    {lines.map((line) => (
+      <p key={line}>{worded(line)}</p>
+    ))}
+  </div>
+);
 
 /** The check reads every question, so it is made once for each choice, and again when the run is asked for. */
 function Start({ going }: { going: RunView | undefined }): VNode {
@@ -76,8 +50,8 @@ function Start({ going }: { going: RunView | undefined }): VNode {
   return (
     <article aria-label="The next run" onChange={follow}>
       <h2>The next run</h2>
-      <Load<NextRun> from={`/v1/admin/runs/next?${query}`} once>
-        {(next) => <Check next={next} />}
+      <Load<NextRunView> from={`/v1/admin/runs/next?${query}`} once>
+        {(next) => <Check {...next} />}
       </Load>
       <Form submit="Start a run" keeps run={start}>
         <Choice label="Preset" name="preset" options={PRESETS} none="The standard one" />

@@ -88,7 +88,7 @@ export function Votes(): VNode {
       keyOf={({ episode }) => episode}
       empty={
         <Empty icon={ThumbsUp} title="Nobody has voted yet">
-          Each 👍 and 👎 on an answer is listed here, with what training makes of it.
+          Each vote on an answer is listed here, with what training makes of it.
         </Empty>
       }
       columns={{

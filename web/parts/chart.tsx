@@ -77,7 +77,7 @@ function optionsFor({ lines, along, prompted, inPercent }: ChartProps, width: nu
         incrs: steps.map((step) => step * (isDaily ? 86_400 : 1)),
         ...(isDaily && { space: 70, values: (_, xs) => xs.map(day) }),
       },
-      { ...axis, size: 48, ...(inPercent && { values: (_, ys) => ys.map(percent) }) },
+      { ...axis, size: 48, ...(isDaily && { incrs: steps }), ...(inPercent && { values: (_, ys) => ys.map(percent) }) },
     ],
     series: [
       { label: isDaily ? "Day" : "Step", value: (_, x) => (isDaily && x ? day(x) : (x ?? "")) },

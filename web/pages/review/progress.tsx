@@ -14,9 +14,6 @@ export const isGoing = ({ state }: { state: string }): boolean => state === "que
 export const watchWhileGoing = ({ latest }: { latest: Request | null }): number | false =>
   latest !== null && isGoing(latest) && WATCH_MS;
 
-export const duration = (seconds: number): string =>
-  seconds > 5400 ? `${(seconds / 3600).toFixed(1)} hours` : `${Math.ceil(seconds / 60)} min`;
-
 export const NoTrainer = (): VNode => (
   <p role="alert" class="callout bad">
     No trainer is working on it. It goes on once the trainer is started again: on one machine, with{" "}

@@ -11,25 +11,6 @@ const GRADES: Record<string, VNode> = {
   unknown: <b class="badge">No answer</b>,
 };
 
-/** Mails as the model reads them: a paragraph each, whose first line is the mail's number and header. */
-export const ShownMails = ({ text }: { text: string }): VNode => (
-  <>
-    {text.split("\n\n").map((paragraph) => {
-      const [, header, body] = paragraph.match(/^(\[\d+\] .*)\n([\s\S]*)/) ?? [];
-      return header ? (
-        <blockquote key={paragraph} class="passage">
-          <b class="text">{header}</b>
-          <p class="text">{body}</p>
-        </blockquote>
-      ) : (
-        <p key={paragraph} class="text muted">
-          {paragraph}
-        </p>
-      );
-    })}
-  </>
-);
-
 const Conversation = ({ text: { turns, delivered } }: { text: NonNullable<RolloutView["text"]> }): VNode => (
   <ol class="conversation">
     {turns.map(({ sentence, result }) => (
@@ -42,7 +23,7 @@ const Conversation = ({ text: { turns, delivered } }: { text: NonNullable<Rollou
           <li class="postbag">
             <details>
               <summary>What it got back</summary>
-              <ShownMails text={result} />
+              <p class="text byline">{result}</p>
             </details>
           </li>
         )}

@@ -81,8 +81,9 @@ export function RunResult({ view, gate }: { view: RunView; gate: Gate }): VNode 
 export const GateChecks = ({ gate: { questions, newlyRight, newlyWrong, pValue, rows } }: { gate: Gate }): VNode => (
   <>
     <p>
-      An adapter must pass every check before it can go live. Of {questions} test questions, it gets {newlyRight} newly
-      right and {newlyWrong} newly wrong. Luck alone would do this well {(100 * pValue).toFixed(1)}% of the time.
+      An adapter must pass every check before it can go live, and most allow it to be a little worse. Of {questions}{" "}
+      test questions, it gets {newlyRight} newly right and {newlyWrong} newly wrong. Luck alone would do this well{" "}
+      {(100 * pValue).toFixed(1)}% of the time.
     </p>
     <table class="numbers" aria-label="The gate's checks">
       <thead>
