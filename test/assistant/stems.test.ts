@@ -10,7 +10,7 @@ const ENDINGS = `s ies y ied ing ed ational tional ency ancy izer bly ally ently
   fulness ality ivity bility bilities logy icate ative alize icity ical ness ement`.split(/\s+/);
 
 test("the quick test for a stem never rules out a term that a text has", () => {
-  const words = new Set(readFileSync(packagePath("sample/mailbox.mbox"), "utf8").match(/\p{L}+/gu));
+  const words = new Set(readFileSync(packagePath("test/support/bakery.mbox"), "utf8").match(/\p{L}+/gu));
   const texts = [
     ...[...words].flatMap((word) => [word, ...ENDINGS.map((ending) => word + ending)]),
     "Die Lizenznummer und der Kekskeller für die Größenänderung von Köhn",
