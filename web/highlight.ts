@@ -71,12 +71,22 @@ export function excerptOf(passage: string, sought: string): string {
   );
 }
 
-/** Marking nearly all of a short mail would point at nothing, so there only the sentences most like the answer are marked. */
-export function findProof(text: string, passage: string, answer: string): Span[] {
-  const spans = findPassage(text, passage);
-  if (spans.reduce((sum, [start, end]) => sum + end - start, 0) < MAX_MARKED_SHARE * text.length) return spans;
+const lengthOf = (spans: Span[]): number => spans.reduce((sum, [start, end]) => sum + end - start, 0);
+
+/**
+ * The marks for each of a mail's texts. Only the one with the sentences most like the answer gets any, since a
+ * passage's signature also stands in each quoted mail. Where the passage is nearly all of it, only those are marked.
+ */
+export function findProof(texts: string[], passage: string, answer: string): Span[][] {
   const { sentences, shared, most } = sentencesLike(passage, answer);
-  return findPassage(text, sentences.filter((_, at) => 2 * (shared[at] ?? 0) >= most).join(""));
+  const telling = sentences.filter((_, at) => 2 * (shared[at] ?? 0) >= most).join("");
+  const lengths = texts.map((text) => lengthOf(findPassage(text, telling)));
+  const best = lengths.indexOf(Math.max(...lengths));
+  return texts.map((text, at) => {
+    if (at !== best) return [];
+    const spans = findPassage(text, passage);
+    return lengthOf(spans) < MAX_MARKED_SHARE * text.length ? spans : findPassage(text, telling);
+  });
 }
 
 /** The words that a query seeks in a mail's subject or text. */

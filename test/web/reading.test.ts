@@ -9,6 +9,11 @@ vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });
 
 const FOOTER = "This message is confidential and is meant only for the person to whom it is addressed.";
 const CROWD = Array.from({ length: 26 }, (_, at) => `guest${at + 1}@corp.example`);
+const EARLIER = `On 1 January 2024 at 09:30, Bo Diaz <bo@corp.example> wrote:
+> Who comes?
+>
+> On 1 January 2024 at 08:00, Cy Ek <cy@corp.example> wrote:
+>> Shall we have a picnic?`;
 const WITH_ATTACHMENT = [
   "--b\nContent-Type: text/plain\n\nThe pallet price list is attached.",
   '--b\nContent-Type: text/plain\nContent-Disposition: attachment; filename="prices.txt"\n\nCaraway costs $9.',
@@ -42,7 +47,7 @@ beforeAll(async () => {
         references: at ? "<picnic0@corp.example>" : null,
         subject: "Re: Picnic",
         to: CROWD.join(", "),
-        text: `${at === 20 ? "I bring the rhubarb" : `Reply number ${at}`}.\n\n> Who comes?`,
+        text: `${at === 20 ? "I bring the rhubarb" : `Reply number ${at}`}.\n\n${EARLIER}`,
         date: day(at),
       }),
     ),
@@ -191,4 +196,6 @@ test("a long thread opens at the mail that was pressed, the others show how they
   await inspect("thread");
   await press("and 22 more");
   await shown("guest26@corp.example");
+  await page.getByText("2 earlier mails").click();
+  await shown("Shall we have a picnic?");
 });

@@ -15,11 +15,11 @@ const within = (text, spans) => spans.map((span) => text.slice(...span));
 
 test("a passage is found across line breaks and quotation marks, and in parts", () => {
   const text = "Hi Bo,\n> The oven is\n> green. Lunch is late. It costs $4,200 (net).";
-  expect(within(text, findProof(text, "The oven is green. … It costs $4,200 (net).", ""))).toEqual([
+  expect(within(text, findProof([text], "The oven is green. … It costs $4,200 (net).", "")[0])).toEqual([
     "The oven is\n> green.",
     "It costs $4,200 (net).",
   ]);
-  expect(findProof(text, "Nothing is like this.", "")).toEqual([]);
+  expect(findProof([text], "Nothing is like this.", "")).toEqual([[]]);
 });
 
 test("a query's words are marked, a short one only where it stands alone, and its operators are not", () => {
@@ -31,8 +31,11 @@ test("a query's words are marked, a short one only where it stands alone, and it
 
 const LEASE = "Dear Bo,\nThe lease is signed. The rent is $3,850 a month. Regards";
 
-test("where the passage is all of a mail, the sentence behind the answer is marked", () => {
-  expect(within(LEASE, findProof(LEASE, LEASE, "It is $3,850 a month"))).toEqual(["The rent is $3,850 a month."]);
+test("where the passage is all of a mail, the sentence behind the answer is marked, and no quoted signature", () => {
+  const signature = "\nAnn Lee\nSenior Broker at Lakeshore Realty, 14 Dock Street";
+  const texts = [LEASE + signature, `We are still waiting for the landlord to make up his mind.${signature}`];
+  const marks = findProof(texts, texts[0], "It is $3,850 a month");
+  expect(texts.map((text, at) => within(text, marks[at]))).toEqual([["The rent is $3,850 a month."], []]);
 });
 
 test("an excerpt starts where the answer stands, and has no table's bars or link's address", () => {

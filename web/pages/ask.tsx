@@ -7,7 +7,7 @@ import type { AskRequest } from "../../core/schemas.ts";
 import { path } from "../client.ts";
 import { Load } from "../parts/data.tsx";
 import { Heading } from "../parts/heading.tsx";
-import { useKept } from "../parts/kept.ts";
+import { keep, useKept } from "../parts/kept.ts";
 import { atEmployeesPace, MailboxChoice, WithMailboxes } from "../parts/own-mailboxes.tsx";
 import { isRestoring } from "../scroll.ts";
 import { Composer } from "./ask/composer.tsx";
@@ -45,7 +45,7 @@ function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
   const [citation, setCitation] = useState<Citation>();
   const [text, setText] = useKept(`question ${id}`);
   const last = turns.findLast(Boolean);
-  const [chosen, choose] = useKept(`mailbox ${id}`, pending?.request.mailbox ?? last?.mailbox ?? "");
+  const [chosen, choose] = useKept(`mailbox ${id}`, last?.mailbox ?? "");
   const mailbox = mailboxes.length > 1 && mailboxes.includes(chosen) ? chosen : undefined;
   const isBusy = !!pending && !pending.progress?.error;
   const title = turns.find(Boolean)?.question ?? pending?.request.question ?? (turns.length ? "Conversation" : "");
@@ -59,6 +59,7 @@ function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
 
   function ask(request: AskRequest): void {
     const conversation = id || newId();
+    keep(`mailbox ${conversation}`, mailbox ?? "");
     void askQuestion(conversation, { request, turns: turns.length });
     if (!id) location.hash = path`/ask/${conversation}`;
   }

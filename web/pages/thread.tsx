@@ -31,7 +31,7 @@ function Mails({ id, words, messages }: { id: string; words: string[]; messages:
           aria-current={(mail === wanted && messages.length > 1) || undefined}
         >
           <Fold open={mail === wanted} summary={<Sender mail={mail} firstLine={firstLineOf(mail)} />}>
-            <MailBody mail={mail} find={(text) => findWords(text, words)} />
+            <MailBody mail={mail} find={(texts) => texts.map((text) => findWords(text, words))} />
           </Fold>
         </article>
       ))}

@@ -3,9 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Refusal, send } from "../client.ts";
 import { wordsOf } from "../errors.ts";
 import { worded } from "./format.tsx";
-import { announceChange, isEditing, onChange, refreshAfter } from "./refresh.ts";
-
-export { announceChange };
+import { isEditing, onChange, refreshAfter } from "./refresh.ts";
 
 const REFRESH_MS = 4000;
 /** A slow route is asked less often: a page waits at least this many times as long as the reply took. */

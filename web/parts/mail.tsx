@@ -138,11 +138,11 @@ const coverageOf = (text: string, marks: Span[]): number =>
   ).size;
 
 /** A mail below its sender's line. What `find` finds is marked, and the part with most of it is unfolded. */
-export function MailBody({ mail, find = () => [] }: { mail: MessageView; find?(text: string): Span[] }): VNode {
+export function MailBody({ mail, find }: { mail: MessageView; find(texts: string[]): Span[][] }): VNode {
   const { attachments, cautions } = mail;
   const sections = sectionsIn(mail);
   const texts = [...sections, ...attachments].map(({ text = "" }) => text);
-  const marks = useMemo(() => texts.map(find), [mail]);
+  const marks = useMemo(() => find(texts), [mail]);
   const coverages = texts.map((text, at) => coverageOf(text, marks[at] ?? []));
   const best = coverages.indexOf(Math.max(1, ...coverages));
   const lastOwn = sections.findLastIndex(({ kind }) => kind === "own");

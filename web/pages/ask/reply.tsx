@@ -109,8 +109,8 @@ export function Reply({ turn, askAgain }: { turn: Turn; askAgain: (() => void) |
         <div class="row tools">
           <Copy text={copyOf(turn)} iconOnly />
           {sources.length > 0 && <Thumbs turn={turn} />}
-          <span class="muted">
-            {moment(askedAt)} · {seconds(ms)}
+          <span class="muted" title={`Answered in ${seconds(ms)}`}>
+            {moment(askedAt)}
           </span>
         </div>
       )}

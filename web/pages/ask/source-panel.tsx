@@ -24,7 +24,7 @@ function Passage({ mail, source, answer }: Citation & { mail: MessageView }): VN
   }, []);
   return (
     <div ref={body}>
-      <MailBody mail={mail} find={(text) => findProof(text, source.passage, answer)} />
+      <MailBody mail={mail} find={(texts) => findProof(texts, source.passage, answer)} />
     </div>
   );
 }
