@@ -322,7 +322,7 @@ describe("Microsoft 365 alone", () => {
     company.permissions.add("User.Read.All");
     await expect(check()).rejects.toThrow("Mail.Read,");
     Object.assign(company, { pageSize: 1, linkHost: company.url.replace("http:", "https:") });
-    await expect(check()).rejects.toThrow(/not one of the vendor's hosts/);
+    await expect(check()).rejects.toThrow("named a page on another host");
   });
 });
 
