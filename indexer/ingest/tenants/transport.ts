@@ -47,14 +47,15 @@ export const vendorFetch =
     let patienceMs = PATIENCE_MS[MAILBOX_PATH.test(pathname) ? "mailbox" : "directory"];
     for (let tries = 1; ; tries++) {
       let waitMs = backoffMs(tries);
+      // Node 20 may collect a timeout that only `AbortSignal.any` refers to, so the `catch` holds on to it.
+      const deadline = AbortSignal.timeout(TIMEOUT_MS);
       try {
-        const signals = [AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])];
         const response = await fetch(url, {
           method,
           headers,
           body,
           redirect: "error",
-          signal: AbortSignal.any(signals),
+          signal: AbortSignal.any(signal ? [deadline, signal] : [deadline]),
         });
         const bytes = Buffer.from(await response.arrayBuffer());
         const refusal = response.ok ? "" : `${bytes}`;
@@ -73,7 +74,7 @@ export const vendorFetch =
           if (isPrecondition) waitMs = PRECONDITION_MS * tries;
         }
       } catch (error) {
-        if (signal?.aborted || tries >= MAX_FAILED_TRIES) throw error;
+        if (signal?.aborted || tries >= MAX_FAILED_TRIES) throw deadline.aborted ? deadline.reason : error;
       }
       await sleep(waitMs, undefined, { signal: signal ?? undefined });
     }
