@@ -26,7 +26,7 @@ export function cliWith(settings = {}) {
     let printed = "";
     const ended = new Promise((resolve) => {
       const options = { cwd: home, env: { ...withoutSettings, ...base, ...settings, ...more } };
-      execFile(process.execPath, [packagePath("dist/cli/main.js"), ...args], options, (error, stdout, stderr) =>
+      execFile(process.execPath, [packagePath("dist/bin/main.js"), ...args], options, (error, stdout, stderr) =>
         resolve({ code: error ? error.code : 0, stdout, stderr }),
       ).stdout.on("data", (text) => {
         printed += text;
