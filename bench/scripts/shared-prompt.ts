@@ -1,4 +1,5 @@
-// Times the worker's step on groups of 8 with the prompt encoded once, beside the plain pass. Usage: [MODEL]
+// Times the worker's step on groups of 8 with the prompt encoded once, beside the plain pass.
+// Usage: npm run bench -- shared-prompt [MODEL]
 
 import { terminalProgress as progress } from "../../cli/output.ts";
 import { launcherOf } from "../../cli/trainer-parts.ts";

@@ -1,6 +1,6 @@
 // Compares training values: one run for each variant, with the same seed, on the golden questions in POSTBAG_HOME.
 // First searches are stored and replayed, and no adapter is promoted.
-// Usage: npm run bench:training -- [--preset NAME] [--from ADAPTER] [--steps N] [--seed N] [--set NAME=VALUE]… VARIANT…
+// Usage: npm run bench -- training [--preset NAME] [--from ADAPTER] [--steps N] [--seed N] [--set NAME=VALUE]… VARIANT…
 // A variant is "NAME=VALUE NAME=VALUE…", or "" for no change.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";

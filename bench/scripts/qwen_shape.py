@@ -1,6 +1,6 @@
 """Times the gradient worker on a GPU, with random weights of Qwen2.5-14B's shape and the qwen-14b preset's LoRA.
 
-Usage: PYTHONPATH=trainer/worker python test/bench/qwen_shape.py
+Usage: PYTHONPATH=trainer/worker python bench/scripts/qwen_shape.py
 """
 
 import json

@@ -7,7 +7,7 @@ const SHOWN_MAILS = 6;
 const INSTRUCTIONS = `You answer a person's questions from their mail. Copy the exact name, figure or date that was asked for. \
 Reply with {"answer":"the fact, in a few words","sources":[1]}.`;
 
-const raw = readFileSync(packagePath("sample/mailbox.mbox"), "utf8")
+const raw = readFileSync(packagePath("test/support/bakery.mbox"), "utf8")
   .split(/^From \S+@.*\n/m)
   .slice(1);
 const mails = await Promise.all(raw.map((text) => simpleParser(text)));

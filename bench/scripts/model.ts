@@ -1,5 +1,6 @@
 // Times the local model server from prompt to reply, on the same model and prompts as an earlier release's server and
-// as llama-bench. Usage: [--model NAME] [--release FOLDER] [--llama-bench PATH] [--prompts N]
+// as llama-bench.
+// Usage: npm run bench -- model [--model NAME] [--release FOLDER] [--llama-bench PATH] [--prompts N]
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

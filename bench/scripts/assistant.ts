@@ -1,6 +1,6 @@
 // PEOPLE each have a brief and five watches. First, what the watches add to an import of ten mails of MBOX
 // for each, all dated now. Then everything is delivered on both platforms, with the worker and the bots killed midway. Linux only.
-// Usage: npx tsx test/bench/assistant.ts [PEOPLE=1000] [MBOX=bench/modern/agency.mbox]
+// Usage: npm run bench -- assistant [PEOPLE=1000] [MBOX=bench/modern/agency.mbox]
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -17,7 +17,7 @@ import { takeUpPart } from "../../indexer/ingest/imports/run.ts";
 import { queueImport } from "../../indexer/ingest/imports/store.ts";
 import { runIndexing, staleMailboxes } from "../../indexer/ingest/indexing.ts";
 import { originalsOf } from "../../indexer/ingest/originals/store.ts";
-import { crowdOf } from "../assistant/crowd.ts";
+import { crowdOf } from "../../test/assistant/crowd.ts";
 
 const [MAILS_EACH, TICKS_PER_SECOND, ROUND_SECONDS] = [10, 100, 2];
 const [size, mbox] = [Number(process.argv[2] ?? 1000), process.argv[3] ?? packagePath("bench/modern/agency.mbox")];
