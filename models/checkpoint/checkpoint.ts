@@ -52,21 +52,23 @@ export interface Checkpoint {
   tensors: Map<string, Tensor>;
 }
 
+async function jsonIn<Schema extends z.ZodType>(
+  folder: string,
+  name: string,
+  schema: Schema,
+): Promise<z.output<Schema>> {
+  const path = join(folder, name);
+  if (existsSync(path)) return parseJson(schema, await readFile(path, "utf8"), path);
+  throw new PostbagError("invalid", `${folder} holds neither a .gguf file nor ${name}. Copy the whole model there.`);
+}
+
+export const readConfig = (folder: string): Promise<Checkpoint["config"]> => jsonIn(folder, "config.json", Config);
+
 export async function readCheckpoint(folder: string): Promise<Checkpoint> {
-  async function json<Schema extends z.ZodType>(name: string, schema: Schema): Promise<z.output<Schema>> {
-    const path = join(folder, name);
-    if (!existsSync(path)) {
-      throw new PostbagError(
-        "invalid",
-        `${folder} holds neither a .gguf file nor ${name}. Copy the whole model there.`,
-      );
-    }
-    return parseJson(schema, await readFile(path, "utf8"), path);
-  }
-  const config = await json("config.json", Config);
+  const config = await readConfig(folder);
   const tokenizer = {
-    ...(await json("tokenizer.json", Tokenizer)),
-    ...(await json("tokenizer_config.json", TokenizerConfig)),
+    ...(await jsonIn(folder, "tokenizer.json", Tokenizer)),
+    ...(await jsonIn(folder, "tokenizer_config.json", TokenizerConfig)),
   };
   const template = join(folder, "chat_template.jinja");
   if (existsSync(template)) tokenizer.chat_template = await readFile(template, "utf8");

@@ -1,10 +1,11 @@
 // A BERT or RoBERTa model: downloaded and converted the first time, tokenised here, and run in a pool of processes.
-import { readFile, writeFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { Tinypool } from "tinypool";
 import { packagePath } from "../../core/package.ts";
-import { readCheckpoint } from "../checkpoint/checkpoint.ts";
+import { readCheckpoint, readConfig } from "../checkpoint/checkpoint.ts";
 import { makeOnce } from "../download.ts";
 import { conversionPath, locate, type ModelStore } from "../store.ts";
 import { encoderToOnnx } from "./bert.ts";
@@ -55,23 +56,25 @@ function poolFor({ threads, priority = "normal" }: EncoderOptions): Tinypool {
 
 export async function loadEncoder(store: ModelStore, name: string, options: EncoderOptions): Promise<Encoder> {
   const folder = await locate(store, name);
-  const checkpoint = await readCheckpoint(folder);
+  const config = await readConfig(folder);
   const path = await makeOnce(conversionPath(store, folder, "onnx"), async (partial) =>
-    writeFile(partial, await encoderToOnnx(checkpoint)),
+    writeFile(partial, await encoderToOnnx(await readCheckpoint(folder))),
   );
-  const json = async (file: string): Promise<object> => JSON.parse(await readFile(join(folder, file), "utf8"));
-  const tokenizer = new Tokenizer(await json("tokenizer.json"), await json("tokenizer_config.json"));
-  const isBert = checkpoint.config.model_type === "bert";
+  const json = (file: string): object => JSON.parse(readFileSync(join(folder, file), "utf8"));
+  // A vocabulary is slow to read, and a command may never run this model.
+  let loaded: Tokenizer | undefined;
+  const tokenizer = (): Tokenizer => (loaded ??= new Tokenizer(json("tokenizer.json"), json("tokenizer_config.json")));
+  const isBert = config.model_type === "bert";
 
   /** The text between its start and end marks, cut to length. */
   function encode([text, maxTokens]: Text): number[] {
-    const { ids } = tokenizer.encode(text.slice(0, maxTokens * MAX_TOKEN_CHARACTERS));
+    const { ids } = tokenizer().encode(text.slice(0, maxTokens * MAX_TOKEN_CHARACTERS));
     return [...ids.slice(0, -1).slice(0, maxTokens), ...ids.slice(-1)];
   }
 
   return {
-    labels: Object.values(checkpoint.config.id2label).map((label) => label.toLowerCase()),
-    decode: (tokens) => tokenizer.decode(tokens).trim(),
+    labels: Object.values(config.id2label).map((label) => label.toLowerCase()),
+    decode: (tokens) => tokenizer().decode(tokens).trim(),
     // One sequence at a time needs no padding.
     async run(first, second) {
       const opening = encode(first);
