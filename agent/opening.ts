@@ -22,19 +22,20 @@ export interface Opening extends Situation {
 }
 
 /** After many mails, a model of a few billion parameters has lost the conversation, and takes any of them for the answer. */
-function reminderOf(question: string, { messages }: History): string {
+function reminderOf({ question, extraTool }: AgentRequest, { messages }: History): string {
   const last = messages.at(-1)?.content ?? "";
   return [
     "---\nThose are the closest mails. They may not hold the answer.",
     ...(last && last.length <= MAX_REPEATED_CHARACTERS ? [`Your last answer: ${last.replace(/\s+/g, " ")}`] : []),
     `Question: ${oneLine(question)}`,
+    ...(extraTool?.reminder ? [extraTool.reminder] : []),
   ].join("\n");
 }
 
 /** The question, and a search for it that the model seems to have made. */
-function asSearch(question: string, asked: string, found: string, history: History): ChatMessage[] {
-  const call = { name: "search", arguments: JSON.stringify({ query: oneLine(question) }) };
-  const result = found ? `${found}\n\n${reminderOf(question, history)}` : NO_MAIL;
+function asSearch(request: AgentRequest, asked: string, found: string, history: History): ChatMessage[] {
+  const call = { name: "search", arguments: JSON.stringify({ query: oneLine(request.question) }) };
+  const result = found ? `${found}\n\n${reminderOf(request, history)}` : NO_MAIL;
   return [
     { role: "user", content: asked },
     { role: "assistant", content: "", tool_calls: [{ id: FIRST_CALL_ID, type: "function", function: call }] },
@@ -87,7 +88,7 @@ export async function openEpisode({ archive, model, limits }: AgentShape, reques
   const messages: ChatMessage[] = [
     { role: "system", content: prompt.system },
     ...history.messages,
-    ...(prompt.inlinesMail ? inOneMessage(question, asked, found) : asSearch(question, asked, found, history)),
+    ...(prompt.inlinesMail ? inOneMessage(question, asked, found) : asSearch(request, asked, found, history)),
   ];
   return { request, context, history, search, prompt, evidence, messages };
 }

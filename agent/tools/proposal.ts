@@ -26,6 +26,9 @@ file: an attached document to be sent to them. Give mail and file.
 correction: they say that your last answer was wrong, and what is right. Give text.
 Only the button on a proposal sets it up. If they agree in words, propose it again.`;
 
+const REMINDER =
+  "If I ask for a daily brief, to be told of new mail, for a draft or for a file, or if I correct you, call propose. Otherwise answer.";
+
 const Arguments = z.object({
   kind: z.enum(["brief", "watch", "draft", "file", "correction"]),
   time: z.coerce.string().optional().describe("HH:MM, 24-hour"),
@@ -120,6 +123,7 @@ export function proposalTool(question: string, previous: Episode | undefined): T
   const tool: Tool<Arguments> = {
     name: "propose",
     description: DESCRIPTION,
+    reminder: REMINDER,
     schema: Arguments,
     async run(values, context) {
       const { retrievedContext, asker } = context;

@@ -25,6 +25,8 @@ export interface Tool<Arguments = unknown> {
   schema: z.ZodType<Arguments>;
   /** Text for the model to read. It changes nothing but the retrieved context. */
   run(values: Arguments, context: ToolContext): Promise<string>;
+  /** For an episode's extra tool: when to call it, said again after the first search's mails. */
+  reminder?: string;
   /** What the asker gets, once a call of an episode's extra tool has settled that. The episode then ends. */
   delivered?: Delivered;
   /** For demonstrations: calls that may bring the missing mails, made only of what the model has seen. */
