@@ -142,7 +142,7 @@ test("search takes the query language, and a wrong query costs only a turn", asy
 test("read opens one attachment", async () => {
   const episode = await ask("menu", [{ read: 1, attachment: "Prices" }, UNKNOWN]);
   expect(model.lastPrompt()).toContain("In prices.txt:\nRye is $7.");
-  expect(episode.turns[0].opened).toEqual([1]);
+  expect(episode.turns[0].tool).toBe("read");
 });
 
 test("a follow-up takes its subject from a history that has no episodes", async () => {

@@ -118,6 +118,7 @@ test("without a grant, no route lets an admin or another user read or change wha
   const before = await stored();
   expect(before.slice(0, 3).map(({ length }) => length)).toEqual([4, 1, 1]);
   for (const route of ROUTES.filter(({ access }) => access !== "service")) {
+    input.id = route.path.includes("slack") ? "U54321" : "54321";
     if (route.input) expect(route.input.safeParse(input).error, nameOf(route)).toBeUndefined();
     const hasBody = /post|put/.test(route.method);
     for (const id of route.path.includes("{id}") ? [better.id, mail.id, "g"] : [""]) {

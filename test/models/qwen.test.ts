@@ -72,7 +72,7 @@ describe.each(VARIANTS)("%s", (variant) => {
     const { messages, prompt } = references[variant];
     const model = await models.base();
     const request = { messages, schema: { const: "ok" }, logprobs: true, signal };
-    const whole = await model.complete({ ...request, maxTokens: 40 });
+    const whole = await model.complete({ ...request, maxTokens: 120 });
     expect([JSON.parse(whole.text), whole.promptTokens, whole.cutOff]).toEqual(["ok", prompt.length, undefined]);
     expect(whole.logprobs.map(({ token }) => token).join("")).toContain('"ok"');
     expect((await model.complete({ ...request, maxTokens: 2 })).cutOff).toBe(true);

@@ -30,7 +30,9 @@ const SETTINGS = {
   POSTBAG_SHOWN_MAILS: "1",
   POSTBAG_RERANKER: "off",
   // With hints the prompted model answers all of these questions, and training has nothing to gain.
+  POSTBAG_HINTS: "off",
   POSTBAG_EXTRACTOR: "off",
+  POSTBAG_VERIFIER: "off",
   POSTBAG_DEADLINE_SECONDS: "600",
 };
 const LEADING_QUESTION = "What is the vault code for the run?";
@@ -192,7 +194,7 @@ test("the gate refuses an adapter that is worse than the live one", async () => 
   const set = ["--set", "validationQuestions=1"];
   const result = await cli.json(["train", "--preset", "smoke", "--from", "run-1-by-heart", "--steps", "1", ...set]);
   expect(result).toMatchObject({ adapter: `run-${result.run}`, promoted: false, gate: { liveModel: "run-1" } });
-  expect(result.gate.newlyWrong).toBeGreaterThan(result.gate.newlyRight);
+  expect(result.gate.rows).toContainEqual(expect.objectContaining({ measure: "Accuracy", passes: false }));
   expect((await cli.run(["models", "promote", result.adapter])).stderr).toMatch(
     /has not passed the gate: it shows no real gain/,
   );

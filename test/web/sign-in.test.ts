@@ -56,7 +56,7 @@ test("a newcomer in the admins' group signs in as an admin, and is in the groups
   const page = await open(`${api.url}/console/#/people`);
   await signIn(page, "ida");
   await signedInAs(page, "ida");
-  await page.getByRole("button", { name: "Take ida@corp.example from it" }).waitFor();
+  await page.getByRole("button", { name: "Take ida@corp.example out of it" }).waitFor();
   expect(page.url()).toBe(`${api.url}/console/#/people`);
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.getByText("You are signed out").waitFor();
