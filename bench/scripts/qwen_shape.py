@@ -23,13 +23,14 @@ LORA = {"rank": 64, "alpha": 128, "dropout": 0.05, "modules": ATTENTION, "layerS
 
 
 def group(prompt_tokens, reply_tokens, size):
-    prompt = random.choices(range(VOCABULARY), k=prompt_tokens)
+    prompt = INSTRUCTIONS + random.choices(range(VOCABULARY), k=prompt_tokens - len(INSTRUCTIONS))
     mask = [0] * prompt_tokens + [1] * reply_tokens
     replies = [random.choices(range(VOCABULARY), k=reply_tokens) for _ in range(size)]
     return [{"tokens": prompt + reply, "mask": mask, "advantage": at % 2 - 0.5} for at, reply in enumerate(replies)]
 
 
 random.seed(1)
+INSTRUCTIONS = random.choices(range(VOCABULARY), k=800)
 usual = [group(2500, 40, 4) for _ in range(8)]
 STEPS = {
     "first call": {"groups": usual[:1]},

@@ -86,7 +86,7 @@ export const grpo: TrainingMethod = {
 
   countSteps: ({ steps, epochs, groups }, examples) => steps ?? Math.ceil((epochs * examples.length) / groups),
 
-  stepCost: ({ groups, groupSize }) => groups * (3 + groupSize / 4),
+  stepCost: ({ groups, groupSize }) => groups * (2 + 1.5 * groupSize),
 
   async prepareStep(context) {
     const { config, step, steps } = context;

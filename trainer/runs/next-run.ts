@@ -26,7 +26,7 @@ const HELD_OUT_MARGIN = 2;
 const TRAIN_SHARE = 1 - 2 * HELD_OUT_SHARE;
 
 /** Rough times on two cores, or for `qwen-14b` on one H100. A rollout has its share of the gradient. */
-const ON_CPU = { answer: 1.4, sftExample: 1.7, rollout: 0.45, writtenQuestion: 30 };
+const ON_CPU = { answer: 1.4, sftExample: 1.7, rollout: 2, writtenQuestion: 30 };
 const SECONDS = {
   smoke: ON_CPU,
   cpu: ON_CPU,

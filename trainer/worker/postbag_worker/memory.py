@@ -23,9 +23,9 @@ def estimate_bytes(config: Any, setup: Setup, dtype: torch.dtype, *, recomputes:
     adapted = [module for name, module in model.named_modules() if name.rpartition(".")[2] in names]
     adapter = sum(lora["rank"] * (module.in_features + module.out_features) for module in adapted)
     layer = 12 * config.hidden_size + 6 * config.intermediate_size
-    # A CPU also keeps the attention weights of the adapted layers: on average, over half of the tokens for each.
-    attention = lora["layerShare"] * config.num_attention_heads * setup["maxTokens"] / 2
-    kept = config.hidden_size if recomputes else layer + attention
+    # Without recomputing, each adapted layer also keeps its attention weights, over half of the tokens on average.
+    attention = config.num_attention_heads * setup["maxTokens"] / 2
+    kept = config.hidden_size if recomputes else lora["layerShare"] * (layer + attention)
     weights_bytes = model.num_parameters() * dtype.itemsize
     # The adapter, its gradient and Adam's two moments are all 32-bit. So are the logits, which exist three times.
     adapter_bytes = 4 * 4 * adapter
