@@ -34,7 +34,9 @@ GRANITE = {
 
 def make_tokenizer(architecture):
     tokenizer = Qwen2Tokenizer().train_new_from_iterator([message["content"] for message in MESSAGES], 280)
-    tokenizer.add_special_tokens({"eos_token": "<|im_end|>", "extra_special_tokens": ["<|im_start|>", "<|start_of_role|>"]})
+    tokenizer.add_special_tokens(
+        {"eos_token": "<|im_end|>", "extra_special_tokens": ["<|im_start|>", "<|start_of_role|>"]}
+    )
     tokenizer.add_tokens(["<think>", "</think>"])
     tokenizer.chat_template = TEMPLATES[architecture]
     return tokenizer

@@ -21,7 +21,9 @@ BATCH = {"objective": "grpo", "groups": [GROUP, GROUP[1:], GROUP[:2]], "learning
 QWEN_14B = {"hidden_size": 5120, "intermediate_size": 13824, "num_hidden_layers": 48, "num_attention_heads": 40}
 
 
-def test_two_processes_on_a_saved_batch_equal_one(setup_for, tmp_path):
+def test_two_processes_on_a_saved_batch_equal_one(setup_for, tmp_path, monkeypatch):
+    # Only a lone process encodes the prefix once, which would draw another dropout.
+    monkeypatch.setattr("postbag_worker.step.shared_prefix", lambda _: [])
     setup = setup_for(dropout=0.1)
     reference = Policy(setup, Accelerator(cpu=True))
     take_step(reference, BATCH)

@@ -89,6 +89,12 @@ def test_16_bits_give_nearly_the_gradient_of_32(policy_for, gradient_of, monkeyp
     assert torch.cosine_similarity(*gradients) > 0.99
 
 
+def test_what_all_groups_begin_with_is_encoded_once_for_the_step(policy_for):
+    groups = [[episode(1.0, [], [question] * 3, [9, 2])] for question in (20, 21, 22)]
+    batch = {"objective": "supervised", "groups": groups, "learningRate": 0, "seed": 1}
+    assert take_step(policy_for(), batch)["encodedTokens"] == len(PROMPT) + 3 * 4
+
+
 def test_a_group_is_encoded_once_and_split_where_it_is_too_long():
     assert [len(pack.tokens_n) for pack in pack_groups([GROUP], 100)] == [15]
     assert [len(pack.tokens_n) for pack in pack_groups([GROUP], 10)] == [8, 13, 9]
