@@ -1,12 +1,6 @@
 // A calibration says how often a model is right at each probability of its reply. That gives it one threshold.
 import type { Database } from "../core/database.ts";
-import type { Completion } from "../models/client.ts";
-
-/** Platt scaling: the log-odds of a right answer are `bias + slope * logprob`. */
-export interface Calibration {
-  bias: number;
-  slope: number;
-}
+import type { Calibration, Completion } from "../models/client.ts";
 
 /** A calibration holds for one model with one prompt. */
 export interface Calibrated {

@@ -49,8 +49,7 @@ export async function findSupport(
   correction: string,
 ): Promise<Source | undefined> {
   const previous = follows ? (await findEpisode(agent.archive.db, follows))?.episode : undefined;
-  // An adapter does not tell its size, but its prompt is a small model's if it has the mail inline.
-  const model = isSmall(agent.model) || agent.model.prompt?.inlinesMail ? TAKING_THEIR_WORD : agent.model;
+  const model = isSmall(agent.model) ? TAKING_THEIR_WORD : agent.model;
   // A calibration was fitted to answers, and says nothing about a confirmation.
   const limits = { ...agent.limits, minConfidence: 0 };
   const { delivered } = await runEpisode({ ...agent, model, limits }, { question, asker, previous, claim: correction });

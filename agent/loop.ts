@@ -62,7 +62,8 @@ async function answer({ archive, model }: Agent, opening: Opening, dialogue: Dia
   const delivered = deliver(text, grounds, closest, limits.maxSources);
   if (delivered.status !== "answered" || !delivered.sources.length || logprob === undefined)
     return { ...outcome, delivered };
-  const calibration = await loadCalibration(archive.db, { model: model.name, promptVersion: prompt.version });
+  const calibration =
+    (await loadCalibration(archive.db, { model: model.name, promptVersion: prompt.version })) ?? model.calibration;
   const isUnsure = calibration && confidenceOf(calibration, logprob) < (limits.minConfidence ?? 0);
   return { ...outcome, logprob, delivered: isUnsure ? nothing : delivered };
 }

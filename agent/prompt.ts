@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { isSmall } from "../models/client.ts";
 import type { Prompt } from "../models/prompts.ts";
-import { COMPACT_PROMPT } from "./compact-prompt.ts";
+import { compactPrompt } from "./compact-prompt.ts";
 import type { FirstSearch } from "./evidence/first-search.ts";
 import { formatDay, oneLine } from "./evidence/layout.ts";
 import { type Limits, limitsForWindow, withDefaults } from "./limits.ts";
@@ -31,7 +31,7 @@ export function promptFor(model: AgentShape["model"], given: Limits): Prompt {
   if (model.prompt) return { ...model.prompt, limits: withDefaults(given, model.prompt.limits) };
   const usual =
     isSmall(model) && !model.isAssisted
-      ? COMPACT_PROMPT
+      ? compactPrompt(model.trained)
       : { system: SYSTEM, tools: TOOL_SPECS, limits: limitsForWindow(model.contextTokens) };
   const contextTokens = Math.min(usual.limits.contextTokens, model.contextTokens ?? Infinity);
   const prompt = { ...usual, limits: withDefaults(given, { ...usual.limits, contextTokens }) };

@@ -50,5 +50,5 @@ export interface Agent {
 
 /** An agent of which only the model's size and window, or its prompt, is known. That is enough to choose its evidence. */
 export type AgentShape = Omit<Agent, "model"> & {
-  model: Pick<ChatModel, "parameters" | "isAssisted" | "contextTokens" | "prompt">;
+  model: Pick<ChatModel, "parameters" | "isAssisted" | "trained" | "contextTokens" | "prompt">;
 };

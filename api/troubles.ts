@@ -8,10 +8,9 @@ import { type ImportView, listImports } from "../indexer/ingest/imports/store.ts
 import { isTenant } from "../indexer/ingest/imports/view.ts";
 import { DIRECTORY_GRACE_HOURS } from "../indexer/ingest/limits.ts";
 import { unconfirmedRestore } from "../indexer/keeping.ts";
-import { FALLBACK_MODEL } from "../models/default-model.ts";
+import { isSmall, parametersInName } from "../models/client.ts";
 import { BASE } from "../models/registry.ts";
 import type { Models } from "../models/serving.ts";
-import { SMALLEST_MODEL } from "../models/store.ts";
 import { activeRun, viewOf } from "../trainer/runs/store.ts";
 import { healthOf, PartHealth } from "./health.ts";
 import type { ApiParts } from "./parts.ts";
@@ -157,11 +156,12 @@ async function modelOf(db: Database, models: Models): Promise<{ model: Condition
       cure: "Train a new one.",
       page: { label: "Go to Runs", path: "runs" },
     });
-  if (base === FALLBACK_MODEL || base === SMALLEST_MODEL)
+  if (live === BASE && base && isSmall({ parameters: parametersInName(base) }))
     troubles.push({
-      title: "A fallback model answers",
-      effect: `${base} is what Postbag takes when it cannot download a better model. It is wrong more often.`,
-      cure: "Set `POSTBAG_MODEL` to a larger model's repository, folder or .gguf file, and run `postbag up` on the server.",
+      title: "A small model answers untrained",
+      effect: `Without an adapter, ${base} is wrong more often.`,
+      cure: "Promote or train an adapter, or set `POSTBAG_MODEL` to a larger model and run `postbag up` on the server.",
+      page: { label: "Go to Runs", path: "runs" },
     });
   const adapter = adapters.find(({ name }) => name === live);
   return { model: { base, adapter: adapter ? { name: adapter.name, run: adapter.run } : null }, troubles };

@@ -12,6 +12,7 @@ COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY --from=build /app/sample /app/sample
 COPY --from=build /app/bench/modern/warehouse.mbox /app/bench/modern/
+COPY --from=build /app/starter /app/starter
 COPY --from=build /app/trainer/worker /app/trainer/worker
 COPY --from=build /app/package.json /app/
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/postbag && install -d -o 1000 -g 1000 /data /data/adapters /data/originals /cache

@@ -4,6 +4,7 @@ import OpenAI from "openai";
 import { z } from "zod";
 import { PostbagError } from "../core/errors.ts";
 import { parseReply, serverFailure } from "./failures.ts";
+import { fetchWithoutTimeout, LONGEST_CALL_SECONDS } from "./http.ts";
 import type { Prompt } from "./prompts.ts";
 import { parseToolCalls, type ToolCall, type ToolSpec, toolsField } from "./tool-calls.ts";
 
@@ -44,6 +45,12 @@ export interface Completion {
   logprobs?: { token: string; logprob: number }[];
 }
 
+/** Platt scaling: the log-odds of a right answer are `bias + slope * logprob`. */
+export interface Calibration {
+  bias: number;
+  slope: number;
+}
+
 export interface ChatModel {
   name: string;
   /** The base model's number of weights, where the server or the model's name tells it. */
@@ -56,6 +63,8 @@ export interface ChatModel {
   isAssisted?: boolean;
   /** The prompt that its adapter was trained with. */
   prompt?: Prompt | undefined;
+  /** The one that came with its adapter. */
+  calibration?: Calibration | undefined;
   complete(request: CompletionRequest): Promise<Completion>;
 }
 
@@ -136,6 +145,8 @@ function clientFor({ url, key }: ModelServer): OpenAI {
     organization: null,
     project: null,
     maxRetries: 0,
+    fetch: fetchWithoutTimeout,
+    timeout: 1000 * LONGEST_CALL_SECONDS,
     logLevel: "off",
   });
 }
@@ -197,7 +208,7 @@ export function chatModel(server: ModelServer, name: string): ChatModel {
       model: name,
       messages,
       ...toolsField(tools),
-      ...(mustAnswer && { tool_choice: "none" as const }),
+      ...(mustAnswer && tools?.length && { tool_choice: "none" as const }),
       ...(schema && {
         response_format: {
           type: "json_schema" as const,

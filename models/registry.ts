@@ -2,12 +2,29 @@
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { AdapterView, Registry } from "../core/training-schemas.ts";
+import { STARTER } from "./starter.ts";
 
 /** The name of the model without an adapter. */
 export const BASE = "base";
 
 /** The repository that a repository of GGUF files was converted from. The two hold the same model. */
 export const originalOf = (model: string): string => model.replace(/-GGUF$/i, "");
+
+const STARTER_VIEW: AdapterView = {
+  name: STARTER.name,
+  run: null,
+  createdAt: STARTER.createdAt,
+  baseModel: STARTER.baseModel,
+  state: "passed",
+  reason: null,
+  needsRetraining: false,
+};
+
+/** The latest comes first. */
+async function promotedNames(db: Database): Promise<string[]> {
+  const rows = await db.selectFrom("promotions").select(["adapter", "starter"]).orderBy("id", "desc").execute();
+  return rows.map(({ adapter, starter }) => adapter ?? (starter ? STARTER.name : BASE));
+}
 
 /** `baseModel` is undefined while neither a setting nor a model server names it. */
 export async function readRegistry(db: Database, baseModel: string | undefined): Promise<Registry> {
@@ -36,11 +53,12 @@ export async function readRegistry(db: Database, baseModel: string | undefined):
       needsRetraining: Boolean(row.stale),
     };
   });
-  if (!adapters.length) return { live: BASE, adapters };
+  const promotions = await promotedNames(db);
+  const hasStarter = baseModel ? originalOf(baseModel) === STARTER.baseModel : promotions.includes(STARTER.name);
+  if (hasStarter) adapters.unshift(STARTER_VIEW);
   // When the live adapter may no longer be served, the one before it takes over.
-  const promotions = await db.selectFrom("promotions").select("adapter").orderBy("id", "desc").execute();
-  const servable = new Map(adapters.filter(canServe).map((adapter) => [adapter.name, adapter]));
-  const live = promotions.find(({ adapter }) => adapter === null || servable.has(adapter))?.adapter ?? BASE;
+  const servable = [BASE, ...adapters.filter(canServe).map(({ name }) => name)];
+  const live = promotions.find((name) => servable.includes(name)) ?? BASE;
   return {
     live,
     adapters: adapters.map((adapter) => (adapter.name === live ? { ...adapter, state: "live" } : adapter)),
@@ -85,10 +103,18 @@ export async function registerAdapter(
 }
 
 export async function recordPromotion(db: Database, name: string): Promise<void> {
+  const starter = name === STARTER.name;
   await db
     .insertInto("promotions")
-    .values({ adapter: name === BASE ? null : name, created_at: Date.now() })
+    .values({ adapter: name === BASE || starter ? null : name, starter: Number(starter), created_at: Date.now() })
     .execute();
+}
+
+/** Makes the starter live where it fits and the base model would answer only because nobody has chosen otherwise. */
+export async function adoptStarter(db: Database, baseModel: string): Promise<void> {
+  const { live, adapters } = await readRegistry(db, baseModel);
+  const hasChosen = (await promotedNames(db)).includes(BASE);
+  if (live === BASE && !hasChosen && adapters.includes(STARTER_VIEW)) await recordPromotion(db, STARTER.name);
 }
 
 /**
@@ -104,7 +130,10 @@ export async function undoPromotion(db: Database, baseModel: string, expected?: 
   for (const { id } of await db.selectFrom("promotions").select("id").orderBy("id", "desc").execute()) {
     await db.deleteFrom("promotions").where("id", "=", id).execute();
     const now = (await readRegistry(db, baseModel)).live;
-    if (now !== live) return now;
+    if (now === live) continue;
+    // Without this record, the next start would adopt the starter again.
+    if (live === STARTER.name && now === BASE) await recordPromotion(db, BASE);
+    return now;
   }
   throw new PostbagError("conflict", "There is nothing to roll back: the base model is live.");
 }

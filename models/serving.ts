@@ -20,6 +20,7 @@ import { vllmHost } from "./hosts/vllm.ts";
 import { isLeased, leased } from "./lease.ts";
 import { loadPrompt } from "./prompts.ts";
 import { BASE, promptVersionOf, readRegistry, recordPromotion, servableAdapter, undoPromotion } from "./registry.ts";
+import { installStarter, STARTER } from "./starter.ts";
 
 /** Questions that come within this time of each other share one listing of the server's models. */
 const CHECKED_FOR_MS = 1000;
@@ -97,17 +98,25 @@ export class Models {
     return `${await installName(this.db)}-${adapter}`;
   }
 
+  async folderOf(adapter: string): Promise<string> {
+    return adapter === STARTER.name ? installStarter(this.folder) : join(this.folder, adapter);
+  }
+
   /** An adapter or a run's checkpoint, by the name of its folder. It is loaded again if the server has lost it. */
   async adapter(name: string, options: LoadOptions = {}): Promise<ChatModel> {
     const served = await this.servedName(name);
     const load = (): Promise<void> => this.host.load(served, name, options);
     // Only vLLM takes adapters without a presets file.
     const { complete } = chatModel({ ...this.server, kind: this.server.kind ?? "vllm" }, served);
+    await this.folderOf(name);
     await load();
+    const starter = name === STARTER.name ? STARTER : undefined;
     return {
       name,
+      parameters: (await this.bare()).parameters,
       trained: true,
-      prompt: await loadPrompt(this.db, await promptVersionOf(this.db, name)),
+      prompt: starter?.prompt ?? (await loadPrompt(this.db, await promptVersionOf(this.db, name))),
+      calibration: starter?.calibration,
       complete: (request) =>
         complete(request).catch(async () => {
           request.signal.throwIfAborted();
@@ -117,8 +126,8 @@ export class Models {
     };
   }
 
-  private leasedAdapter(name: string): Promise<ChatModel> {
-    return leased(join(this.folder, name), () => this.adapter(name));
+  private async leasedAdapter(name: string): Promise<ChatModel> {
+    return leased(await this.folderOf(name), () => this.adapter(name));
   }
 
   /** Without a name, the live model. A name is "base", an adapter, or any other model that the server has. */

@@ -9,8 +9,9 @@ import { parse } from "../../core/parse.ts";
 import { CONTEXT_TOKENS } from "../../deploy/local/llama-cpp.ts";
 import { withLocalAddresses } from "../../deploy/local/stack.ts";
 import { parametersInName } from "../../models/client.ts";
-import { FALLBACK_MODEL } from "../../models/default-model.ts";
 import { loadPrompt } from "../../models/prompts.ts";
+import { BASE, promptVersionOf } from "../../models/registry.ts";
+import { STARTER } from "../../models/starter.ts";
 import { runCheckup } from "../../trainer/evaluation/checkups/checkup.ts";
 import { calibrateConfidence, MIN_CALIBRATION_ANSWERS } from "../../trainer/evaluation/confidence.ts";
 import { evaluate, pose } from "../../trainer/evaluation/evaluate.ts";
@@ -30,7 +31,7 @@ import { finishEmbedding, openArchive } from "../archive.ts";
 import { type Context, modelOf, modelsOf, openModel, presenceOf, withServices } from "../context.ts";
 import { columns } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
-import { registryOf } from "./models.ts";
+import { baseModelName, registryOf } from "./models.ts";
 
 export const Limit = z.coerce.number("must be a number").int().positive().optional();
 
@@ -45,20 +46,19 @@ interface Mode {
   model?: string | undefined;
 }
 
-/** What a model is shown depends on its window or its own prompt. No model server is started to learn those. */
+/** What a model is shown depends on its size or its own prompt. No model server is started to learn those. */
 async function shapeOfModel(context: Context, name: string | undefined): Promise<AgentShape["model"]> {
   const settings = withLocalAddresses(context.settings);
   if (settings.MODEL_URL) return modelOf({ ...context, settings }, name);
-  const adapter = await context.db
-    .selectFrom("adapters")
-    .select(["base_model", "prompt_version"])
-    .where("name", "=", name ?? (await registryOf(context)).live)
-    .executeTakeFirst();
-  const parameters = parametersInName(settings.POSTBAG_MODEL ?? adapter?.base_model ?? FALLBACK_MODEL);
-  const prompt = await loadPrompt(context.db, adapter?.prompt_version);
-  return prompt
-    ? { prompt }
-    : { contextTokens: assistedWindow({ parameters, contextTokens: CONTEXT_TOKENS }, settings) ?? CONTEXT_TOKENS };
+  const [baseModel = STARTER.baseModel, wanted] = [
+    await baseModelName(context),
+    name ?? (await registryOf(context)).live,
+  ];
+  const prompt = await loadPrompt(context.db, await promptVersionOf(context.db, wanted));
+  if (prompt || (baseModel === STARTER.baseModel && name !== BASE)) return { prompt: prompt ?? STARTER.prompt };
+  const model = { parameters: parametersInName(baseModel), contextTokens: CONTEXT_TOKENS };
+  const contextTokens = assistedWindow(model, settings);
+  return contextTokens ? { contextTokens } : model;
 }
 
 export async function predictorOf(context: Context, questions: PosedQuestion[], mode: Mode): Promise<Predictor> {

@@ -110,7 +110,7 @@ export interface TrainingTables {
     created_at: number;
   };
   /** The newest promotion whose adapter can be served decides what is live. A null adapter is the base model. */
-  promotions: { id: Generated<number>; adapter: string | null; created_at: number };
+  promotions: { id: Generated<number>; adapter: string | null; starter: Generated<number>; created_at: number };
   /** `record` is JSON, and null until the checkup is done. */
   checkups: { due_at: number; record: string | null };
   /** The latest request of each kind that an admin has made of the trainer. `record` is JSON. */

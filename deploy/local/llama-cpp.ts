@@ -2,21 +2,21 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, symlinkSync } from "node:fs";
-import { totalmem } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { type Database, openDatabase } from "../../core/database.ts";
 import type { Progress } from "../../core/log.ts";
 import type { Settings } from "../../core/settings.ts";
-import { type Hardware, isDefaultModel, obtainDefaultModel } from "../../models/default-model.ts";
+import { isDefaultModel, obtainDefaultModel } from "../../models/default-model.ts";
 import { presetBase } from "../../models/hosts/llama-cpp.ts";
+import { LONGEST_CALL_SECONDS } from "../../models/http.ts";
+import { adoptStarter } from "../../models/registry.ts";
 import { type LocalModel, modelStore, obtainModel } from "../../models/store.ts";
 import { ensureKernels, kernelVariables, supportedSets } from "./kernels.ts";
 import type { Command } from "./processes.ts";
 import { findProgram, isOnPath } from "./programs.ts";
-import { readState } from "./state.ts";
+import { PRESETS_FILE, readState } from "./state.ts";
 
-export const PRESETS_FILE = "models.ini";
 export const CONTEXT_TOKENS = 8192;
 const MAX_LOADED_MODELS = 6;
 
@@ -29,22 +29,20 @@ export function gpuGbIn(devices: string): number {
   return Math.max(0, ...sizes.map(([, mebibytes]) => Number(mebibytes) / 1024));
 }
 
-async function findHardware(server: string): Promise<Hardware> {
+async function findGpuGb(server: string): Promise<number> {
   const { stdout } = await promisify(execFile)(server, ["--list-devices"]).catch(() => ({ stdout: "" }));
-  return { memoryGb: Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 30, gpuGb: gpuGbIn(stdout) };
+  return gpuGbIn(stdout);
 }
 
 /**
  * The model that a home runs while POSTBAG_MODEL is not set, once it has run one. Its adapters come first, so that a
- * restored backup finds its base model. Release 0.1.0 recorded only the model that ran last, which a run may depend on.
+ * restored backup finds its base model. Without an adapter, a home on SmolLM2 chooses anew.
  */
 export async function rememberedModel(db: Database, home: string): Promise<string | undefined> {
-  const { defaultModel, services } = readState(home);
   const adapters = await db.selectFrom("adapters").select("base_model").orderBy("created_at", "desc").execute();
-  const hasRuns = await db.selectFrom("runs").select("id").executeTakeFirst();
-  return [...adapters.map(({ base_model }) => base_model), defaultModel, hasRuns && services.model?.model].find(
-    (name) => name && isDefaultModel(name),
-  );
+  const { defaultModel: chosen } = readState(home);
+  const isKept = !chosen?.includes("/SmolLM2-");
+  return adapters.map(({ base_model }) => base_model).find(isDefaultModel) ?? (isKept ? chosen : undefined);
 }
 
 /** The base model of this home, which is downloaded and converted if need be. */
@@ -56,8 +54,8 @@ export async function obtainBaseModel(settings: Settings, progress: Progress): P
   const db = await openDatabase(POSTBAG_HOME, DATABASE_URL);
   const remembered = await rememberedModel(db, POSTBAG_HOME).finally(() => db.destroy());
   if (remembered) return obtainModel(store, remembered, quantizer);
-  const hardware = await findHardware(await findProgram(POSTBAG_CACHE, "llama-server", progress));
-  return obtainDefaultModel(store, hardware, quantizer);
+  const gpuGb = await findGpuGb(await findProgram(POSTBAG_CACHE, "llama-server", progress));
+  return obtainDefaultModel(store, gpuGb, quantizer);
 }
 
 /** The command of the router, less its address and key. It runs in the home. */
@@ -67,6 +65,8 @@ export async function llamaCppCommand(settings: Settings, progress: Progress): P
   // A server from PATH has another version of ggml, and is taken as it is.
   const kernels = isOnPath("llama-server") ? undefined : await ensureKernels(POSTBAG_CACHE, progress);
   const { name, path } = await obtainBaseModel(settings, progress);
+  const db = await openDatabase(POSTBAG_HOME, settings.DATABASE_URL);
+  await adoptStarter(db, name).finally(() => db.destroy());
   // Through a link, because the presets file cannot quote the characters that a folder's name may have.
   const link = `model-${createHash("sha256").update(path).digest("hex").slice(0, 8)}`;
   if (!existsSync(join(POSTBAG_HOME, link))) symlinkSync(dirname(path), join(POSTBAG_HOME, link));
@@ -75,7 +75,7 @@ export async function llamaCppCommand(settings: Settings, progress: Progress): P
   const args = ["--models-preset", PRESETS_FILE, "--models-max", `${MAX_LOADED_MODELS}`, "--no-webui", "--no-slots"];
   args.push("--ctx-size", `${CONTEXT_TOKENS}`, "--cache-ram", "0", "--flash-attn", "on");
   // Speculative decoding stays off: llama.cpp gives no log-probabilities for drafted tokens, and training needs them.
-  args.push("--threads", `${POSTBAG_THREADS}`, "--poll", "0");
+  args.push("--threads", `${POSTBAG_THREADS}`, "--poll", "0", "--timeout", `${LONGEST_CALL_SECONDS}`);
   const env = {
     ...(kernels && kernelVariables(POSTBAG_CACHE, kernels)),
     ...OPENMP_WAITING,

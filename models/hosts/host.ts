@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { CompletionRequest, ModelServer } from "../client.ts";
 import { parseReply, serverFailure } from "../failures.ts";
+import { fetchWithoutTimeout } from "../http.ts";
 
 const CALL_TIMEOUT_MS = 180_000;
 
@@ -58,7 +59,7 @@ export async function callServer<Schema extends z.ZodType>(
 ): Promise<z.output<Schema>> {
   let reply: unknown;
   try {
-    const response = await fetch(server.url.replace(/(\/v1)?\/?$/, "") + path, {
+    const response = await fetchWithoutTimeout(server.url.replace(/(\/v1)?\/?$/, "") + path, {
       method: body ? "POST" : "GET",
       headers: { authorization: `Bearer ${server.key ?? "none"}`, "content-type": "application/json" },
       body: body && JSON.stringify(body),

@@ -1,5 +1,4 @@
 import { beforeAll, expect, test } from "vitest";
-import { COMPACT_PROMPT } from "../../agent/compact-prompt.ts";
 import { findSupport } from "../../agent/correction.ts";
 import { archiveWith } from "../support/archive.ts";
 
@@ -22,7 +21,7 @@ test.each([
   ["That is plain wrong", [undefined]],
   ["?", [undefined]],
 ])("beside a small model or its adapter, the correction %j is supported by one of %j", async (correction, sources) => {
-  for (const model of [{ parameters: 3.5e8 }, { trained: true, prompt: COMPACT_PROMPT }]) {
+  for (const model of [{ parameters: 3.5e8 }, { parameters: 3.5e8, trained: true }]) {
     const agent = { archive: box.archive, model, limits: { deadlineSeconds: 30 } };
     const source = await findSupport(
       agent,

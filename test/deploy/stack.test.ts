@@ -1,21 +1,19 @@
-// The whole product as a person runs it: every real service, and the smallest real model.
+// The whole product as a person runs it: every real service, and a CPU's default model with the starter adapter.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { modelsOf, openContext } from "../../cli/context.ts";
 import { noProgress } from "../../core/log.ts";
 import { packagePath } from "../../core/package.ts";
-import { obtainBaseModel } from "../../deploy/local/llama-cpp.ts";
 import { isAlive, stopProcess } from "../../deploy/local/processes.ts";
-import { startStack, stopStack, stopSupervising } from "../../deploy/local/stack.ts";
+import { stopSupervising, withLocalAddresses } from "../../deploy/local/stack.ts";
 import { readState } from "../../deploy/local/state.ts";
-import { FALLBACK_MODEL } from "../../models/default-model.ts";
-import { SMALLEST_MODEL } from "../../models/store.ts";
-import { startHub } from "../stand-ins/hub.ts";
+import { isSmall } from "../../models/client.ts";
+import { STARTER } from "../../models/starter.ts";
 import { startSlack } from "../stand-ins/slack.ts";
 import { settingsWith } from "../support/archive.ts";
 import { cliWith, DEAD_URL } from "../support/cli.ts";
-import { cacheWithoutModels } from "./cache.ts";
 
 const SLOW = { timeout: 300_000 };
 
@@ -25,7 +23,7 @@ let demo;
 beforeAll(async () => {
   slack = await startSlack({ marit: "marit@fennelandrye.example" });
   cli = cliWith({
-    POSTBAG_MODEL: SMALLEST_MODEL,
+    POSTBAG_MODEL: STARTER.baseModel,
     POSTBAG_THREADS: "1",
     POSTBAG_DEADLINE_SECONDS: "280",
     ...slack.settings,
@@ -45,6 +43,24 @@ test("the demo prints a cited answer and what to do next", () => {
   expect(demo.code, demo.stderr).toBe(0);
   expect(demo.stdout).toMatch(/\$31,900.*\n\nSources?:\n(RE: )?Approval: second forklift\n[\s\S]*Next:/);
 });
+
+test(
+  "the starter answers, tells its size, and can be rolled back and promoted again",
+  async () => {
+    const ask = () =>
+      cli.json(["ask", "How much did LiftPro quote for the second reach truck?", "--mailbox", "sample"]);
+    expect((await ask()).model).toBe(STARTER.name);
+    const settings = withLocalAddresses(settingsWith({ POSTBAG_HOME: cli.home, POSTBAG_MODEL: STARTER.baseModel }));
+    const context = await openContext(settings, noProgress);
+    expect(isSmall(await modelsOf(context).open())).toBe(true);
+    await context.db.destroy();
+
+    expect(await cli.json(["models", "rollback"])).toMatchObject({ live: "base" });
+    expect((await ask()).model).toBe(STARTER.baseModel);
+    expect(await cli.json(["models", "promote", STARTER.name])).toMatchObject({ live: STARTER.name });
+  },
+  SLOW.timeout,
+);
 
 test("a Slack DM is answered by the real model, with the right mail cited", SLOW, async () => {
   await cli.json(["import", packagePath("test/support/bakery.mbox")]);
@@ -118,24 +134,6 @@ test("an up that fails leaves none either", async () => {
   const other = cliWith({ MODEL_URL: DEAD_URL });
   expect(await other.run(["up"])).toMatchObject({ code: 1, stderr: expect.stringContaining("model server") });
   expect(alive(other.home)).toEqual([]);
-});
-
-test("a home keeps the fallback when the default model can later be had, and status names it", SLOW, async () => {
-  const { path } = await obtainBaseModel(settingsWith({ POSTBAG_MODEL: SMALLEST_MODEL }), noProgress);
-  const repositories = { [FALLBACK_MODEL]: { "model.gguf": readFileSync(path) } };
-  const hub = await startHub(repositories);
-  onTestFinished(hub.stop);
-  const given = { POSTBAG_CACHE: await cacheWithoutModels(), HF_ENDPOINT: hub.url };
-  const other = cliWith(given);
-  onTestFinished(() => stopStack(other.home));
-  const start = { settings: settingsWith({ ...given, POSTBAG_HOME: other.home }), progress: noProgress, refresh: true };
-  expect((await startStack(["model"], start)).POSTBAG_MODEL).toBe(FALLBACK_MODEL);
-  await stopStack(other.home);
-  expect((await other.json(["status"])).model).toBe(FALLBACK_MODEL);
-
-  for (const size of ["0.5B", "1.5B", "7B", "14B"])
-    repositories[`Qwen/Qwen2.5-${size}-Instruct-GGUF`] = { "q.gguf": "Qwen" };
-  expect([(await startStack(["model"], start)).POSTBAG_MODEL, hub.downloads]).toEqual([FALLBACK_MODEL, ["model.gguf"]]);
 });
 
 test("a process that only has a recorded id is not taken for the service", async () => {

@@ -5,9 +5,9 @@ import { runEpisode } from "../../agent/loop.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import { rememberedModel } from "../../deploy/local/llama-cpp.ts";
 import { readState, writeState } from "../../deploy/local/state.ts";
-import { FALLBACK_MODEL } from "../../models/default-model.ts";
-import { registerAdapter } from "../../models/registry.ts";
+import { adoptStarter, readRegistry, recordPromotion, registerAdapter, undoPromotion } from "../../models/registry.ts";
 import { Models } from "../../models/serving.ts";
+import { STARTER } from "../../models/starter.ts";
 import { SMALLEST_MODEL } from "../../models/store.ts";
 import { cancelRun, queueRun } from "../../trainer/runs/store.ts";
 import { unloadIdle } from "../../trainer/runs/upkeep.ts";
@@ -136,20 +136,44 @@ test("an adapter that another process has opened stays loaded until its lease en
   expect(await models.loadedAdapters()).toEqual([]);
 });
 
-test("a home with adapters keeps the default model that they were trained for", async () => {
+test("a home keeps the default model that its adapters were trained for, and SmolLM2 without them moves on", async () => {
   const { db, settings } = world;
   const home = settings.POSTBAG_HOME;
-  const remembered = () => rememberedModel(db, home);
-  expect(await remembered()).toBeUndefined();
-  // As release 0.1.0 left a home whose first run is under way.
-  const model = { port: 1, process: { pid: 0, started: "" }, launch: "", model: SMALLEST_MODEL };
-  writeState(home, { ...readState(home), services: { model } });
-  expect(await remembered()).toBe(SMALLEST_MODEL);
-  writeState(home, { ...readState(home), defaultModel: FALLBACK_MODEL });
-  await adapter("run-1");
-  expect(await remembered()).toBe(FALLBACK_MODEL);
+  async function remembered(defaultModel) {
+    writeState(home, { ...readState(home), defaultModel });
+    return rememberedModel(db, home);
+  }
+  for (const kept of [undefined, STARTER.baseModel, "Qwen/Qwen2.5-1.5B-Instruct-GGUF"])
+    expect(await remembered(kept)).toBe(kept);
+  for (const small of ["HuggingFaceTB/SmolLM2-360M-Instruct", SMALLEST_MODEL])
+    expect(await remembered(small)).toBeUndefined();
   await adapter("run-2", { baseModel: SMALLEST_MODEL });
-  expect(await remembered()).toBe(SMALLEST_MODEL);
+  expect(await remembered(STARTER.baseModel)).toBe(SMALLEST_MODEL);
+});
+
+test("the starter goes live on its own base model only, until an admin chooses otherwise", async () => {
+  const { db } = world;
+  async function liveAfterStart(baseModel) {
+    await adoptStarter(db, baseModel);
+    return (await readRegistry(db, baseModel)).live;
+  }
+  expect(await readRegistry(db, undefined)).toEqual({ live: "base", adapters: [] });
+  expect([await liveAfterStart(SMALLEST_MODEL), await liveAfterStart(STARTER.baseModel)]).toEqual([
+    "base",
+    STARTER.name,
+  ]);
+  expect([(await readRegistry(db, undefined)).live, await liveAfterStart(SMALLEST_MODEL)]).toEqual([
+    STARTER.name,
+    "base",
+  ]);
+
+  await recordPromotion(db, await adapter("run-1", { baseModel: STARTER.baseModel }));
+  expect(await liveAfterStart(STARTER.baseModel)).toBe("run-1");
+  expect(await undoPromotion(db, STARTER.baseModel)).toBe(STARTER.name);
+  expect(await undoPromotion(db, STARTER.baseModel)).toBe("base");
+  expect(await liveAfterStart(STARTER.baseModel)).toBe("base");
+  await recordPromotion(db, STARTER.name);
+  expect(await liveAfterStart(STARTER.baseModel)).toBe(STARTER.name);
 });
 
 test.each([

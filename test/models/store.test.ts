@@ -3,12 +3,13 @@ import { basename, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { noProgress } from "../../core/log.ts";
 import { gpuGbIn } from "../../deploy/local/llama-cpp.ts";
-import { defaultModelFor, FALLBACK_MODEL, obtainDefaultModel } from "../../models/default-model.ts";
+import { defaultModelFor, obtainDefaultModel } from "../../models/default-model.ts";
+import { STARTER } from "../../models/starter.ts";
 import { locate, obtainModel } from "../../models/store.ts";
 import { startHub } from "../stand-ins/hub.ts";
 import { folderWith } from "../support/files.ts";
 
-const LAPTOP = { memoryGb: 16, gpuGb: 0 };
+const GPU_GB = 12;
 const DEFAULT_MODEL = "Qwen/Qwen2.5-1.5B-Instruct-GGUF";
 
 /** A store whose hub has these repositories, and whose cache has these files. */
@@ -25,29 +26,29 @@ test("the default is downloaded in four bits, once, and then needs no network", 
   const { store, notes, hub } = await storeWith({
     [DEFAULT_MODEL]: { "m-fp16.gguf": "large", "m-q4_k_m.gguf": "small" },
   });
-  const model = await obtainDefaultModel(store, LAPTOP);
+  const model = await obtainDefaultModel(store, GPU_GB);
   expect([model.name, readFileSync(model.path, "utf8"), notes]).toEqual([DEFAULT_MODEL, "small", []]);
   hub.stop();
-  expect(await obtainDefaultModel(store, LAPTOP)).toEqual(model);
+  expect(await obtainDefaultModel(store, GPU_GB)).toEqual(model);
 });
 
-test("without the default, Postbag says so and goes on with SmolLM2-360M", async () => {
-  const { store, notes } = await storeWith({ [FALLBACK_MODEL]: { "m.gguf": "tiny" } });
-  expect((await obtainDefaultModel(store, LAPTOP)).name).toBe("HuggingFaceTB/SmolLM2-360M-Instruct");
-  expect(notes).toEqual([expect.stringMatching(/Cannot download Qwen.*403.*Going on with HuggingFaceTB/)]);
+test("without the default, Postbag says so and goes on with the CPU's model", async () => {
+  const { store, notes } = await storeWith({ [STARTER.baseModel]: { "m.gguf": "tiny" } });
+  expect((await obtainDefaultModel(store, GPU_GB)).name).toBe("ibm-granite/granite-4.0-350m");
+  expect(notes).toEqual([expect.stringMatching(/Cannot download Qwen.*403.*Going on with ibm-granite/)]);
   await expect(obtainModel(store, DEFAULT_MODEL)).rejects.toThrow(/Cannot download/);
 });
 
+const qwen = (size) => `Qwen/Qwen2.5-${size}-Instruct-GGUF`;
+
 test.each([
-  [4, "  BLAS: MKL (0 MiB, 0 MiB free)", "0.5B"],
-  [256, "", "1.5B"],
-  [64, "  Vulkan0: Intel(R) Graphics (RPL-P) (48012 MiB, 43000 MiB free)", "1.5B"],
-  [32, "  CUDA0: NVIDIA GeForce RTX 3060 (12044 MiB, 11900 MiB free)", "1.5B"],
-  [32, "  CUDA0: NVIDIA L4 (22563 MiB, 22370 MiB free)", "7B"],
-  [64, "  CUDA0: Tesla T4 (14913 MiB, 14000 MiB free)\n  CUDA1: NVIDIA A100 (40338 MiB, 39900 MiB free)", "14B"],
-])("the default's size follows the machine: %i GB and %j", (memoryGb, devices, size) => {
-  const gpuGb = gpuGbIn(`Available devices:\n${devices}\n`);
-  expect(defaultModelFor({ memoryGb, gpuGb })).toBe(`Qwen/Qwen2.5-${size}-Instruct-GGUF`);
+  ["  BLAS: MKL (0 MiB, 0 MiB free)", STARTER.baseModel],
+  ["  Vulkan0: Intel(R) Graphics (RPL-P) (48012 MiB, 43000 MiB free)", STARTER.baseModel],
+  ["  CUDA0: NVIDIA GeForce RTX 3060 (12044 MiB, 11900 MiB free)", qwen("1.5B")],
+  ["  CUDA0: NVIDIA L4 (22563 MiB, 22370 MiB free)", qwen("7B")],
+  ["  CUDA0: Tesla T4 (14913 MiB, 14000 MiB free)\n  CUDA1: NVIDIA A100 (40338 MiB, 39900 MiB free)", qwen("14B")],
+])("the default follows the machine's devices: %j", (devices, model) => {
+  expect(defaultModelFor(gpuGbIn(`Available devices:\n${devices}\n`))).toBe(model);
 });
 
 const Q4 = ["m-q4_k_m-00001-of-00002.gguf", "m-q4_k_m-00002-of-00002.gguf"];

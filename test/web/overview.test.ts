@@ -9,8 +9,8 @@ import { Settings } from "../../core/settings.ts";
 import { addFolderSource, addTenantSource } from "../../indexer/ingest/imports/sources.ts";
 import { makeDue } from "../../indexer/ingest/imports/store.ts";
 import { SearchEngine } from "../../indexer/retrieval/search/engine.ts";
-import { FALLBACK_MODEL } from "../../models/default-model.ts";
 import { recordPromotion, registerAdapter } from "../../models/registry.ts";
+import { SMALLEST_MODEL } from "../../models/store.ts";
 import { acquireRun, cancelRun, queueRun } from "../../trainer/runs/store.ts";
 import { startSlack } from "../stand-ins/slack.ts";
 import { fitFor } from "../support/adapters.ts";
@@ -175,10 +175,10 @@ test.each([
   await first.inspect(`mail-${vendor}`);
 });
 
-test("the fallback model is named", async () => {
-  const first = await emptyInstall({ POSTBAG_MODEL: FALLBACK_MODEL });
-  expect(await trouble("A fallback model answers", first)).toMatch(/SmolLM2-360M.*POSTBAG_MODEL/s);
-  await first.inspect("overview-fallback");
+test("an untrained small model is named", async () => {
+  const first = await emptyInstall({ POSTBAG_MODEL: SMALLEST_MODEL });
+  expect(await trouble("A small model answers untrained", first)).toMatch(/SmolLM2-135M.*POSTBAG_MODEL/s);
+  await first.inspect("overview-untrained");
 });
 
 test("every admin page says who is signed in, and axe-core finds nothing on it", async () => {

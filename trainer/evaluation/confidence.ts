@@ -1,6 +1,7 @@
 // Fits a model's confidence to how often its answers were right.
-import { type Calibrated, type Calibration, confidenceOf, saveCalibration } from "../../agent/confidence.ts";
+import { type Calibrated, confidenceOf, saveCalibration } from "../../agent/confidence.ts";
 import type { Database } from "../../core/database.ts";
+import type { Calibration } from "../../models/client.ts";
 
 export const MIN_CALIBRATION_ANSWERS = 30;
 

@@ -83,7 +83,8 @@ function startingModel({ run }: RunContext, registry: Registry): string {
   if (run.plan.from === undefined) {
     // Going on from an adapter would keep what it has learned from deleted mail.
     const mustForget = registry.adapters.some(({ state, needsRetraining }) => state === "live" && needsRetraining);
-    return mustForget ? BASE : registry.live;
+    const shipped = registry.adapters.find((adapter) => adapter.run === null);
+    return mustForget ? (shipped?.name ?? BASE) : registry.live;
   }
   const { from } = run.plan;
   return from === BASE ? from : servableAdapter(registry, from).name;
@@ -104,7 +105,9 @@ async function settleProvenance(context: RunContext, { train, validation, test }
   const data = { train: train.length, validation: validation.length, test: test.length, digest };
   // An episode must fit one training sequence.
   const contextTokens = Math.min(base.contextTokens ?? Infinity, run.plan.config.maxTokens);
-  const prompt = promptFor({ parameters: base.parameters, contextTokens }, parts.agent.limits);
+  // Only demonstrations can teach a small model its tools.
+  const trained = from !== BASE || run.plan.config.sft !== "never";
+  const prompt = promptFor({ parameters: base.parameters, trained, contextTokens }, parts.agent.limits);
   await savePrompt(context.db, prompt);
   const provenance = { baseModel: base.name, promptVersion: prompt.version, live: registry.live, from, data };
   await context.record({ provenance }, async (db) => (parent ? inheritTrainedOn(db, run.id, parent) : undefined));

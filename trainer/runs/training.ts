@@ -30,7 +30,7 @@ async function workerSetup(context: RunContext, provenance: RunProvenance): Prom
     seed: plan.seed,
     maxTokens,
     needsGpu,
-    adapter: from === BASE ? undefined : join(context.adapters, from),
+    adapter: from === BASE ? undefined : await context.parts.models.folderOf(from),
     keepOptimizer: progress.step > 0,
   };
 }
