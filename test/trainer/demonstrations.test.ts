@@ -6,8 +6,9 @@ import { PRESETS } from "../../trainer/config.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { importGolden } from "../../trainer/evaluation/golden/store.ts";
 import { rightMinusWrong } from "../../trainer/evaluation/metrics.ts";
-import { grpo } from "../../trainer/methods/grpo.ts";
+import { groupOf, grpo } from "../../trainer/methods/grpo.ts";
 import { citeEachPoint } from "../../trainer/rollout/demonstrations.ts";
+import { groupSampler } from "../../trainer/rollout/rollouts.ts";
 import { RolloutRunner } from "../../trainer/rollout/runner.ts";
 import { examplesOf } from "../../trainer/training-set.ts";
 import { BASE_MODEL, END_TOKEN, startVllm } from "../stand-ins/vllm.ts";
@@ -150,4 +151,22 @@ test("a group that is never right is trained on the golden episode, and one that
   }
   expect(await trainedText("hop")).toEqual([[expect.stringMatching(/"search".*555-0142/s), 1]]);
   expect([await trainedText("hop", { goldenWeight: 0 }), await trainedText("unanswerable")]).toEqual([[], []]);
+});
+
+test("after a bare 👎, the judge's ranking gives a group its advantages, and a judge that cannot rank gives none", async () => {
+  vllm.policy = ({ seed }) => ({ answer: seed % 2 ? "The first" : "The second", sources: [1] });
+  const example = { ...examples.plain, expected: undefined, vote: { follows: null, answer: "The third" } };
+  const checkpoint = { host: modelsOf(world).host, name: "base", servedName: BASE_MODEL };
+  async function advantagesWith(chat) {
+    const judge = { db: world.db, reader: { name: "scripted", chat } };
+    const sampling = { runner: new RolloutRunner({ ...parts, judge }, runner.signal), checkpoint, seed: "1" };
+    const { rollouts } = groupOf(await groupSampler(sampling, 2)(example), { ...PRESETS["qwen-14b"], maxTokens: 1e5 });
+    return Object.fromEntries(rollouts.map(({ episode, metrics }) => [episode.said.text, metrics.advantage]));
+  }
+  async function complete({ messages }) {
+    const prefersA1 = messages.at(-1).content.includes("A1: The first");
+    return { text: JSON.stringify(prefersA1 ? { A1: 10, A2: 0 } : { A1: 0, A2: 10 }) };
+  }
+  expect(await advantagesWith({ complete })).toEqual({ "The first [1]": 1, "The second [1]": -1 });
+  expect(Object.values(await advantagesWith(undefined))).toEqual([undefined, undefined]);
 });
