@@ -3,8 +3,9 @@ import { basename } from "node:path";
 import OpenAI from "openai";
 import { z } from "zod";
 import { PostbagError } from "../core/errors.ts";
+import { MAX_DEADLINE_SECONDS } from "../core/settings/answers.ts";
 import { parseReply, serverFailure } from "./failures.ts";
-import { fetchWithoutTimeout, LONGEST_CALL_SECONDS } from "./http.ts";
+import { fetchWithoutTimeout } from "./http.ts";
 import type { Prompt } from "./prompts.ts";
 import { parseToolCalls, type ToolCall, type ToolSpec, toolsField } from "./tool-calls.ts";
 
@@ -146,7 +147,7 @@ function clientFor({ url, key }: ModelServer): OpenAI {
     project: null,
     maxRetries: 0,
     fetch: fetchWithoutTimeout,
-    timeout: 1000 * LONGEST_CALL_SECONDS,
+    timeout: 1000 * MAX_DEADLINE_SECONDS,
     logLevel: "off",
   });
 }

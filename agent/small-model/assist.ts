@@ -6,7 +6,7 @@ import type { Settings } from "../../core/settings.ts";
 import type { Excerpt } from "../../indexer/retrieval/reading/pages.ts";
 import type { Found } from "../../indexer/retrieval/search/search.ts";
 import { formatQuery } from "../../indexer/retrieval/search/syntax.ts";
-import { type ChatModel, type Completion, type CompletionRequest, ModelDown } from "../../models/client.ts";
+import { type ChatModel, type Completion, type CompletionRequest, isSmall, ModelDown } from "../../models/client.ts";
 import { showTotal } from "../evidence/layout.ts";
 import { partsOfQuestion } from "../evidence/question-parts.ts";
 import { CONFIRMED, glossesOf } from "../prompt.ts";
@@ -21,7 +21,6 @@ import { courtesyReply, leansOnContext } from "./question.ts";
 import { checkAnswer } from "./reading/check.ts";
 import { supportingExcerpt } from "./reading/correction.ts";
 
-const SMALL_BELOW_PARAMETERS = 2.5e9;
 /** Such a model loses track of more mail than fits these windows. */
 const WINDOW = { tinyBelowParameters: 2.5e8, tiny: 3200, small: 6000 };
 const MAX_SOURCES = 8;
@@ -140,7 +139,7 @@ export function assistedWindow(
   { parameters = Infinity, contextTokens = Infinity }: Pick<ChatModel, "parameters" | "contextTokens">,
   { POSTBAG_HINTS }: Pick<Settings, "POSTBAG_HINTS">,
 ): number | undefined {
-  if (parameters >= SMALL_BELOW_PARAMETERS || POSTBAG_HINTS === "off") return undefined;
+  if (!isSmall({ parameters }) || POSTBAG_HINTS === "off") return undefined;
   return Math.min(contextTokens, parameters < WINDOW.tinyBelowParameters ? WINDOW.tiny : WINDOW.small);
 }
 

@@ -1,13 +1,15 @@
 // The API decides who is an admin and keeps the audit log, so each admin command starts by calling it.
+
 import { randomBytes, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { GROUP_PREFIX, Overview } from "../../core/chat-schemas.ts";
+import { counted } from "../../core/counted.ts";
 import { describeNextRun, NextRun } from "../../core/next-run.ts";
 import { isUnderWay, Registry, RunView } from "../../core/training-schemas.ts";
 import { path } from "../api/connection.ts";
 import { type Card, MAX_ACTION_CHARACTERS } from "../card.ts";
-import { counted, runCard } from "./cards.ts";
+import { runCard } from "./cards.ts";
 import type { Command, JobContext, Presses } from "./context.ts";
 
 const WATCH_MS = 5000;

@@ -1,4 +1,5 @@
 import { DateTime } from "luxon";
+import { counted } from "../../core/counted.ts";
 import { WEB_LINK } from "../../core/links.ts";
 import type { SearchResult } from "../../core/mail-schemas.ts";
 import type { Answer } from "../../core/schemas.ts";
@@ -11,9 +12,6 @@ const MAX_SUBJECT_CHARACTERS = 100;
 const MAX_SENDER_CHARACTERS = 80;
 
 export const LOOKING: Card = { text: "Looking through your mail…" };
-
-export const counted = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 export const subjectOf = (subject: string): string => clip(subject, MAX_SUBJECT_CHARACTERS) || "(no subject)";
 

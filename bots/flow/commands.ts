@@ -1,9 +1,11 @@
 // The commands about a person's own account.
+
 import { z } from "zod";
 import { ConsoleLink, LinkCode, OwnMailboxes } from "../../core/chat-schemas.ts";
+import { counted } from "../../core/counted.ts";
 import { TimeZone } from "../../core/time.ts";
 import { type Card, clip } from "../card.ts";
-import { counted, inZone } from "./cards.ts";
+import { inZone } from "./cards.ts";
 import type { Command, JobContext, Presses } from "./context.ts";
 import { welcome } from "./welcome.ts";
 

@@ -1,9 +1,9 @@
 // An open mail. It starts with what its writer wrote, and the rest is one press away.
+import { counted } from "../../core/counted.ts";
 import { MessageView, mailAsText, type Section } from "../../core/mail-schemas.ts";
 import { path } from "../api/connection.ts";
 import { noLongerYours } from "../api/person.ts";
 import { type Card, clip } from "../card.ts";
-import { counted } from "./cards.ts";
 import type { JobContext, Presses } from "./context.ts";
 import { downloadButtons } from "./files.ts";
 

@@ -1,9 +1,11 @@
 // Watches: their commands, their buttons, and the message about a match.
+
 import { z } from "zod";
 import { type Matches, Watch, WatchQuery } from "../../core/assistant-schemas.ts";
+import { counted } from "../../core/counted.ts";
 import { path } from "../api/connection.ts";
 import { type Button, type Card, clip, MAX_LIST_LINES } from "../card.ts";
-import { answerCard, counted } from "./cards.ts";
+import { answerCard } from "./cards.ts";
 import { type Command, checked, type JobContext, type Presses } from "./context.ts";
 
 const MAX_SHOWN_MATCHES = 5;

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { share, whole } from "./values.ts";
 
+export const MAX_DEADLINE_SECONDS = 3600;
+
 export const ANSWER_SETTINGS = {
   POSTBAG_RERANKER: z.string().default("cross-encoder/ms-marco-MiniLM-L6-v2"),
   POSTBAG_VERIFIER: z.string().default("cross-encoder/nli-MiniLM2-L6-H768"),
@@ -13,5 +15,5 @@ export const ANSWER_SETTINGS = {
   POSTBAG_HINTS: z.enum(["auto", "off"], 'must be "auto" or "off"').default("auto"),
   POSTBAG_MIN_CONFIDENCE: share.default(0.5),
   POSTBAG_MAX_TURNS: whole(1, 20).optional(),
-  POSTBAG_DEADLINE_SECONDS: whole(1, 3600).default(120),
+  POSTBAG_DEADLINE_SECONDS: whole(1, MAX_DEADLINE_SECONDS).default(120),
 };

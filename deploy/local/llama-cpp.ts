@@ -6,10 +6,10 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { type Database, openDatabase } from "../../core/database.ts";
 import type { Progress } from "../../core/log.ts";
+import { MAX_DEADLINE_SECONDS } from "../../core/settings/answers.ts";
 import type { Settings } from "../../core/settings.ts";
 import { isDefaultModel, obtainDefaultModel } from "../../models/default-model.ts";
 import { presetBase } from "../../models/hosts/llama-cpp.ts";
-import { LONGEST_CALL_SECONDS } from "../../models/http.ts";
 import { adoptStarter } from "../../models/registry.ts";
 import { type LocalModel, modelStore, obtainModel } from "../../models/store.ts";
 import { ensureKernels, kernelVariables, supportedSets } from "./kernels.ts";
@@ -75,7 +75,7 @@ export async function llamaCppCommand(settings: Settings, progress: Progress): P
   const args = ["--models-preset", PRESETS_FILE, "--models-max", `${MAX_LOADED_MODELS}`, "--no-webui", "--no-slots"];
   args.push("--ctx-size", `${CONTEXT_TOKENS}`, "--cache-ram", "0", "--flash-attn", "on");
   // Speculative decoding stays off: llama.cpp gives no log-probabilities for drafted tokens, and training needs them.
-  args.push("--threads", `${POSTBAG_THREADS}`, "--poll", "0", "--timeout", `${LONGEST_CALL_SECONDS}`);
+  args.push("--threads", `${POSTBAG_THREADS}`, "--poll", "0", "--timeout", `${MAX_DEADLINE_SECONDS}`);
   const env = {
     ...(kernels && kernelVariables(POSTBAG_CACHE, kernels)),
     ...OPENMP_WAITING,

@@ -1,13 +1,11 @@
 // What a total cannot include, because Postbag has not read it.
+import { counted } from "../../../core/counted.ts";
 import type { Database } from "../../../core/database.ts";
 import type { NotSearched } from "../../../core/mail-schemas.ts";
 import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
 import { readMessages } from "../reading/rows.ts";
 import type { Filter } from "./filter.ts";
 import { idsWithUnreadFiles } from "./states.ts";
-
-const counted = (count: number, one: string, many: string): string =>
-  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 /** The mails that did not match, but whose headers do, and which have an attachment that might. */
 async function countUnreadFiles(db: Database, filter: Filter, mailboxId: number, options: Options): Promise<number> {
