@@ -84,7 +84,7 @@ export async function openEpisode({ archive, model, limits }: AgentShape, reques
   retrievedContext.facts.push(question, retrievedContext.owner?.name ?? "", ...glosses);
 
   const found = evidence ? [evidence, total].filter(Boolean).join("\n\n") : "";
-  const asked = questionMessage(context, request, glosses);
+  const asked = questionMessage(context, request, glosses, prompt.inlinesMail);
   const messages: ChatMessage[] = [
     { role: "system", content: prompt.system },
     ...history.messages,

@@ -63,15 +63,23 @@ function requestsOf({ claim, pastVotes }: AgentRequest): string[] {
   ];
 }
 
-/** The question, after who asks it and when. */
-export function questionMessage(context: ToolContext, request: AgentRequest, glosses: string[]): string {
+/** The question, after who asks it and when. Below mails it needs a label, or a small model repeats what stands before it. */
+export function questionMessage(
+  context: ToolContext,
+  request: AgentRequest,
+  glosses: string[],
+  isBelowMails = false,
+): string {
   const { asker, retrievedContext, limits } = context;
   const name = oneLine(retrievedContext.owner?.name ?? "");
   const facts = [
     ...(name ? [`I am ${name}.`] : []),
     `Today is ${formatDay(asker.now)}, ${asker.now.toFormat("HH:mm")} in ${asker.now.zone.name}.`,
     ...glosses,
-    `You have ${limits.maxTurns} turns.`,
-  ];
-  return [`(${facts.join(" ")})`, oneLine(request.question), ...requestsOf(request)].join("\n");
+  ].join(" ");
+  const question = oneLine(request.question);
+  const lines = isBelowMails
+    ? [facts, `Question: ${question}`]
+    : [`(${facts} You have ${limits.maxTurns} turns.)`, question];
+  return [...lines, ...requestsOf(request)].join("\n");
 }

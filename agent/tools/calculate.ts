@@ -4,11 +4,13 @@ import { z } from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { shownTextOf } from "../retrieved-context.ts";
+import { figuresIn } from "../verify/figures.ts";
 import { ShownValues } from "../verify/values.ts";
 import type { Tool } from "./tool.ts";
 
 const MAX_CONSTANT = 100;
 const LARGER_CONSTANTS = [360, 365, 366, 1000, 1_000_000];
+const HALF_A_CENT = 0.005;
 const OPERATORS = ["+", "-", "*", "/", "^"];
 const ISO_DATE = /\b\d{4}-\d\d-\d\d\b/g;
 const USAGE = "Use only numbers, dates as YYYY-MM-DD, brackets and + - * / ^.";
@@ -74,5 +76,20 @@ export const calculateTool: Tool<z.output<typeof Arguments>> = {
         : value.toLocaleString("en-US", { maximumSignificantDigits: 14 });
     retrievedContext.facts.push(result);
     return result;
+  },
+  /** Two figures of the sources, joined so that they give the answer's first figure. A small one may come out by chance. */
+  propose({ answer, missing }, { retrievedContext }) {
+    const wanted = figuresIn(answer)[0]?.bare;
+    if (wanted === undefined || isConstant(wanted)) return [];
+    const sources = missing.flatMap(({ id }) => retrievedContext.byId(id) ?? []);
+    const figures = [...new Set(figuresIn(sources.map(shownTextOf).join("\n")).map(({ bare }) => bare))];
+    if (figures.includes(wanted)) return [];
+    return figures.flatMap((a) =>
+      figures.flatMap((b) =>
+        Object.entries({ "+": a + b, "-": a - b, "*": a * b })
+          .filter(([, value]) => Math.abs(value - wanted) < HALF_A_CENT)
+          .map(([operator]) => ({ expression: `${a} ${operator} ${b}` })),
+      ),
+    );
   },
 };

@@ -29,6 +29,6 @@ export interface Tool<Arguments = unknown> {
   reminder?: string;
   /** What the asker gets, once a call of an episode's extra tool has settled that. The episode then ends. */
   delivered?: Delivered;
-  /** For demonstrations: calls that may bring the missing mails, made only of what the model has seen. */
-  propose?(wanted: { question: string; missing: Message[] }, context: ToolContext): Arguments[];
+  /** For demonstrations: calls that may lead to the answer, made only of what the model has seen. */
+  propose?(wanted: { question: string; answer: string; missing: Message[] }, context: ToolContext): Arguments[];
 }

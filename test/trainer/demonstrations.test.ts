@@ -31,6 +31,7 @@ const MAILS = {
   },
   flour: { subject: "Monday delivery", text: "Haldane sends a delivery of flour on Monday." },
   sugar: { subject: "Delivery on Monday", text: "Okonkwo sends a delivery of sugar on Monday." },
+  van: { subject: "Van repair", text: "The van repair is $1,200 for parts and $350.50 for labour." },
   hidden: {
     from: "Zed <zed@far.example>",
     date: "2020-01-06T10:00:00Z",
@@ -43,6 +44,7 @@ const QUESTIONS = {
   hop: ["What is the phone number of whoever handles the kiln order?", "555-0142", "phone"],
   buried: ["What did the storeroom audit find?", "17 crates of Zorblat", "audit"],
   list: ["Who sends a delivery on Monday?", "Haldane and Okonkwo.", "flour", "sugar"],
+  sum: ["What does the van repair cost in all?", "$1,550.50", "van"],
   unfindable: ["Which colour did we pick for the oven?", "vermilion", "hidden"],
   unanswerable: ["When is the oven inspected?", null],
   reworded: ["How much is the oven deposit, then?", "$9,999", "oven"],
@@ -93,7 +95,9 @@ test.each([
   ["hop", ["search", "answer"], expect.stringMatching(/^555-0142 \[\d\]$/)],
   ["buried", ["read", "answer"], "17 crates of Zorblat [1]"],
   ["list", ["answer"], expect.stringMatching(/^Haldane \[[12]\] and Okonkwo \[[12]\]$/)],
-  ["unanswerable", ["search", "answer"], null],
+  ["sum", ["calculate", "answer"], "$1,550.50 [1]"],
+  ["unfindable", ["search", "answer"], null],
+  ["unanswerable", ["answer"], null],
 ])("the golden episode for the %s question calls %o", async (id, tools, answer) => {
   expect(await shown(id)).toEqual({ tools, answer, isWorthShowing: true });
 });

@@ -53,7 +53,7 @@ function supportedAnswer(
   const asked = termsOf(`${question} yes no`);
   const added = termsOf(golden).filter((term) => !asked.includes(term));
   const holdsAnswer = (mails: ShownMail[]): boolean => {
-    const terms = new Set(termsOf(mails.map(shownTextOf).join("\n")));
+    const terms = new Set(termsOf([...retrievedContext.facts, ...mails.map(shownTextOf)].join("\n")));
     return added.filter((term) => terms.has(term)).length >= MIN_SHOWN_TERMS * added.length;
   };
   const oneOfEach = [...new Set(shown.flatMap((copies) => copies.slice(0, 1)))];
@@ -81,7 +81,7 @@ async function bestCall(context: ToolContext, example: Labelled, isFirstTurn: bo
     ...shown.flatMap((copies) => copies.slice(0, 1)).map(({ message }) => message),
   ];
   const proposals = TOOLS.flatMap((tool) =>
-    (tool.propose?.({ question, missing }, context) ?? []).map((values) => ({
+    (tool.propose?.({ question, answer: expected.answer ?? "", missing }, context) ?? []).map((values) => ({
       name: tool.name,
       arguments: JSON.stringify(values),
     })),
@@ -94,8 +94,8 @@ async function bestCall(context: ToolContext, example: Labelled, isFirstTurn: bo
     if (supportedAnswer(trial, example)) return call;
     if (countShown(trial.retrievedContext) > best.shown) best = { call, shown: countShown(trial.retrievedContext) };
   }
-  // The model cannot know that looking is in vain, so it is shown to look once before it gives up.
-  return best.call ?? (isFirstTurn ? proposals[0] : undefined);
+  // Where there is a mail to find, one look is worth showing even if it fails. More would teach that looking is in vain.
+  return best.call ?? (isFirstTurn && unseen.length ? proposals[0] : undefined);
 }
 
 export interface Demonstration {
