@@ -1,7 +1,7 @@
-// Trains the starter adapter with `postbag train`, and writes it to starter/. It takes about an hour and a half of one core. The
-// work is kept in FOLDER, so the same command goes on after an interruption. Give the new weights a new NAME.
+// Trains the starter adapter with two runs of `postbag train`, and writes it to starter/ after each. That takes about three hours
+// of one core. The work is kept in FOLDER, so the same command goes on after an interruption. Give the new weights a new NAME.
 // Usage: npm run bench -- starter MAILDIR FOLDER NAME
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { loadCalibration } from "../../agent/confidence.ts";
 import { openDatabase } from "../../core/database.ts";
@@ -11,32 +11,52 @@ import { STARTER, STARTER_FOLDER } from "../../models/starter.ts";
 import { readLines } from "./grading.ts";
 import { inHome, MODERN_OWNERS } from "./home.ts";
 
-const VALUES = { sftMaxSteps: 146, validationQuestions: 100, gateQuestions: 24 };
-const TRAIN = ["train", "--preset", "cpu", "--from", "base", "--seed", "1", "--steps", "0"];
+const questionsOf = (...sets) => sets.flatMap((set) => readLines(packagePath(`bench/${set}.jsonl`)));
+const FACTS = questionsOf("enron/train", "enron/train-2");
+const OTHERS = questionsOf("enron/work-train", "modern/agency", "modern/warehouse");
+const MORE_MODERN = questionsOf("modern/agency-2", "modern/warehouse-2");
+/** The first run holds these mailboxes out, so their questions are new to the second. */
+const FIRST_SPLITS = { "allen-p": "test", "beck-s": "test", "whalley-g": "validation", "fossum-d": "validation" };
+
+const RUNS = [
+  {
+    questions: [...FACTS, ...OTHERS],
+    splits: FIRST_SPLITS,
+    options: ["--from", "base", "--steps", "0"],
+    values: { sftMaxSteps: 146, validationQuestions: 100 },
+  },
+  {
+    questions: [...FACTS.filter(({ mailbox }) => mailbox in FIRST_SPLITS), ...OTHERS, ...MORE_MODERN],
+    splits: { "fossum-d": "validation" },
+    options: ["--steps", "20"],
+    values: { sft: "always", sftShare: 0.8, sftMaxSteps: 145, sftLearningRate: 6e-4, validationQuestions: 120 },
+  },
+];
 /** Embedding the Enron mailboxes would take another hour. */
 const SETTINGS = { POSTBAG_MODEL: STARTER.baseModel, POSTBAG_EMBEDDER: "off", POSTBAG_DEADLINE_SECONDS: "1200" };
 
 const [maildir, folder, name] = process.argv.slice(2);
-if (!name) throw new Error("Name the Enron corpus's maildir, a folder to work in, and the adapter, such as starter-2.");
+if (!name) throw new Error("Name the Enron corpus's maildir, a folder to work in, and the adapter, such as starter-3.");
 
-/** The modern mailboxes are opted in first, so that their threads are split and neither is held out whole. */
-async function importAll(postbag) {
-  const modern = ["agency", "warehouse"];
-  for (const mailbox of modern) {
-    const path = packagePath(`bench/modern/${mailbox}.mbox`);
-    await postbag("import", path, "--mailbox", mailbox, "--owner", MODERN_OWNERS[mailbox]);
+async function importAll(home, postbag, { questions, splits }) {
+  const mailboxes = new Set(questions.map(({ mailbox }) => mailbox));
+  for (const mailbox of mailboxes) {
+    const owner = MODERN_OWNERS[mailbox];
+    const mail = owner ? [packagePath(`bench/modern/${mailbox}.mbox`), "--owner", owner] : [resolve(maildir, mailbox)];
+    await postbag("import", ...mail, "--mailbox", mailbox);
     await postbag("mailboxes", "opt-in", mailbox);
   }
-  for (const mailbox of modern) await postbag("golden", "import", packagePath(`bench/modern/${mailbox}.jsonl`));
-  const files = ["train", "train-2", "work-train"].map((set) => packagePath(`bench/enron/${set}.jsonl`));
-  for (const mailbox of new Set(files.flatMap(readLines).map((question) => question.mailbox))) {
-    await postbag("import", resolve(maildir, mailbox), "--mailbox", mailbox);
-    await postbag("mailboxes", "opt-in", mailbox);
+  const db = await openDatabase(home);
+  for (const { id, name } of await db.selectFrom("mailboxes").select(["id", "name"]).execute()) {
+    const split = MODERN_OWNERS[name] ? "threads" : (splits[name] ?? "train");
+    await db.updateTable("training_mailboxes").set({ split }).where("mailbox_id", "=", id).execute();
   }
-  for (const file of files) await postbag("golden", "import", file);
+  await db.destroy();
+  writeFileSync(join(home, "golden.jsonl"), questions.map((question) => JSON.stringify(question)).join("\n"));
+  await postbag("golden", "import", "golden.jsonl");
 }
 
-async function writeStarter(home, { adapter, provenance: { baseModel, promptVersion } }) {
+async function writeStarter(home, { adapter, provenance: { baseModel, promptVersion } }, name) {
   const db = await openDatabase(home);
   const prompt = await loadPrompt(db, promptVersion);
   const calibration = await loadCalibration(db, { model: adapter, promptVersion });
@@ -50,17 +70,23 @@ async function writeStarter(home, { adapter, provenance: { baseModel, promptVers
   writeJson("starter.json", { name, baseModel, createdAt: new Date().toISOString(), prompt, calibration });
 }
 
-async function train(home, postbag) {
-  const firstRun = () => postbag("runs", "show", "1", "--json").then(JSON.parse, () => undefined);
-  const earlier = await firstRun();
+async function train(home, postbag, plan) {
+  const shown = () => postbag("runs", "show", "1", "--json").then(JSON.parse, () => undefined);
+  const earlier = await shown();
   if (!earlier) {
-    await importAll(postbag);
-    await postbag(...TRAIN, ...Object.entries(VALUES).flatMap((value) => ["--set", value.join("=")]));
+    await importAll(home, postbag, plan);
+    const values = Object.entries({ ...plan.values, gateQuestions: 16 }).flatMap((value) => ["--set", value.join("=")]);
+    await postbag("train", "--preset", "cpu", "--seed", "1", ...plan.options, ...values);
   } else if (earlier.state !== "done") await postbag("runs", "resume");
-  const run = await firstRun();
+  const run = await shown();
   console.log(run.outcome);
-  await writeStarter(home, run);
+  await writeStarter(home, run, plan === RUNS.at(-1) ? name : `${name}-first-run`);
 }
 
-mkdirSync(folder, { recursive: true });
-await inHome(train, { settings: SETTINGS, kept: resolve(folder) });
+// Each run has a home of its own, and the second goes on from what the first has written to starter/.
+const homeOf = (place) => resolve(folder, `run-${place + 1}`);
+for (const [place, plan] of RUNS.entries()) {
+  if (existsSync(homeOf(place + 1))) continue;
+  mkdirSync(homeOf(place), { recursive: true });
+  await inHome((home, postbag) => train(home, postbag, plan), { settings: SETTINGS, kept: homeOf(place) });
+}
