@@ -1,5 +1,6 @@
 // The prompt of a small model. It learns its task from training and not from instructions, and on a CPU every token of
 // the prompt costs time in each answer and each training step.
+import type { ChatModel } from "../models/client.ts";
 import type { Prompt } from "../models/prompts.ts";
 import type { ToolSpec } from "../models/tool-calls.ts";
 import { UNKNOWN } from "./reply.ts";
@@ -24,13 +25,15 @@ const COMPACT_PROMPT: Omit<Prompt, "version"> = {
   inlinesMail: true,
 };
 
-/** Untrained, a small model calls tools at random, and gives up on nearly every question once it is told that it may. */
-const UNTRAINED_PROMPT: Omit<Prompt, "version"> = {
-  ...COMPACT_PROMPT,
-  system: `${TASK} ${GUARD}`,
-  tools: [],
-  limits: { ...COMPACT_PROMPT.limits, maxTurns: 1 },
-};
+/** A model with fewer parameters gives up on nearly every question once it is told that it may. */
+const MIN_PARAMETERS_TO_GIVE_UP = 1e9;
 
-export const compactPrompt = (trained = false): Omit<Prompt, "version"> =>
-  trained ? COMPACT_PROMPT : UNTRAINED_PROMPT;
+/** Untrained, a small model calls tools at random, so it gets them only with training. */
+export function compactPrompt({
+  trained,
+  parameters = 0,
+}: Pick<ChatModel, "trained" | "parameters">): Omit<Prompt, "version"> {
+  if (trained) return COMPACT_PROMPT;
+  const system = parameters < MIN_PARAMETERS_TO_GIVE_UP ? `${TASK} ${GUARD}` : COMPACT_PROMPT.system;
+  return { ...COMPACT_PROMPT, system, tools: [], limits: { ...COMPACT_PROMPT.limits, maxTurns: 1 } };
+}

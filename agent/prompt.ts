@@ -29,10 +29,9 @@ const SYSTEM = `You are Postbag. You answer a person's questions from their mail
 /** An adapter's own prompt, or else today's for a model of that size. Settings overrule the limits of either. */
 export function promptFor(model: AgentShape["model"], given: Limits): Prompt {
   if (model.prompt) return { ...model.prompt, limits: withDefaults(given, model.prompt.limits) };
-  const usual =
-    isSmall(model) && !model.isAssisted
-      ? compactPrompt(model.trained)
-      : { system: SYSTEM, tools: TOOL_SPECS, limits: limitsForWindow(model.contextTokens) };
+  const usual = isSmall(model)
+    ? compactPrompt(model)
+    : { system: SYSTEM, tools: TOOL_SPECS, limits: limitsForWindow(model.contextTokens) };
   const contextTokens = Math.min(usual.limits.contextTokens, model.contextTokens ?? Infinity);
   const prompt = { ...usual, limits: withDefaults(given, { ...usual.limits, contextTokens }) };
   return { version: createHash("sha256").update(JSON.stringify(prompt)).digest("hex").slice(0, 8), ...prompt };

@@ -37,7 +37,7 @@ export interface Situation {
   search: FirstSearch;
 }
 
-/** A language model reads only the request. A script in its place, or around it, may look at the situation too. */
+/** A language model reads only the request. A script in its place may look at the situation too. */
 export interface AgentModel extends Omit<ChatModel, "complete"> {
   complete(request: CompletionRequest, situation: Situation): Promise<Completion>;
 }
@@ -50,5 +50,5 @@ export interface Agent {
 
 /** An agent of which only the model's size and window, or its prompt, is known. That is enough to choose its evidence. */
 export type AgentShape = Omit<Agent, "model"> & {
-  model: Pick<ChatModel, "parameters" | "isAssisted" | "trained" | "contextTokens" | "prompt">;
+  model: Pick<ChatModel, "parameters" | "trained" | "contextTokens" | "prompt">;
 };

@@ -1,6 +1,5 @@
 // Wires the parts together for one command. Those that are slow to load are imported when they are needed.
 
-import { assistIfSmall } from "../agent/small-model/assist.ts";
 import { type Database, installName } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { openHomeDatabase } from "../core/home.ts";
@@ -63,9 +62,7 @@ export const presenceOf = async ({ settings, db }: Context): Promise<Presence | 
     : undefined;
 
 export const modelsOf = ({ settings, db }: Context): Models =>
-  new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") }, (model) =>
-    assistIfSmall(model, settings),
-  );
+  new Models(db, { ...settings, MODEL_URL: required(settings, "MODEL_URL") });
 
 /** Without a name, the live model. "base" is the untrained one. */
 export const modelOf = (context: Context, name?: string): Promise<ChatModel> => modelsOf(context).open(name);
@@ -73,7 +70,7 @@ export const modelOf = (context: Context, name?: string): Promise<ChatModel> => 
 /** An encoder that cannot be downloaded makes answers a little worse, which is no reason to stop. */
 export async function optionalEncoder<Encoder>(
   { settings, progress }: Context,
-  setting: `POSTBAG_${"RERANKER" | "EMBEDDER" | "VERIFIER" | "EXTRACTOR"}`,
+  setting: `POSTBAG_${"RERANKER" | "EMBEDDER"}`,
   load: (store: ModelStore, name: string, threads: number) => Promise<Encoder>,
 ): Promise<Encoder | undefined> {
   if (settings[setting] === "off") return undefined;
@@ -86,15 +83,13 @@ export async function optionalEncoder<Encoder>(
 }
 
 export async function archiveOf(context: Context): Promise<Archive> {
-  const { loadEntailment, loadExtractor, loadReranker } = await import("../models/encoder/cross-encoder.ts");
+  const { loadReranker } = await import("../models/encoder/cross-encoder.ts");
   const { loadEmbedder } = await import("../models/encoder/embedder.ts");
   return {
     db: context.db,
     engine: await engineOf(context),
     reranker: await optionalEncoder(context, "POSTBAG_RERANKER", loadReranker),
     embedder: await optionalEncoder(context, "POSTBAG_EMBEDDER", loadEmbedder),
-    extractor: await optionalEncoder(context, "POSTBAG_EXTRACTOR", loadExtractor),
-    entailment: await optionalEncoder(context, "POSTBAG_VERIFIER", loadEntailment),
   };
 }
 

@@ -15,13 +15,7 @@ import { ensureEnvironment, STACK, TRAINING } from "./local/programs.ts";
 import { OCR } from "./ocr.ts";
 
 const MODULES = "node_modules";
-const ENCODER_SETTINGS = [
-  "POSTBAG_RERANKER",
-  "POSTBAG_VERIFIER",
-  "POSTBAG_EXTRACTOR",
-  "POSTBAG_EMBEDDER",
-  "JUDGE_ENTAILMENT_MODEL",
-] as const;
+const ENCODER_SETTINGS = ["POSTBAG_RERANKER", "POSTBAG_EMBEDDER", "JUDGE_ENTAILMENT_MODEL"] as const;
 const WHOLE = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
 
 const manifestOf = (folder: string) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

@@ -60,8 +60,6 @@ export interface ChatModel {
   contextTokens?: number | undefined;
   /** True for a model with an adapter, which may remember other people's mail. */
   trained?: boolean;
-  /** True for a small model with help around it, which writes its prompt itself. */
-  isAssisted?: boolean;
   /** The prompt that its adapter was trained with. */
   prompt?: Prompt | undefined;
   /** The one that came with its adapter. */

@@ -44,7 +44,6 @@ export class Models {
   private readonly baseName: string | undefined;
   /** Set when an adapter has been merged into the base model's weights. */
   private readonly merged: { promptVersion: string | undefined } | undefined;
-  private readonly assist: (model: ChatModel) => ChatModel;
   private readonly checked = new LRUCache<string, ChatModel>({
     max: 2,
     ttl: CHECKED_FOR_MS,
@@ -52,19 +51,17 @@ export class Models {
     fetchMethod: (name) => (name === BASE ? this.base() : this.leasedAdapter(name)),
   });
 
-  /** `assist` may put something around each model that has no adapter. */
-  constructor(db: Database, settings: Settings & { MODEL_URL: string }, assist = (model: ChatModel) => model) {
+  constructor(db: Database, settings: Settings & { MODEL_URL: string }) {
     const { MODEL_URL, MODEL_API_KEY, MODEL_PRESETS, MODEL_SERVER } = settings;
     this.db = db;
     this.server = { url: MODEL_URL, key: MODEL_API_KEY, kind: MODEL_PRESETS ? "llama.cpp" : MODEL_SERVER };
     this.folder = adaptersFolder(settings.POSTBAG_HOME);
     this.baseName = settings.POSTBAG_MODEL;
     this.merged = settings.POSTBAG_MODEL_MERGED ? { promptVersion: settings.POSTBAG_MODEL_PROMPT_VERSION } : undefined;
-    this.assist = assist;
     this.host = adapterHost(this.server, settings);
   }
 
-  /** The base model as the server has it, with nothing around it. */
+  /** The server's base model, whether or not an adapter has been merged into it. */
   async bare(): Promise<ChatModel> {
     const listed = await listModels(this.server);
     const alias = listed.find(({ id }) => id === this.host.baseAlias)?.id;
@@ -74,7 +71,7 @@ export class Models {
   }
 
   async base(): Promise<ChatModel> {
-    if (!this.merged) return this.assist(await this.bare());
+    if (!this.merged) return this.bare();
     const prompt = await loadPrompt(this.db, this.merged.promptVersion);
     if (prompt) return { ...(await this.bare()), trained: true, prompt };
     throw new PostbagError(
@@ -135,8 +132,7 @@ export class Models {
     if (name === BASE || (name !== undefined && name === this.baseName)) return this.base();
     const registry = await this.registry();
     if (name === undefined) return this.checked.forceFetch(registry.live);
-    if (!registry.adapters.some((each) => each.name === name))
-      return this.assist(await connectModel(this.server, name));
+    if (!registry.adapters.some((each) => each.name === name)) return connectModel(this.server, name);
     return this.leasedAdapter(servableAdapter(registry, name).name);
   }
 

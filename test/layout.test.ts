@@ -47,8 +47,3 @@ test.each(LAYERS)("%s has no import cycle", (layer) => {
   for (const file of imports.keys()) visit(file, []);
   expect(cycles).toEqual([]);
 });
-
-test("nothing else in agent/ imports the help for small models", () => {
-  const isHelp = (file) => file.startsWith("agent/small-model/");
-  expect([...importsIn("agent")].filter(([file, imported]) => !isHelp(file) && imported.some(isHelp))).toEqual([]);
-});

@@ -37,8 +37,6 @@ export interface Conversation {
 export interface FirstSearch extends Pick<Found, "query" | "listing" | "agenda"> {
   /** The best mails of all its searches, the best first. */
   hits: { message: Message }[];
-  /** The best of each search: for the question by itself, for its parts, and for it with the conversation. */
-  found: { alone: Found; parts: Found[]; inContext: Found | undefined };
   /** What the model is shown with the question. */
   excerpts: Excerpt[];
 }
@@ -77,8 +75,6 @@ const leadsAmong = ({ hits }: Found, ids: string[], weight: number): Lead[] =>
 const isWeak = ({ hits: [best], listing, agenda }: Found): boolean =>
   !listing && !agenda && (best?.relevance ?? 0) < WEAK.relevance;
 
-const trimmed = (found: Found): Found => ({ ...found, hits: found.hits.slice(0, RETRIEVED_MAILS) });
-
 /** No rule tells a follow-up from a new topic. The question is searched both ways, and the model sees the best of each. */
 export async function firstSearch(context: ToolContext, conversation: Conversation): Promise<FirstSearch> {
   const { archive, asker, limits, signal } = context;
@@ -115,7 +111,6 @@ export async function firstSearch(context: ToolContext, conversation: Conversati
     listing,
     agenda,
     hits: ranked.slice(0, RETRIEVED_MAILS).map(({ message }) => ({ message })),
-    found: { alone: trimmed(alone), parts: parts.map(trimmed), inContext: inContext && trimmed(inContext) },
     excerpts: selectEvidence(withMates, { ...limits, evidenceTokens }),
   };
 }

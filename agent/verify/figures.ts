@@ -62,16 +62,6 @@ export function figuresIn(text: string): Figure[] {
   });
 }
 
-/** The text with blanks in place of its figures. */
-export const withoutFigures = (text: string): string => text.replace(FIGURE, (whole) => " ".repeat(whole.length));
-
-/** Writes "10.30am" and "by 12.30", as Britain has them, with a colon. */
-export const withClockColons = (text: string): string =>
-  text.replace(
-    /(?<=\b(?:at|by|from|until) \d\d?)\.(?=[0-5]\d\b(?![.,]\d|%))|(?<=\b\d\d?)\.(?=[0-5]\d ?[ap]\.?m\b)/gi,
-    ":",
-  );
-
 /** Writes "1.200,50", as most of Europe has it, as "1,200.50". */
 export const withDecimalPoints = (text: string): string =>
   text.replace(/(?<![\d.,])(?:\d{1,3}(?:[.\s]\d{3})+(?:,\d+)?|\d+,\d\d?)(?![.,]?\d)/g, (number) =>

@@ -26,8 +26,7 @@ for hidden in "$2" "$3"; do mount -t tmpfs none "$hidden"; done
 ip -brief address
 postbag() { "$HOME/a bundle/postbag" "$@"; }
 
-# With hints the prompted model answers the depots' questions, and the retrain has nothing to gain.
-export POSTBAG_HOME=$HOME/home POSTBAG_EXTRACTOR=off
+export POSTBAG_HOME=$HOME/home
 postbag import folder-*/mail --each-folder
 postbag ask "How long does loading take for the timber run?" --mailbox north
 for depot in north south east west quay; do postbag mailboxes opt-in $depot; done

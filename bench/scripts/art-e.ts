@@ -1,9 +1,8 @@
 // An agent in the manner of OpenPipe's ART-E: no first search, all keywords required, newest first, ten hits with
 // 15-token snippets, ten turns, and no check of the answer. It gets short handles and marks, as ours does.
-import { formatDay } from "../../agent/evidence/layout.ts";
+import { formatDay, oneLine } from "../../agent/evidence/layout.ts";
 import { rawAnswerOf, UNKNOWN, withoutMarks } from "../../agent/reply.ts";
 import { RetrievedContext } from "../../agent/retrieved-context.ts";
-import { showBriefly } from "../../agent/small-model/layout.ts";
 import { ownersOf } from "../../indexer/directory/people.ts";
 import { outcomeOf } from "../../trainer/evaluation/predictions.ts";
 import { wordsOf } from "./fts5.ts";
@@ -22,6 +21,11 @@ const TOOLS = [
   },
   { name: "read", description: "Opens a whole mail.", parameters: oneArgument("mail", "integer") },
 ];
+
+function showBriefly(shown, excerpt) {
+  const { handle, message } = shown.add(excerpt);
+  return `[${handle}] ${message.from.address}, ${shown.dayOf(message)?.toISODate()}: ${oneLine(`${message.subject} | ${excerpt.text}`)}`;
+}
 
 async function resultOf(call, { index, scope, retrievedContext }) {
   const { keywords = "", mail } = JSON.parse(call.arguments);

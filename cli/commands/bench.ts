@@ -24,7 +24,6 @@ const RowSettings = Settings.pick({
   POSTBAG_EMBEDDER: true,
   POSTBAG_SHOWN_MAILS: true,
   POSTBAG_EVIDENCE_TOKENS: true,
-  POSTBAG_HINTS: true,
   POSTBAG_MIN_CONFIDENCE: true,
   POSTBAG_MAX_TURNS: true,
   POSTBAG_DEADLINE_SECONDS: true,

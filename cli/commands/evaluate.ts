@@ -3,7 +3,6 @@ import { z } from "zod";
 import { limitsOf } from "../../agent/limits.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import type { AgentShape } from "../../agent/request.ts";
-import { assistedWindow } from "../../agent/small-model/assist.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { CONTEXT_TOKENS } from "../../deploy/local/llama-cpp.ts";
@@ -56,9 +55,7 @@ async function shapeOfModel(context: Context, name: string | undefined): Promise
   ];
   const prompt = await loadPrompt(context.db, await promptVersionOf(context.db, wanted));
   if (prompt || (baseModel === STARTER.baseModel && name !== BASE)) return { prompt: prompt ?? STARTER.prompt };
-  const model = { parameters: parametersInName(baseModel), contextTokens: CONTEXT_TOKENS };
-  const contextTokens = assistedWindow(model, settings);
-  return contextTokens ? { contextTokens } : model;
+  return { parameters: parametersInName(baseModel), contextTokens: CONTEXT_TOKENS };
 }
 
 export async function predictorOf(context: Context, questions: PosedQuestion[], mode: Mode): Promise<Predictor> {

@@ -36,13 +36,10 @@ function pageText({ results, total, cut, nextOffset, notSearched }: SearchPage):
   return [...results.map(listedText), ending.join("\n")].join("\n\n").trimEnd();
 }
 
-/** Only ranking needs encoders, and only two of them. */
+/** Only ranking needs encoders. */
 async function openForSearch(context: Context, isRanked: boolean): Promise<Archive> {
   if (!isRanked) return { db: context.db, engine: await engineOf(await withServices(context, ["search"])) };
-  return openArchive({
-    ...context,
-    settings: { ...context.settings, POSTBAG_VERIFIER: "off", POSTBAG_EXTRACTOR: "off" },
-  });
+  return openArchive(context);
 }
 
 export const search = (command: Command): void =>

@@ -8,9 +8,11 @@ import { type Database, openDatabase } from "../../core/database.ts";
 import type { Progress } from "../../core/log.ts";
 import { MAX_DEADLINE_SECONDS } from "../../core/settings/answers.ts";
 import type { Settings } from "../../core/settings.ts";
+import { isSmall, parametersInName } from "../../models/client.ts";
 import { isDefaultModel, obtainDefaultModel } from "../../models/default-model.ts";
 import { presetBase } from "../../models/hosts/llama-cpp.ts";
 import { adoptStarter } from "../../models/registry.ts";
+import { STARTER } from "../../models/starter.ts";
 import { type LocalModel, modelStore, obtainModel } from "../../models/store.ts";
 import { ensureKernels, kernelVariables, supportedSets } from "./kernels.ts";
 import type { Command } from "./processes.ts";
@@ -36,12 +38,12 @@ async function findGpuGb(server: string): Promise<number> {
 
 /**
  * The model that a home runs while POSTBAG_MODEL is not set, once it has run one. Its adapters come first, so that a
- * restored backup finds its base model. Without an adapter, a home on SmolLM2 chooses anew.
+ * restored backup finds its base model. Without an adapter, a home on a small model chooses anew.
  */
 export async function rememberedModel(db: Database, home: string): Promise<string | undefined> {
   const adapters = await db.selectFrom("adapters").select("base_model").orderBy("created_at", "desc").execute();
   const { defaultModel: chosen } = readState(home);
-  const isKept = !chosen?.includes("/SmolLM2-");
+  const isKept = chosen === STARTER.baseModel || !isSmall({ parameters: parametersInName(chosen ?? "") });
   return adapters.map(({ base_model }) => base_model).find(isDefaultModel) ?? (isKept ? chosen : undefined);
 }
 

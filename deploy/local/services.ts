@@ -39,8 +39,7 @@ const program = ({ settings, progress }: Launch, name: Program): Promise<string>
   findProgram(settings.POSTBAG_CACHE, name, progress);
 
 /** The settings that may be paths. They are made absolute, because services run in the home. */
-const MAY_BE_PATH =
-  /^(POSTBAG_(RERANKER|VERIFIER|EXTRACTOR|EMBEDDER)|JUDGE_ENTAILMENT_MODEL|TRAIN_MODEL|TRAIN_PYTHON|MODEL_PRESETS)$/;
+const MAY_BE_PATH = /^(POSTBAG_(RERANKER|EMBEDDER)|JUDGE_ENTAILMENT_MODEL|TRAIN_MODEL|TRAIN_PYTHON|MODEL_PRESETS)$/;
 const asText = (key: string, value: unknown): string =>
   MAY_BE_PATH.test(key) && typeof value === "string" && existsSync(value) ? resolve(value) : String(value ?? "");
 

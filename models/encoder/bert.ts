@@ -20,14 +20,13 @@ function quantise(weights: Float32Array, outputs: number): { rounded: Int8Array;
 
 /**
  * A BERT or RoBERTa model as a quantised ONNX model, with `tokens`, `segments` and `positions` as inputs. The output
- * follows its head: a classifier's logits, each token's logits for a span's start and end, or the mean embedding.
+ * follows its head: a classifier's logits, or the mean embedding.
  */
 export async function encoderToOnnx({ config, tensors }: Checkpoint): Promise<Uint8Array> {
   const graph = new OnnxGraph();
   // A model without a head has no prefix before its tensors' names.
   const body = tensors.has("embeddings.word_embeddings.weight") ? "" : `${config.model_type}.`;
-  const marksSpans = tensors.has("qa_outputs.weight");
-  const isClassifier = body !== "" && !marksSpans;
+  const isClassifier = body !== "";
   const [pooler, head] =
     config.model_type === "bert" ? ["bert.pooler.dense", "classifier"] : ["classifier.dense", "classifier.out_proj"];
 
@@ -84,7 +83,6 @@ export async function encoderToOnnx({ config, tensors }: Checkpoint): Promise<Ui
     const widened = graph.apply("runtime.Gelu", [await linear(`${layer}.intermediate.dense`, hidden)]);
     hidden = await normalisedSum(`${layer}.output.LayerNorm`, hidden, await linear(`${layer}.output.dense`, widened));
   }
-  if (marksSpans) return graph.encode(await linear("qa_outputs", hidden));
   if (!isClassifier) return graph.encode(graph.apply("ReduceMean", [hidden], { axes: [1] }));
   const pooled = graph.apply("Tanh", [await linear(pooler, hidden)]);
   return graph.encode(await linear(head, pooled));

@@ -16,5 +16,5 @@ export async function loadEmbedder(
   const name = basename(path);
   // The E5 models were trained with the kind of text in front of it.
   const isE5 = /\be5\b/i.test(name);
-  return { name, embed: async (kind, text) => (await run([isE5 ? `${kind}: ${text}` : text, MAX_TOKENS])).output };
+  return { name, embed: (kind, text) => run([isE5 ? `${kind}: ${text}` : text, MAX_TOKENS]) };
 }

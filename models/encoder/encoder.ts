@@ -29,9 +29,7 @@ export type Text = [text: string, maxTokens: number];
 
 export interface Encoder {
   labels: string[];
-  decode(tokens: number[]): string;
-  /** `secondStart` is the position in `tokens` at which the second text begins. */
-  run(first: Text, second?: Text): Promise<{ output: number[]; tokens: number[]; secondStart: number }>;
+  run(first: Text, second?: Text): Promise<number[]>;
 }
 
 const pools = new Map<string, Tinypool>();
@@ -74,7 +72,6 @@ export async function loadEncoder(store: ModelStore, name: string, options: Enco
 
   return {
     labels: Object.values(config.id2label).map((label) => label.toLowerCase()),
-    decode: (tokens) => tokenizer().decode(tokens).trim(),
     // One sequence at a time needs no padding.
     async run(first, second) {
       const opening = encode(first);
@@ -86,8 +83,7 @@ export async function loadEncoder(store: ModelStore, name: string, options: Enco
         segments: tokens.map((_, position) => Number(isBert && position >= opening.length)),
         positions: tokens.map((_, position) => position + (isBert ? 0 : ROBERTA_FIRST_POSITION)),
       };
-      const output: number[] = await poolFor(options).run({ path, inputs } satisfies Inference);
-      return { output, tokens, secondStart: opening.length + divider.length };
+      return poolFor(options).run({ path, inputs } satisfies Inference);
     },
   };
 }

@@ -58,7 +58,7 @@ async function start(name, more = {}) {
     POSTBAG_HEALTH_PORT: await freePort(),
     POSTBAG_RERANKER: "off",
     // No cache holds this model, so each service that wants it has a failed download to report.
-    POSTBAG_EXTRACTOR: "corp/absent",
+    POSTBAG_EMBEDDER: "corp/absent",
     HF_ENDPOINT: DEAD_URL,
     JUDGE_MODEL: "base",
     ...more,

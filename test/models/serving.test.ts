@@ -136,16 +136,16 @@ test("an adapter that another process has opened stays loaded until its lease en
   expect(await models.loadedAdapters()).toEqual([]);
 });
 
-test("a home keeps the default model that its adapters were trained for, and SmolLM2 without them moves on", async () => {
+test("a home keeps the default model that its adapters were trained for, and a small one without them moves on", async () => {
   const { db, settings } = world;
   const home = settings.POSTBAG_HOME;
   async function remembered(defaultModel) {
     writeState(home, { ...readState(home), defaultModel });
     return rememberedModel(db, home);
   }
-  for (const kept of [undefined, STARTER.baseModel, "Qwen/Qwen2.5-1.5B-Instruct-GGUF"])
+  for (const kept of [undefined, STARTER.baseModel, "Qwen/Qwen2.5-7B-Instruct-GGUF"])
     expect(await remembered(kept)).toBe(kept);
-  for (const small of ["HuggingFaceTB/SmolLM2-360M-Instruct", SMALLEST_MODEL])
+  for (const small of ["HuggingFaceTB/SmolLM2-360M-Instruct", "Qwen/Qwen2.5-0.5B-Instruct-GGUF"])
     expect(await remembered(small)).toBeUndefined();
   await adapter("run-2", { baseModel: SMALLEST_MODEL });
   expect(await remembered(STARTER.baseModel)).toBe(SMALLEST_MODEL);

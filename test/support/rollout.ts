@@ -17,7 +17,7 @@ export async function rollOut(vendor, { cliWith, people, mails, throttleEvery, D
   const [company, model] = [await VENDORS[vendor](), await startVllm(readLockers, 1)];
   populate(company, people, mails);
   company.throttleEvery = throttleEvery;
-  const encoders = ["RERANKER", "EMBEDDER", "VERIFIER", "EXTRACTOR"].map((name) => [`POSTBAG_${name}`, "off"]);
+  const encoders = ["RERANKER", "EMBEDDER"].map((name) => [`POSTBAG_${name}`, "off"]);
   const cli = cliWith({
     ...company.settings,
     ...model.settings,

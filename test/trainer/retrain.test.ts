@@ -29,10 +29,6 @@ const SETTINGS = {
   POSTBAG_THREADS: "1",
   POSTBAG_SHOWN_MAILS: "1",
   POSTBAG_RERANKER: "off",
-  // With hints the prompted model answers all of these questions, and training has nothing to gain.
-  POSTBAG_HINTS: "off",
-  POSTBAG_EXTRACTOR: "off",
-  POSTBAG_VERIFIER: "off",
   POSTBAG_DEADLINE_SECONDS: "600",
 };
 const LEADING_QUESTION = "What is the vault code for the run?";
