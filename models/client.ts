@@ -1,6 +1,6 @@
 // Chat completions from any server with OpenAI's API.
 import { basename } from "node:path";
-import OpenAI from "openai";
+import type OpenAI from "openai";
 import { z } from "zod";
 import { PostbagError } from "../core/errors.ts";
 import { MAX_DEADLINE_SECONDS } from "../core/settings/answers.ts";
@@ -135,7 +135,9 @@ const ChatReply = z.object({
     .nullish(),
 });
 
-function clientFor({ url, key }: ModelServer): OpenAI {
+async function clientFor({ url, key }: ModelServer): Promise<OpenAI> {
+  // Loaded only now, because most commands call no model.
+  const { OpenAI } = await import("openai");
   const baseURL = new URL(url).pathname === "/" ? new URL("/v1", url).href : url;
   // Every option is named, so that no OPENAI_ variable in the environment can send mail or keys elsewhere.
   return new OpenAI({
@@ -163,7 +165,7 @@ const withoutMaxLength = (schema: Record<string, unknown>): Record<string, unkno
   );
 
 export async function listModels(server: ModelServer): Promise<ListedModel[]> {
-  const reply = await clientFor(server)
+  const reply = await (await clientFor(server))
     .get("/models", { timeout: LISTING_TIMEOUT_MS })
     .catch((error) => Promise.reject(serverFailure(server, error)));
   return parseReply(server, z.object({ data: z.array(ListedModel) }), reply).data;
@@ -196,8 +198,6 @@ export const connectModel = async (server: ModelServer, wanted?: string): Promis
   chooseModel(server, await listModels(server), wanted);
 
 export function chatModel(server: ModelServer, name: string): ChatModel {
-  const client = clientFor(server);
-
   const [key, kind] = [`${server.url} ${name}`, server.kind ?? "openai"];
 
   async function send(request: CompletionRequest): Promise<unknown> {
@@ -217,10 +217,9 @@ export function chatModel(server: ModelServer, name: string): ChatModel {
       ...(!isReasoning && { temperature: 0, max_tokens: maxTokens, ...(logprobs && { logprobs, top_logprobs: 1 }) }),
       ...EXTRA_FIELDS[kind],
     };
-    return client.chat.completions.create(body, { signal }).catch((error) => {
+    return (await clientFor(server)).chat.completions.create(body, { signal }).catch((error) => {
       signal.throwIfAborted();
-      const isRefusal =
-        error instanceof OpenAI.APIError && [400, 403].includes(error.status) && SAMPLING_FIELDS.test(error.message);
+      const isRefusal = [400, 403].includes(error.status) && SAMPLING_FIELDS.test(error.message);
       if (!isRefusal || isReasoning || kind !== "openai") throw serverFailure(server, error);
       reasoningModels.add(key);
       return send(request);

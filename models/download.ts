@@ -4,7 +4,6 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { HubApiError, listFiles } from "@huggingface/hub";
 import { PostbagError, rootCause } from "../core/errors.ts";
 import type { Progress } from "../core/log.ts";
 
@@ -24,12 +23,11 @@ export interface HubFile {
   sha256: string | undefined;
 }
 
-function failure(hub: Hub, repo: string, error: unknown): PostbagError {
-  const cause = error instanceof HubApiError ? `status ${error.statusCode}` : rootCause(error);
-  return new PostbagError("unavailable", `Cannot download ${repo} from ${new URL(hub.url).host} (${cause}).`);
-}
+const failure = (hub: Hub, repo: string, cause: string): PostbagError =>
+  new PostbagError("unavailable", `Cannot download ${repo} from ${new URL(hub.url).host} (${cause}).`);
 
 export async function listRepository(hub: Hub, repo: string): Promise<HubFile[]> {
+  const { HubApiError, listFiles } = await import("@huggingface/hub");
   const files: HubFile[] = [];
   try {
     const timed: typeof fetch = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
@@ -43,7 +41,7 @@ export async function listRepository(hub: Hub, repo: string): Promise<HubFile[]>
     }
     return files;
   } catch (error) {
-    throw failure(hub, repo, error);
+    throw failure(hub, repo, error instanceof HubApiError ? `status ${error.statusCode}` : rootCause(error));
   }
 }
 
@@ -84,7 +82,7 @@ export async function download(hub: Hub, { repo, path, size, sha256 }: HubFile, 
     await pipeline(Readable.fromWeb(response.body), watch, createWriteStream(target));
     if (bytes !== size || (sha256 && hash.digest("hex") !== sha256)) throw new Error(`${path} arrived damaged`);
   } catch (error) {
-    throw failure(hub, repo, error);
+    throw failure(hub, repo, rootCause(error));
   } finally {
     bar?.stop();
   }

@@ -1,7 +1,11 @@
-import { Agent, fetch } from "undici";
+import type { Agent } from "undici";
 
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+let dispatcher: Agent | undefined;
 
 /** Only its signal ends a request. Node's own fetch gives up after five minutes, in which a busy CPU may not have replied. */
-export const fetchWithoutTimeout = ((url: string, init: object) =>
-  fetch(url, { ...init, dispatcher })) as unknown as typeof globalThis.fetch;
+export const fetchWithoutTimeout = (async (url: string, init: object) => {
+  // Loaded only now, because most commands call no model.
+  const { Agent, fetch } = await import("undici");
+  dispatcher ??= new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  return fetch(url, { ...init, dispatcher });
+}) as unknown as typeof globalThis.fetch;

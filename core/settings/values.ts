@@ -1,6 +1,6 @@
 // The kinds of value that settings take.
+import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import { CronExpressionParser } from "cron-parser";
 import { z } from "zod";
 
 export const httpUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
@@ -14,6 +14,8 @@ export const list = z
   .default("")
   .transform((text) => text.split(/[\s,]+/).filter(Boolean));
 export const cron = z.string().refine((text) => {
+  // Loaded only where a schedule is set, because every command reads the settings.
+  const { CronExpressionParser }: typeof import("cron-parser") = createRequire(import.meta.url)("cron-parser");
   try {
     return text.split(/\s+/).length === 5 && CronExpressionParser.parse(text).hasPrev();
   } catch {

@@ -2,7 +2,6 @@
 import type { Database } from "../../../core/database.ts";
 import type { Asker } from "../../../core/scope.ts";
 import { DAY_MS } from "../../../core/time.ts";
-import { eventsBetween } from "../../calendar/events.ts";
 import type { Occurrence } from "../../calendar/occurrences.ts";
 import { isReply, loadMessages, type Message, topicOf } from "../../message.ts";
 import { neighboursOf } from "../embeddings/nearest.ts";
@@ -119,6 +118,8 @@ async function mailAgenda(context: Context, kind: keyof typeof PLACES) {
 async function eventAgenda(context: Context) {
   const { db, asker } = context;
   const [first, next] = [asker.now.startOf("day"), asker.now.startOf("day").plus({ days: COMING_DAYS })];
+  // Loaded only now, because the calendar's libraries take longer than a search.
+  const { eventsBetween } = await import("../../calendar/events.ts");
   const all = await eventsBetween(db, asker.scope, { start: first.toMillis(), end: next.toMillis() }, first.zone.name);
   const events = all.slice(0, MAX_OCCURRENCES);
   const { hits } = await hitsFor(context, [...new Set(events.map(({ messageId }) => messageId))]);
