@@ -7,7 +7,7 @@ import { termsOf } from "../indexer/text/terms.ts";
 import type { Delivered } from "./episode.ts";
 import { inUsualWording, isUnknown, marksIn, pointsCiting, renumberMarks, UNKNOWN, withoutMarks } from "./reply.ts";
 import { type ShownMail, shownTextOf } from "./retrieved-context.ts";
-import { bareLink, disarm, linksIn } from "./verify/links.ts";
+import { disarm } from "./verify/links.ts";
 import { evidentSources, type Grounds } from "./verify/verify.ts";
 
 const CLOSEST_MAILS = 3;
@@ -46,11 +46,11 @@ export function deliver(reply: string, grounds: Grounds, closest: string[], maxS
   const { retrievedContext, question } = grounds;
   const cited = marksIn(reply).flatMap((handle) => retrievedContext.byHandle(handle) ?? []);
   const mails = [...cited, ...evidentSources(withoutMarks(reply), cited, grounds)].slice(0, maxSources);
-  const trusted = mails.flatMap((mail) => (mail.cautions.length ? [] : linksIn(shownTextOf(mail)))).map(bareLink);
+  const trusted = mails.filter(({ cautions }) => !cautions.length).map(shownTextOf);
   const numbered = renumberMarks(reply, (handle) =>
     mails.length > 1 ? mails.findIndex((mail) => mail.handle === handle) + 1 : undefined,
   );
-  const answer = disarm(numbered, (link) => trusted.includes(bareLink(link))).trim();
+  const answer = disarm(numbered, trusted.join("\n")).trim();
   const sources = mails.map((mail) =>
     sourceOf(mail, question, pointsCiting(reply, mail.handle).join(" ") || withoutMarks(reply)),
   );

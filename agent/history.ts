@@ -35,11 +35,8 @@ function latestThatFit(all: Earlier[], tokens: number): Earlier[] {
 }
 
 /** An earlier answer with today's handles in its marks. */
-async function answerWithHandles(
-  { archive, asker, retrievedContext }: ToolContext,
-  { delivered }: Episode,
-): Promise<string> {
-  const { status, answer, sources } = delivered;
+async function answerWithHandles({ archive, asker, retrievedContext }: ToolContext, episode: Episode): Promise<string> {
+  const { status, answer, sources } = episode.delivered;
   const cited = status === "answered" || marksIn(answer).length ? sources : [];
   const ids = cited.map(({ id }) => id);
   for (const message of await loadMessages(archive.db, asker.scope, ids)) {

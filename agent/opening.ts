@@ -15,6 +15,7 @@ const FIRST_CALL_ID = "search000";
 const MAX_REPEATED_CHARACTERS = 600;
 
 export interface Opening extends Situation {
+  history: History;
   prompt: Prompt;
   /** The mails of the first search, as the model reads them. */
   evidence: string;
@@ -48,30 +49,20 @@ const inOneMessage = (question: string, asked: string, found: string): ChatMessa
   { role: "user", content: `Question: ${oneLine(question)}\n\n${found || NO_MAIL}\n\n---\n${asked}` },
 ];
 
-export async function openEpisode({ archive, model, limits }: AgentShape, request: AgentRequest): Promise<Opening> {
-  const { question, asker, previous, claim, pastVotes, extraTool, searchFirst = firstSearch } = request;
+export async function openEpisode(agent: AgentShape, request: AgentRequest): Promise<Opening> {
+  const { question, asker, previous, pastVotes, extraTool, searchFirst = firstSearch } = request;
   const { signal = new AbortController().signal, onStep = () => undefined } = request;
-  const prompt = promptFor(model, limits);
+  const { archive } = agent;
+  const prompt = promptFor(agent.model, agent.limits);
+  const limits = { ...agent.limits, ...prompt.limits };
   const retrievedContext = new RetrievedContext(asker.now.zone.name, await selfOf(archive.db, asker));
-  const context = {
-    archive,
-    asker,
-    retrievedContext,
-    limits: { ...limits, ...prompt.limits },
-    signal,
-    onStep,
-    extraTool,
-  };
+  const context = { archive, asker, retrievedContext, limits, signal, onStep, extraTool };
   onStep({ doing: "searching", detail: question });
 
   const history = await historyOf(context, previous, request.history ?? []);
   const { exchanges, sourceIds } = history;
-  const search = await searchFirst(context, {
-    question,
-    exchanges,
-    sourceIds,
-    claim: claim ?? pastVotes?.correction?.text,
-  });
+  const claim = request.claim ?? pastVotes?.correction?.text;
+  const search = await searchFirst(context, { question, exchanges, sourceIds, claim });
   const { excerpts, listing, agenda, query } = search;
   const mails = await showExcerpts(context, excerpts);
   const events = await showEvents(context, agenda?.events ?? []);

@@ -5,7 +5,6 @@ import type { Archive } from "../indexer/retrieval/search/search.ts";
 import type { ChatModel, Completion, CompletionRequest } from "../models/client.ts";
 import type { Episode, Exchange } from "./episode.ts";
 import type { FirstSearch, firstSearch } from "./evidence/first-search.ts";
-import type { History } from "./history.ts";
 import type { Limits } from "./limits.ts";
 import type { PastVotes } from "./past-votes.ts";
 import type { Tool, ToolContext } from "./tools/tool.ts";
@@ -33,7 +32,6 @@ export interface AgentRequest {
 export interface Situation {
   request: AgentRequest;
   context: ToolContext;
-  history: History;
   search: FirstSearch;
 }
 

@@ -20,18 +20,17 @@ export class RetrievedContext {
   /** The conversation, and what tools have found out: totals and calculations. None of it is the model's own words. */
   readonly facts: string[] = [];
   private readonly timeZone: string;
-  private readonly owners: Person[];
   /** Who "me" is. With several owners that would be ambiguous, so everyone keeps their name. */
   readonly owner: Person | undefined;
 
   constructor(timeZone: string, owners: Person[]) {
     this.timeZone = timeZone;
-    this.owners = owners;
     this.owner = owners.length === 1 ? owners[0] : undefined;
   }
 
-  get handles(): number[] {
-    return this.mails.map(({ handle }) => handle);
+  /** Everything that an answer may be copied from. */
+  get texts(): string[] {
+    return [...this.facts, ...this.mails.map(shownTextOf)];
   }
 
   byHandle(handle: number): ShownMail | undefined {
@@ -65,7 +64,7 @@ export class RetrievedContext {
 
   /** A copy on which a call can be tried out. */
   clone(): RetrievedContext {
-    const copy = new RetrievedContext(this.timeZone, this.owners);
+    const copy = new RetrievedContext(this.timeZone, this.owner ? [this.owner] : []);
     copy.mails.push(...this.mails.map((mail) => ({ ...mail, headings: [...mail.headings], texts: [...mail.texts] })));
     copy.facts.push(...this.facts);
     return copy;

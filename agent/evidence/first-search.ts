@@ -68,9 +68,7 @@ const listedIds = ({ listing, query }: Found): string[] =>
   listing?.messages.slice(0, query.form === "fact" && query.order ? 2 : undefined).map(({ id }) => id) ?? [];
 
 const leadsAmong = ({ hits }: Found, ids: string[], weight: number): Lead[] =>
-  hits
-    .filter(({ message }) => ids.includes(message.id))
-    .map(({ message, analysis, passages }) => ({ message, analysis, passages, weight }));
+  hits.filter(({ message }) => ids.includes(message.id)).map((hit) => ({ ...hit, weight }));
 
 const isWeak = ({ hits: [best], listing, agenda }: Found): boolean =>
   !listing && !agenda && (best?.relevance ?? 0) < WEAK.relevance;
@@ -85,7 +83,7 @@ export async function firstSearch(context: ToolContext, conversation: Conversati
     find(question),
     asked ? find(asked) : undefined,
     claim ? find(`${asked ?? question} ${claim.replaceAll(":", " ")}`) : undefined,
-    ...partsOfQuestion(question).flatMap(({ text, standsAlone }) => (standsAlone ? [find(text)] : [])),
+    ...partsOfQuestion(question).map(find),
   ]);
 
   const { query, listing, agenda } = alone;

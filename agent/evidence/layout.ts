@@ -61,14 +61,8 @@ function peopleOf({ retrievedContext: { owner } }: Showing, { from, to, cc, bcc 
   return spell(from, true) + lists.join("");
 }
 
-interface Place {
-  /** It is the mail that the model has asked to read. */
-  isRead: boolean;
-  /** The subject of the mail above it in its thread. */
-  subjectAbove: string | undefined;
-}
-
-async function headerOf(context: Showing, mail: ShownMail, { isRead, subjectAbove }: Place): Promise<string> {
+/** `isRead`: the model has asked for this mail. `subjectAbove` is that of the mail above it in its thread. */
+async function headerOf(context: Showing, mail: ShownMail, isRead: boolean, subjectAbove?: string): Promise<string> {
   const { archive, asker, retrievedContext } = context;
   const { message, handle } = mail;
   const files = message.attachments.flatMap(({ name }) => (name ? [field(name)] : []));
@@ -103,10 +97,7 @@ export async function showExcerpts(context: Showing, excerpts: Excerpt[], read?:
     const { message, text, thread = [], isCut } = excerpt;
     const above = excerpts[at - 1]?.message;
     const subjectAbove = above && thread.includes(above.id) ? above.subject : undefined;
-    const header = await headerOf(context, mails.get(excerpt) as ShownMail, {
-      isRead: message.id === read,
-      subjectAbove,
-    });
+    const header = await headerOf(context, mails.get(excerpt) as ShownMail, message.id === read, subjectAbove);
     const shown = excerpts.filter((other) => thread.includes(other.message.id)).length;
     return [
       subjectAbove === undefined && threadLine(excerpt, shown),

@@ -46,12 +46,7 @@ export function leadsOf(hits: Hit[], form: Intent["form"], share = 1): Lead[] {
   const best = hits.slice(0, CONSIDERED_HITS).filter(({ relevance }) => !isClear || relevance !== undefined);
   const odds = best.map(({ score }) => Math.exp((score - (best[0]?.score ?? 0)) / SPREAD[form].temperature));
   const total = odds.reduce((sum, each) => sum + each, 0);
-  return best.map(({ message, analysis, passages }, at) => ({
-    message,
-    analysis,
-    passages,
-    weight: (share * (odds[at] ?? 0)) / total,
-  }));
+  return best.map((hit, at) => ({ ...hit, weight: (share * (odds[at] ?? 0)) / total }));
 }
 
 /** A mail that several searches found has the sum of their weights, and the best passage of each before the others. */
@@ -66,13 +61,8 @@ export function mergeLeads(leads: Lead[]): Lead[] {
     const passages = [earlier.passages.slice(0, 1), lead.passages.slice(0, 1), earlier.passages.slice(1)].flat();
     const distinct = passages.filter(({ start }, at) => passages.findIndex((other) => other.start === start) === at);
     const analysis = earlier.passages.length ? earlier.analysis : lead.analysis;
-    merged.set(lead.message.id, {
-      ...lead,
-      ...earlier,
-      analysis,
-      passages: distinct,
-      weight: earlier.weight + lead.weight,
-    });
+    const weight = earlier.weight + lead.weight;
+    merged.set(lead.message.id, { ...lead, ...earlier, analysis, passages: distinct, weight });
   }
   return heaviestFirst(merged.values());
 }
@@ -86,19 +76,13 @@ export async function withThreads(db: Database, scope: Scope, leads: Lead[], for
     const isIn = ({ id }: Message): boolean => id === message.id;
     const thread = threads.find((known) => known.some(isIn)) ?? (await threadOf(db, scope, message));
     threads.push(thread);
-    const own = thread.findIndex(isIn);
+    const [own, ids] = [thread.findIndex(isIn), thread.map(({ id }) => id)];
     for (const [at, mate] of thread.entries()) {
       const isNear = Math.abs(at - own) <= THREAD_MATES / 2 || at >= thread.length - THREAD_MATES / 2;
       const share = at === own ? 0 : at > own ? laterMate : earlierMate;
       if (!isNear) continue;
-      const ids = thread.map(({ id }) => id);
-      mates.push({
-        message: mate,
-        analysis: analyse(mate, MATE_CHARACTERS),
-        passages: [],
-        weight: share * weight,
-        thread: ids,
-      });
+      const analysis = analyse(mate, MATE_CHARACTERS);
+      mates.push({ message: mate, analysis, passages: [], weight: share * weight, thread: ids });
     }
   }
   return mergeLeads([...leads, ...mates]);

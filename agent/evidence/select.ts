@@ -138,14 +138,10 @@ type IsShown = (lead: Lead, sentence: AnalysedSentence) => boolean;
 /** What the model is shown of these leads. Quoted words are left out where another mail shows them. */
 export function selectEvidence(leads: Lead[], budget: Budget, isShown: IsShown = () => false): Excerpt[] {
   const chosen = fillBudget(leads, budget, isShown);
-  const sentencesOf = (lead: Lead): AnalysedSentence[] =>
-    [...(chosen.get(lead) ?? [])].flatMap((at) => lead.analysis.sentences[at] ?? []);
-  const said = new Set(
-    [...chosen.keys()]
-      .flatMap(sentencesOf)
-      .filter(({ quoted }) => !quoted)
-      .map(quotationKey),
+  const sentences = [...chosen].flatMap(([{ analysis }, positions]) =>
+    [...positions].flatMap((at) => analysis.sentences[at] ?? []),
   );
+  const said = new Set(sentences.filter(({ quoted }) => !quoted).map(quotationKey));
   return inThreadOrder(leads.filter((lead) => chosen.has(lead))).flatMap((lead) => {
     const { message, analysis, thread } = lead;
     const kept = [...(chosen.get(lead) ?? [])].filter((at) => {

@@ -55,7 +55,7 @@ export const calculateTool: Tool<z.output<typeof Arguments>> = {
     const { tree, days } = await parseArithmetic(expression);
     const operands = tree.filter(({ type }) => type === "ConstantNode").map((node) => (node as ConstantNode).value);
     // The result counts as shown, so an invented operand would carry an invented amount past the verification.
-    const shown = new ShownValues([...retrievedContext.facts, ...retrievedContext.mails.map(shownTextOf)]);
+    const shown = new ShownValues(retrievedContext.texts);
     // A mail's 21% may be written as 0.21, 1.21 or 0.79.
     const readingsOf = (value: number): number[] => [
       value,

@@ -42,10 +42,8 @@ export const calendarTool: Tool<z.output<typeof Arguments>> = {
     const { days } = end.diff(start, "days");
     if (days < 1 || days > MAX_DAYS)
       throw new PostbagError("invalid", `Ask for 1 to ${MAX_DAYS} days, the earlier first.`);
-    const lines = await showEvents(
-      context,
-      await eventsBetween(archive.db, asker.scope, { start: start.toMillis(), end: end.toMillis() }, zone),
-    );
+    const events = await eventsBetween(archive.db, asker.scope, { start: +start, end: +end }, zone);
+    const lines = await showEvents(context, events);
     return lines.join("\n") || "No invitation is for those days. A meeting may also have been agreed in a plain mail.";
   },
 };

@@ -14,7 +14,7 @@ import type { Episode } from "../episode.ts";
 import { isReadable } from "../episodes.ts";
 import { withoutMarks } from "../reply.ts";
 import { type ShownMail, shownTextOf } from "../retrieved-context.ts";
-import { bareLink, disarm, linksIn } from "../verify/links.ts";
+import { disarm } from "../verify/links.ts";
 import { type Grounds, verify } from "../verify/verify.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 
@@ -54,10 +54,8 @@ function mailOf({ mail: handle }: Arguments, { retrievedContext }: ToolContext):
 }
 
 /** Only the links that the person has typed, or that stand in the mail concerned, are left to work. */
-function withSafeLinks(text: string, { question }: Grounds, mail?: ShownMail): string {
-  const trusted = linksIn(`${question} ${mail && !mail.cautions.length ? shownTextOf(mail) : ""}`).map(bareLink);
-  return disarm(text, (link) => trusted.includes(bareLink(link))).trim();
-}
+const withSafeLinks = (text: string, { question }: Grounds, mail?: ShownMail): string =>
+  disarm(text, `${question} ${mail && !mail.cautions.length ? shownTextOf(mail) : ""}`).trim();
 
 function draftOf(values: Arguments, context: ToolContext, grounds: Grounds): Proposed {
   const mail = mailOf(values, context);
@@ -84,9 +82,10 @@ async function proposedBy(
   values: Arguments,
   context: ToolContext,
   grounds: Grounds,
-  previous: Episode | undefined,
+  previous?: Episode,
 ): Promise<Proposed> {
   const { kind } = values;
+  const { archive, asker } = context;
   switch (kind) {
     case "brief": {
       const { time, weekends } = parse(BriefTime, values);
@@ -94,18 +93,14 @@ async function proposedBy(
       return { proposal: { kind, time, weekends }, answer };
     }
     case "watch": {
-      const query = await checkedWatchQuery(
-        context.archive.db,
-        context.asker,
-        parse(WatchQuery, values.query, "query"),
-      );
+      const query = await checkedWatchQuery(archive.db, asker, parse(WatchQuery, values.query, "query"));
       return { proposal: { kind, query }, answer: `Shall I tell you when new mail matches “${query}”?` };
     }
     case "correction": {
       const last = previous?.delivered.proposal;
       // A correction that has only been proposed can be changed, and still concerns the answer before it.
       const answerId = last ? last.kind === "correction" && last.answerId : previous?.id;
-      if (!previous || !answerId || !(await isReadable(context.archive.db, previous, context.asker.scope)))
+      if (!previous || !answerId || !(await isReadable(archive.db, previous, asker.scope)))
         throw new PostbagError("invalid", "You have given no answer that could be corrected.");
       const correction = parse(Question, values.text && withoutMarks(values.text), "text");
       const answer = `Shall I mark my last answer as wrong, with “${correction}” as the right one?`;

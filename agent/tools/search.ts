@@ -12,7 +12,7 @@ import {
 } from "../../indexer/retrieval/search/syntax.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
 import { NO_MAIL, oneLine, showExcerpts, showTotal } from "../evidence/layout.ts";
-import { type Lead, leadsInOrder, leadsOf } from "../evidence/leads.ts";
+import { leadsInOrder, leadsOf } from "../evidence/leads.ts";
 import { selectEvidence } from "../evidence/select.ts";
 import { shownTextOf } from "../retrieved-context.ts";
 import type { Tool, ToolContext } from "./tool.ts";
@@ -51,14 +51,9 @@ async function runSearch({ query: text, order = "best", page = 1 }: Arguments, c
   const sort = order === "best" ? undefined : order;
   const isRanked = words !== "" && !sort;
   const offset = isRanked ? 0 : (page - 1) * limit;
-  const { total, messages, notSearched } = await exactSearch(archive, asker, query, {
-    matching: "stemmed",
-    sort,
-    limit,
-    offset,
-    signal,
-  });
-  const { leads, seen }: { leads: Lead[]; seen: typeof messages } =
+  const options = { matching: "stemmed", sort, limit, offset, signal } as const;
+  const { total, messages, notSearched } = await exactSearch(archive, asker, query, options);
+  const { leads, seen } =
     isRanked || (words && !total)
       ? await unseenFirst(context, query, limit)
       : { leads: leadsInOrder(messages, words), seen: [] };

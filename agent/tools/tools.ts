@@ -41,11 +41,8 @@ export async function runCall(call: ToolCall, context: ToolContext): Promise<Too
   let values: unknown;
   try {
     if (!tool) throw new PostbagError("invalid", `Call one of: ${tools.map(({ name }) => name).join(", ")}.`);
-    values = parseJson(
-      Arguments.pipe(tool.schema as z.ZodType<unknown, Record<string, unknown>>),
-      call.arguments,
-      "The call",
-    );
+    const schema = Arguments.pipe(tool.schema as z.ZodType<unknown, Record<string, unknown>>);
+    values = parseJson(schema, call.arguments, "The call");
     return { text: await tool.run(values, context), isBroken: false };
   } catch (error) {
     if (!(error instanceof PostbagError && ["invalid", "not_found"].includes(error.code))) throw error;

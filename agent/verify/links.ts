@@ -26,16 +26,21 @@ function disarmLink(link: string): string {
   return (scheme + host.replaceAll(".", "[.]") + path).replaceAll("://", "[:]//");
 }
 
-/** Text that stays readable, but that nothing acts on, except for the web links that `isTrusted` accepts. */
-export const disarm = (text: string, isTrusted: (link: string) => boolean = () => false): string =>
-  text
-    .replace(/[\p{Cc}\s]+/gu, (gap) => "\n".repeat(Math.min(2, gap.split("\n").length - 1)) || " ")
-    .replace(/[\u200b\u202a-\u202e\u2066-\u2069]/g, "")
-    // A link's whole address stays visible.
-    .replace(/\[([^\][]*)\]\(([^\s()]+)\)/g, (_, label, link) => (label === link ? link : `${label} (${link})`))
-    .replace(/<(https?:[^\s<>|]+)>/gi, "$1")
-    .replace(/<(?=[!@#/a-z])/gi, "< ")
-    .replace(/(?<![\w./])@(?=\S)/g, "@ ")
-    .replace(/\]\(/g, "] (")
-    .replace(/(?<=\b(?:mailto|javascript|data|tel)):(?=\S)/gi, "[:]")
-    .replace(LINK_OR_SCHEME, (link) => (isTrusted(link) && !/^(?!https?:)\w*:/i.test(link) ? link : disarmLink(link)));
+/** Text that stays readable, but that nothing acts on, except for the web links that `trusted` has too. */
+export function disarm(text: string, trusted = ""): string {
+  const links = linksIn(trusted).map(bareLink);
+  const works = (link: string): boolean => links.includes(bareLink(link)) && !/^(?!https?:)\w*:/i.test(link);
+  return (
+    text
+      .replace(/[\p{Cc}\s]+/gu, (gap) => "\n".repeat(Math.min(2, gap.split("\n").length - 1)) || " ")
+      .replace(/[\u200b\u202a-\u202e\u2066-\u2069]/g, "")
+      // A link's whole address stays visible.
+      .replace(/\[([^\][]*)\]\(([^\s()]+)\)/g, (_, label, link) => (label === link ? link : `${label} (${link})`))
+      .replace(/<(https?:[^\s<>|]+)>/gi, "$1")
+      .replace(/<(?=[!@#/a-z])/gi, "< ")
+      .replace(/(?<![\w./])@(?=\S)/g, "@ ")
+      .replace(/\]\(/g, "] (")
+      .replace(/(?<=\b(?:mailto|javascript|data|tel)):(?=\S)/gi, "[:]")
+      .replace(LINK_OR_SCHEME, (link) => (works(link) ? link : disarmLink(link)))
+  );
+}

@@ -1,7 +1,8 @@
 // The words that an adapter could have memorised from other people's mail: names, and any word that is not ordinary.
 import { Info } from "luxon";
+import { type Language, LOCALES } from "../../indexer/text/language.ts";
 import { termsOf } from "../../indexer/text/terms.ts";
-import { isOrdinary, LANGUAGES, type Language, languageOf } from "./vocabulary.ts";
+import { isOrdinary, languageOf } from "./vocabulary.ts";
 
 const WORD = /[\p{L}\p{M}]+(?:['’]\p{L}{1,2}\b)?/gu;
 /** Common in answers, and missing from the word lists. */
@@ -9,20 +10,17 @@ const SHORTHAND = /^(am|pm|vs|etc|ext|ok|org|approx|pre|non|re|co|st|nd|rd|th|se
 const PREFIX = /^(?:un|re|pre|mis|non|over|under|co)(?=.{3})/i;
 const SENTENCE_START = /(?:^|[.!?:;]\s|\n)[^\p{L}\d]*$/u;
 
+const calendarNamesIn = (locale: string): string[] =>
+  (["long", "short"] as const).flatMap((length) => [
+    ...Info.monthsFormat(length, { locale }),
+    ...Info.weekdays(length, { locale }),
+  ]);
+
 let calendarWords: Set<string> | undefined;
 
 /** Dates are the model's to work out, so the names of months and weekdays need not have been shown. */
 export function isCalendarWord(word: string): boolean {
-  calendarWords ??= new Set(
-    Object.keys(LANGUAGES)
-      .flatMap((locale) =>
-        (["long", "short"] as const).flatMap((length) => [
-          ...Info.monthsFormat(length, { locale }),
-          ...Info.weekdays(length, { locale }),
-        ]),
-      )
-      .map((name) => name.toLowerCase().replace(".", "")),
-  );
+  calendarWords ??= new Set(LOCALES.flatMap(calendarNamesIn).map((name) => name.toLowerCase().replace(".", "")));
   return calendarWords.has(word.toLowerCase().replace(/days$/, "day"));
 }
 

@@ -38,7 +38,7 @@ export function verify(reply: string, { retrievedContext, question, year, traine
     };
 
   const answer = withoutMarks(reply);
-  const texts = [...retrievedContext.facts, ...retrievedContext.mails.map(shownTextOf)];
+  const { texts } = retrievedContext;
   const shown = new ShownValues(texts);
   const isShown = trained ? wordsOf(texts) : () => true;
   const unshown = [
@@ -65,7 +65,7 @@ export function evidentSources(
     hasWord: wordsOf(texts),
   }));
   const placesOf = ({ isIn }: Value): boolean[] => places.map(({ values }) => isIn(values));
-  const values = valuesIn(reply, new ShownValues([...facts, ...mails.map(shownTextOf)]), year).map(placesOf);
+  const values = valuesIn(reply, new ShownValues(retrievedContext.texts), year).map(placesOf);
   const clues = [
     ...timesIn(reply).map(placesOf),
     ...namesIn(reply, question).map((name) => places.map(({ hasWord }) => hasWord(name))),

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
 /** The languages that have a list of words by frequency, by their locale. English comes first, and wins a tie. */
-export const LANGUAGES = {
+const LANGUAGES = {
   en: "english",
   de: "german",
   fr: "french",
@@ -16,6 +16,7 @@ export const LANGUAGES = {
   ru: "russian",
 } as const;
 export type Language = keyof typeof LANGUAGES;
+export const LOCALES = Object.keys(LANGUAGES) as Language[];
 
 const TELLING_WORDS = 200;
 
@@ -31,8 +32,7 @@ export const byFrequency = (language: Language, limit?: number): string[] =>
 let commonest: Map<Language, Set<string>> | undefined;
 
 export function commonestWords(): Map<Language, Set<string>> {
-  const languages = Object.keys(LANGUAGES) as Language[];
-  commonest ??= new Map(languages.map((language) => [language, new Set(byFrequency(language, TELLING_WORDS))]));
+  commonest ??= new Map(LOCALES.map((language) => [language, new Set(byFrequency(language, TELLING_WORDS))]));
   return commonest;
 }
 
