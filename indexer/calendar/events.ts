@@ -33,7 +33,7 @@ export async function eventsWith(
  * Every occurrence that touches the period, cancelled ones too, the earliest first. `zone` is the asker's: whole days,
  * and times that name no zone, are read in it.
  */
-export async function eventsBetween(db: Database, scope: Scope, period: Period, zone = "UTC"): Promise<Occurrence[]> {
+export async function eventsBetween(db: Database, scope: Scope, period: Period, zone: string): Promise<Occurrence[]> {
   const uids = db
     .selectFrom("events")
     .select("uid")

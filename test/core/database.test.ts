@@ -10,7 +10,7 @@ import { postgresDialect } from "../../core/engines/postgres.ts";
 import { sqliteDialect } from "../../core/engines/sqlite.ts";
 import { peopleNamed } from "../../indexer/directory/people.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
+import { viewMessage } from "../indexer/viewing.ts";
 import { databaseUrl } from "../support/archive.ts";
 import { eml, folderWith } from "../support/files.ts";
 import { imported } from "../support/imported.ts";

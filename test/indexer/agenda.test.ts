@@ -45,7 +45,7 @@ test("a question about open mail gets it first, though they share no word", asyn
 
 test("a question about what came in gets people's mail of that day", async () => {
   const { agenda, subjects } = await ask("did I miss anything yesterday?");
-  expect(agenda).toMatchObject({ kind: "recent", ids: { length: 1 } });
+  expect(agenda).toMatchObject({ heading: expect.stringContaining("mails from people"), ids: { length: 1 } });
   expect(subjects[0]).toBe("Re: Rota");
 });
 

@@ -2,13 +2,13 @@ import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { MAX_ATTACHMENT_CHARACTERS, MAX_MAIL_DEPTH } from "../../indexer/ingest/limits.ts";
 import { pagesOf } from "../../indexer/retrieval/reading/pages.ts";
-import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
 import { exactSearch } from "../../indexer/retrieval/search/exact.ts";
 import { searchPage } from "../../indexer/retrieval/search/page.ts";
 import { docxOf, mailWith, msgOf, pdfOf, pptxOf, xlsxOf, zipOf } from "../support/documents.ts";
 import { eml, folderWith } from "../support/files.ts";
 import { imported, messagesIn, only } from "../support/imported.ts";
 import { workbookOf } from "../support/spreadsheets.ts";
+import { viewMessage } from "./viewing.ts";
 
 const TABLE = "Price list\n\nItem, Price\n\nItem: Crème, brûlée, Price: 4";
 const CSV = 'Price list\n\nItem,Price\n"Crème, brûlée",4\n';

@@ -5,10 +5,10 @@ import { describe, expect, test } from "vitest";
 import { planImport } from "../../indexer/ingest/imports/plan.ts";
 import { MAX_MAIL_BYTES } from "../../indexer/ingest/limits.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
 import { archiveWith } from "../support/archive.ts";
 import { eml, folderWith, mboxOf } from "../support/files.ts";
 import { imported, only } from "../support/imported.ts";
+import { viewMessage } from "./viewing.ts";
 
 test("reads folder trees, Maildir, .eml and mbox by their content, and passes over housekeeping", async () => {
   const { report, messages } = await imported({

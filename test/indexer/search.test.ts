@@ -6,6 +6,7 @@ import { definitionsFor, mineDefinitions } from "../../indexer/directory/definit
 import { defineTerm } from "../../indexer/directory/glossary.ts";
 import { peopleNamed } from "../../indexer/directory/people.ts";
 import { search } from "../../indexer/retrieval/search/search.ts";
+import { parseQuestion, withFilters } from "../../indexer/retrieval/search/syntax.ts";
 import { archiveWith } from "../support/archive.ts";
 
 const OWEN = "Owen Hart <owen@corp.example>";
@@ -120,7 +121,7 @@ describe("scope", () => {
     );
     await fc.assert(
       fc.asyncProperty(text, fc.option(text, { nil: undefined, freq: 2 }), async (text, from) => {
-        expect(await box.subjects(text, { from })).not.toContain("Secret");
+        expect(await box.subjects(withFilters(parseQuestion(text), { from }))).not.toContain("Secret");
       }),
     );
     expect(await box.subjects("xylophones", { mailbox: "zoe" })).toEqual(["Secret"]);
@@ -163,9 +164,9 @@ describe("people", () => {
   });
 
   test("filters take names", async () => {
-    expect((await box.subjects("", { from: "Rick Bay" })).sort()).toEqual(["From Bay", "From Bay at home"]);
-    expect(await box.subjects("picnic", { from: "me", to: "stone" })).toEqual(["To Stone"]);
-    expect(await box.subjects("picnic", { from: "Nobody" })).toEqual([]);
+    expect((await box.subjects('from:"Rick Bay"')).sort()).toEqual(["From Bay", "From Bay at home"]);
+    expect(await box.subjects("picnic from:me to:stone")).toEqual(["To Stone"]);
+    expect(await box.subjects("picnic from:Nobody")).toEqual([]);
   });
 
   test('"Rick" and "I" steer the ranking', async () => {

@@ -8,10 +8,10 @@ import { failuresOf, listImports, removeImport, retryImport, viewImport } from "
 import { checkTenant } from "../../indexer/ingest/tenants/check.ts";
 import { GoogleApp } from "../../indexer/ingest/tenants/vendors.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
-import { viewMessage } from "../../indexer/retrieval/reading/view.ts";
 import { eml, folderWith } from "../support/files.ts";
 import { VENDORS, workTenants } from "../support/tenants.ts";
 import { ANN, BO, company, deliver, FOLLOW, fetches, tenantOf } from "./tenant-world.ts";
+import { viewMessage } from "./viewing.ts";
 
 describe.each(Object.keys(VENDORS))("%s", (vendor) => {
   test("every mailbox comes in over several pages, without drafts, junk and deleted items, and with links", async () => {

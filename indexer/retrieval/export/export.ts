@@ -1,7 +1,7 @@
 // Every mail that matches a query, for a legal request.
 import type { Asker } from "../../../core/scope.ts";
 import type { Originals } from "../../ingest/originals/packs.ts";
-import type { SearchEngine } from "../search/engine.ts";
+import type { Archive } from "../archive.ts";
 import { countMatches } from "../search/exact.ts";
 import { checkExact, parseQuery } from "../search/syntax.ts";
 import { FORMATS } from "./formats.ts";
@@ -15,21 +15,7 @@ export interface ExportRequest {
   signal?: AbortSignal | undefined;
 }
 
-export interface Export {
-  total: number;
-  /** The mailboxes that have a match or, if none has, those that were searched. */
-  mailboxIds: readonly number[];
-  /** The mails are read as this is consumed, oldest first. */
-  bytes: AsyncIterable<Uint8Array>;
-  /** Complete once `bytes` has ended. A zip holds it already. */
-  manifest: Manifest;
-}
-
-export async function startExport(
-  stores: Originals & { engine: SearchEngine },
-  asker: Asker,
-  { query, format, signal }: ExportRequest,
-): Promise<Export> {
+export async function startExport(stores: Originals & Archive, asker: Asker, { query, format, signal }: ExportRequest) {
   const parsed = parseQuery(query ?? "");
   if (query !== null) checkExact(parsed);
   const { matches, notSearched } = await countMatches(stores, asker, parsed, { sort: "oldest", signal });
@@ -37,8 +23,11 @@ export async function startExport(
   const manifest = new Manifest(notSearched);
   return {
     total: ids.length,
+    /** The mailboxes that have a match or, if none has, those that were searched. */
     mailboxIds: ids.length ? [...new Set(matches.map(({ mailboxId }) => mailboxId))] : asker.scope.mailboxIds,
+    /** The mails are read as this is consumed, oldest first. */
     bytes: FORMATS[format](exportedMails(stores, asker.scope, ids), manifest),
+    /** Complete once `bytes` has ended. A zip holds it already. */
     manifest,
   };
 }

@@ -102,12 +102,8 @@ function sentencesOfTurns(turns: Turn[], { subject, from }: Message): AnalysedSe
     if (file || (!quoted && !part)) return sentences;
     const next = turns[part + 1];
     if (quoted && next && !next.quoted && !next.file) {
-      const lastLine = sentences.slice(
-        Math.max(
-          0,
-          sentences.findLastIndex(({ startsLine }) => startsLine),
-        ),
-      );
+      const lastLineStart = sentences.findLastIndex(({ startsLine }) => startsLine);
+      const lastLine = sentences.slice(Math.max(0, lastLineStart));
       for (const sentence of lastLine.slice(-MAX_ASKED_SENTENCES)) sentence.isAsked = true;
     }
     const heading = quoted

@@ -47,11 +47,7 @@ const weighted = (signals: number[], stage: 0 | 1): number =>
 const bestFirst = (a: Hit, b: Hit): number => b.score - a.score || (a.message.id < b.message.id ? -1 : 1);
 
 /** The passage that is closest in meaning takes the second place, or the first where no word matches. */
-function withNeighbour(
-  passages: Hit["passages"],
-  analysis: Analysis,
-  neighbour: Neighbour | undefined,
-): Hit["passages"] {
+function withNeighbour(passages: Hit["passages"], analysis: Analysis, neighbour?: Neighbour): Hit["passages"] {
   const [best] = passages;
   if (!neighbour || (neighbour.start < best.end && best.start < neighbour.end)) return passages;
   const { start, end } = neighbour;
@@ -60,13 +56,12 @@ function withNeighbour(
   return best.coverage ? [best, near, ...passages.slice(1)] : [near, best];
 }
 
-export async function rankCandidates(
-  query: Query,
-  { messages, weights, neighbours, listing }: Candidates,
-): Promise<Hit[]> {
+export async function rankCandidates(query: Query, candidates: Candidates): Promise<Hit[]> {
+  const { messages, weights, neighbours, listing } = candidates;
   const totalWeight = [...weights.values()].reduce((sum, weight) => sum + weight, 0) || 1;
   const newest = Math.max(...messages.map(({ date }) => date ?? Number.NEGATIVE_INFINITY));
   const similarities = messages.flatMap(({ id }) => neighbours.get(id)?.similarity ?? []).sort((a, b) => a - b);
+  const ofSearch = { query, weights, totalWeight, newest };
   const hits: Hit[] = [];
   let budget = LONG_MAILS_BUDGET;
   const pause = pacer();
@@ -79,25 +74,10 @@ export async function rankCandidates(
     const passages = bestPassages(analysis, weights, 2);
     const similarity = neighbour?.similarity ?? similarities[similarities.length >> 1] ?? 0;
     const listedAt = listing?.messages.findIndex(({ id }) => id === message.id) ?? -1;
-    const input = {
-      query,
-      weights,
-      totalWeight,
-      newest,
-      message,
-      analysis,
-      passage: passages[0],
-      similarity,
-      listedAt,
-    };
+    const input = { ...ofSearch, message, analysis, passage: passages[0], similarity, listedAt };
     const signals = SIGNALS.map(({ value }) => value(input));
-    hits.push({
-      message,
-      analysis,
-      signals,
-      score: weighted(signals, 0),
-      passages: withNeighbour(passages, analysis, neighbour),
-    });
+    const score = weighted(signals, 0);
+    hits.push({ message, analysis, signals, score, passages: withNeighbour(passages, analysis, neighbour) });
     await pause();
   }
   return hits.sort(bestFirst);

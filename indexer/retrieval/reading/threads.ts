@@ -108,11 +108,6 @@ export async function threadIdsOf(db: Database, scope: Scope, message: Message):
 
 /** Those mails, with `message` itself among them. The others are cut short if they are very long. */
 export async function threadOf(db: Database, scope: Scope, message: Message): Promise<Message[]> {
-  const ids = await threadIdsOf(db, scope, message);
-  const others = await loadMessages(
-    db,
-    scope,
-    ids.filter((id) => id !== message.id),
-  );
-  return [message, ...others].sort(oldestFirst);
+  const ids = (await threadIdsOf(db, scope, message)).filter((id) => id !== message.id);
+  return [message, ...(await loadMessages(db, scope, ids))].sort(oldestFirst);
 }

@@ -4,7 +4,6 @@ import type { MessageView } from "../../../core/mail-schemas.ts";
 import type { Scope } from "../../../core/scope.ts";
 import { hasOriginal } from "../../ingest/originals/read.ts";
 import { linkOf } from "../../ingest/tenants/remote-messages.ts";
-import { withWholeText } from "../../long-texts.ts";
 import { envelopeOf, formatCorrespondent, type Message, messageFromRow, messagesInScope } from "../../message.ts";
 import { cautionsOf } from "./cautions.ts";
 import { sectionsOf } from "./sections.ts";
@@ -63,10 +62,6 @@ export async function viewPart(db: Database, message: Message, part: number): Pr
   if (!piece) throw new PostbagError("invalid", `The mail ends with part ${count + 1}.`);
   return { ...(await viewOf(db, { ...message, text: piece.text })), ...(count > 0 && { parts: count + 1 }) };
 }
-
-/** A whole message, however long. */
-export const viewMessage = async (db: Database, scope: Scope, id: string): Promise<MessageView> =>
-  viewOf(db, await withWholeText(db, await findMessage(db, scope, id)));
 
 export const noOriginal = (): PostbagError =>
   new PostbagError(

@@ -1,15 +1,13 @@
-// The mails for a question about what is open, what has come in or what is on the calendar.
-import type { Database } from "../../../core/database.ts";
 import type { Asker } from "../../../core/scope.ts";
 import { DAY_MS } from "../../../core/time.ts";
 import { eventsBetween } from "../../calendar/events.ts";
 import type { Occurrence } from "../../calendar/occurrences.ts";
 import { isReply, loadMessages, type Message, topicOf } from "../../message.ts";
+import type { Archive } from "../archive.ts";
 import { neighboursOf } from "../embeddings/nearest.ts";
 import type { Embedder } from "../encoders.ts";
 import { type Hit, rankCandidates } from "../ranking/rank.ts";
 import type { TermWeights } from "./candidates.ts";
-import type { SearchEngine } from "./engine.ts";
 import { findMatches } from "./exact.ts";
 import { type Need, needOf } from "./needs.ts";
 import type { Query } from "./query.ts";
@@ -47,7 +45,6 @@ const PLACES: Record<Exclude<Need, "events">, Partial<Record<keyof typeof LISTS,
 };
 
 export interface Agenda {
-  kind: Need;
   /** Says what the mails are, and how many more there are of them. */
   heading: string;
   /** The likeliest first. They are all among the hits. */
@@ -55,10 +52,7 @@ export interface Agenda {
   events?: Occurrence[];
 }
 
-interface Context {
-  db: Database;
-  engine: SearchEngine;
-  embedder?: Embedder | undefined;
+interface Context extends Archive {
   asker: Asker;
   query: Query;
   weights: TermWeights;
@@ -144,6 +138,6 @@ export async function withAgenda(
   const all = [...first, ...hits.map((hit) => ({ ...hit, score: Math.min(hit.score, score) }))];
   return {
     hits: all.filter((hit, at) => all.findIndex(({ message }) => message.id === hit.message.id) === at),
-    agenda: { ...agenda, kind, ids: listed.map(({ message }) => message.id) },
+    agenda: { ...agenda, ids: listed.map(({ message }) => message.id) },
   };
 }

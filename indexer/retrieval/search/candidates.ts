@@ -1,10 +1,9 @@
 import { distance } from "fastest-levenshtein";
-import type { Database } from "../../../core/database.ts";
 import { loadMessages, type Message } from "../../message.ts";
+import type { Archive } from "../archive.ts";
 import { closest, type Neighbour, neighboursOf } from "../embeddings/nearest.ts";
-import type { Embedder } from "../encoders.ts";
 import { indexedTermsOf } from "../ranking/analysis.ts";
-import type { CandidateQuery, Restriction, SearchEngine } from "./engine.ts";
+import type { CandidateQuery, Restriction } from "./engine.ts";
 import type { Listing } from "./listing.ts";
 import type { Query } from "./query.ts";
 
@@ -31,10 +30,7 @@ export interface Candidates {
   listing: Listing | undefined;
 }
 
-interface Lookup {
-  db: Database;
-  engine: SearchEngine;
-  embedder?: Embedder | undefined;
+interface Lookup extends Archive {
   restriction: Restriction;
   /** Mails that are candidates whatever their words, the likeliest first. */
   named?: string[] | undefined;
@@ -44,15 +40,12 @@ interface Lookup {
 /** For terms that no mail holds: the nearest term in the mails that Meilisearch finds by forgiving a typo. */
 async function respell({ db, engine, restriction: { scope }, signal }: Lookup, unknown: string[]): Promise<string[]> {
   const typos = unknown.filter((term) => /^[a-z]{5,}$/.test(term)).slice(0, MAX_TYPOS);
-  const found = await engine.find(
-    typos.map((term) => ({ scope, terms: [term], limit: 5 })),
-    signal,
-  );
+  const queries = typos.map((term) => ({ scope, terms: [term], limit: 5 }));
+  const found = await engine.find(queries, signal);
   const corrections: string[] = [];
   for (const [position, typo] of typos.entries()) {
-    const terms = (await loadMessages(db, scope, found[position] ?? [])).flatMap((message) => [
-      ...new Set(indexedTermsOf(message)),
-    ]);
+    const messages = await loadMessages(db, scope, found[position] ?? []);
+    const terms = messages.flatMap((message) => [...new Set(indexedTermsOf(message))]);
     // Swapped letters are one slip of the fingers, though they are two edits.
     const sorted = (term: string): string => [...term].sort().join("");
     const slips = (term: string): number => (sorted(term) === sorted(typo) ? 1 : distance(term, typo));
@@ -75,12 +68,8 @@ async function weighTerms(lookup: Lookup, query: Query): Promise<TermWeights> {
     }
   }
   await weigh([...query.terms, ...query.relatedTerms]);
-  await weigh(
-    await respell(
-      lookup,
-      query.terms.filter((term) => !weights.has(term)),
-    ),
-  );
+  const unknown = query.terms.filter((term) => !weights.has(term));
+  await weigh(await respell(lookup, unknown));
   return weights;
 }
 
@@ -145,11 +134,8 @@ async function keywordCandidates(lookup: Lookup, query: Query): Promise<{ ids: s
 
 /** About a hundred mails that may answer the query. The database checks the scope again, whatever the index says. */
 export async function findCandidates(lookup: Lookup, query: Query, listing: Listing | undefined): Promise<Candidates> {
-  const {
-    db,
-    embedder,
-    restriction: { scope },
-  } = lookup;
+  const { db, embedder } = lookup;
+  const { scope } = lookup.restriction;
   const [{ ids, weights }, neighbours] = await Promise.all([
     keywordCandidates(lookup, query),
     // A lone word has no meaning to compare, and whoever types one wants the mails that hold it.
@@ -158,11 +144,7 @@ export async function findCandidates(lookup: Lookup, query: Query, listing: List
       : new Map<string, Neighbour>(),
   ]);
   const listed = listing?.messages.map(({ id }) => id) ?? [];
-  const all = new Set([
-    ...listed,
-    ...ids,
-    ...(lookup.named ?? []).slice(0, HITS_PER_LISTING),
-    ...closest(neighbours, NEAREST_MAILS),
-  ]);
+  const named = lookup.named?.slice(0, HITS_PER_LISTING) ?? [];
+  const all = new Set([...listed, ...ids, ...named, ...closest(neighbours, NEAREST_MAILS)]);
   return { weights, neighbours, listing, messages: await loadMessages(db, scope, [...all]) };
 }

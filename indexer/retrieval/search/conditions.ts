@@ -141,10 +141,8 @@ export async function mailboxNamed(db: Database, { scope }: Asker, typed: string
   throw new PostbagError("not_found", `in: takes the name of a mailbox being searched, and none is named "${name}".`);
 }
 
-async function positiveTest(
-  context: TestContext,
-  { field, value, alternatives = [], isLoose }: Condition,
-): Promise<Test> {
+async function positiveTest(context: TestContext, condition: Condition): Promise<Test> {
+  const { field, value, alternatives = [], isLoose } = condition;
   const { db, asker } = context;
   switch (field) {
     case "any":

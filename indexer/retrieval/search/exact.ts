@@ -8,8 +8,9 @@ import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
 import { continuationsOf } from "../../long-texts.ts";
 import { loadMessages, type Message } from "../../message.ts";
 import { readMessages } from "../reading/rows.ts";
-import type { Restriction, SearchEngine } from "./engine.ts";
-import { type Filter, filterOf, type Matching } from "./filter.ts";
+import type { Matching } from "./conditions.ts";
+import type { Restriction } from "./engine.ts";
+import { type Filter, filterOf } from "./filter.ts";
 import { type ParsedQuery, parseQuery } from "./syntax.ts";
 import { unsearchedBy } from "./unsearched.ts";
 
@@ -20,11 +21,6 @@ const MAX_WAITING = 10_000;
 const MAX_ALTERNATIVES = 20;
 /** Longer than any phrase. */
 const PIECE_OVERLAP_CHARACTERS = 4000;
-
-interface Stores {
-  db: Database;
-  engine: SearchEngine;
-}
 
 export type Match = Pick<Message, "id" | "mailboxId" | "date">;
 
@@ -55,7 +51,7 @@ async function* idsInMailbox(db: Database, mailboxId: number): AsyncGenerator<st
 }
 
 /** Undefined where the index cannot name every candidate: it is missing, outdated or far behind, or they are too many. */
-async function idsFromIndex({ db, engine }: Stores, covering: Restriction[], signal?: AbortSignal) {
+async function idsFromIndex({ db, engine }: Archive, covering: Restriction[], signal?: AbortSignal) {
   const narrows = ({ required, period, from, to }: Restriction) => required?.length || period || from || to;
   if (covering.length > MAX_ALTERNATIVES || !covering.every(narrows) || (await engine.state()) !== "current")
     return undefined;
@@ -73,14 +69,10 @@ async function idsFromIndex({ db, engine }: Stores, covering: Restriction[], sig
   return [...new Set([...indexed.flat(), ...waiting.map(({ message_id }) => message_id)])];
 }
 
-async function* candidateIds(
-  stores: Stores,
-  { restriction, covering, ids: named }: Filter,
-  signal?: AbortSignal,
-): AsyncGenerator<string[]> {
-  const ids = named ?? (await idsFromIndex(stores, covering, signal));
+async function* candidateIds(archive: Archive, filter: Filter, signal?: AbortSignal): AsyncGenerator<string[]> {
+  const ids = filter.ids ?? (await idsFromIndex(archive, filter.covering, signal));
   if (ids) yield ids;
-  else for (const mailboxId of new Set(restriction.scope.mailboxIds)) yield* idsInMailbox(stores.db, mailboxId);
+  else for (const mailboxId of new Set(filter.restriction.scope.mailboxIds)) yield* idsInMailbox(archive.db, mailboxId);
 }
 
 /** A very long mail as several, each with a piece of its text. The pieces overlap, and end between words. */
@@ -94,11 +86,11 @@ async function* inPieces(db: Database, message: Message): AsyncGenerator<Message
   yield { ...message, text };
 }
 
-async function scan(stores: Stores, filter: Filter, { sort = "newest", signal }: MatchOptions): Promise<Match[]> {
-  const { db } = stores;
+async function scan(archive: Archive, filter: Filter, { sort = "newest", signal }: MatchOptions): Promise<Match[]> {
+  const { db } = archive;
   const { restriction, acceptsPieces, readsText: withText } = filter;
   const matches: Match[] = [];
-  for await (const ids of candidateIds(stores, filter, signal)) {
+  for await (const ids of candidateIds(archive, filter, signal)) {
     for await (const message of readMessages(db, restriction.scope, ids, { withText, signal })) {
       const { id, mailboxId, date } = message;
       if (await acceptsPieces(inPieces(db, message))) matches.push({ id, mailboxId, date });
@@ -110,44 +102,30 @@ async function scan(stores: Stores, filter: Filter, { sort = "newest", signal }:
 }
 
 /** Every match in the asker's scope, in an order that is the same each time. */
-export async function findMatches(
-  stores: Stores,
-  asker: Asker,
-  query: ParsedQuery,
-  options: MatchOptions = {},
-): Promise<Match[]> {
-  return scan(stores, await filterOf(stores.db, asker, query, options.matching ?? "literal"), options);
+export async function findMatches(archive: Archive, asker: Asker, query: ParsedQuery, options: MatchOptions) {
+  return scan(archive, await filterOf(archive.db, asker, query, options.matching), options);
 }
 
 /** The same, and what their number cannot include. */
-export async function countMatches(
-  stores: Stores,
-  asker: Asker,
-  query: ParsedQuery,
-  { matching = "literal", ...options }: MatchOptions = {},
-): Promise<{ matches: Match[]; notSearched: NotSearched[] }> {
-  const { db } = stores;
+export async function countMatches(archive: Archive, asker: Asker, query: ParsedQuery, options: MatchOptions) {
+  const { db } = archive;
   // An import that ends during the search has stored mail which the search did not see.
   const incomplete = await incompleteMailboxes(db);
-  const filter = await filterOf(db, asker, query, matching);
-  const matches = await scan(stores, filter, options);
+  const filter = await filterOf(db, asker, query, options.matching);
+  const matches = await scan(archive, filter, options);
   const matched = new Set(matches.map(({ id }) => id));
   return { matches, notSearched: await unsearchedBy(db, filter, { matched, incomplete, signal: options.signal }) };
 }
 
 /** One page of all the matches, and their number. */
 export async function exactSearch(
-  stores: Stores,
+  archive: Archive,
   asker: Asker,
   query: ParsedQuery | string,
   { limit = 10, offset = 0, ...options }: MatchOptions & { limit?: number; offset?: number } = {},
 ): Promise<{ total: number; messages: Message[]; notSearched: NotSearched[] }> {
-  const { matches, notSearched } = await countMatches(
-    stores,
-    asker,
-    typeof query === "string" ? parseQuery(query) : query,
-    options,
-  );
+  const parsed = typeof query === "string" ? parseQuery(query) : query;
+  const { matches, notSearched } = await countMatches(archive, asker, parsed, options);
   const ids = matches.slice(offset, offset + limit).map(({ id }) => id);
-  return { total: matches.length, notSearched, messages: await loadMessages(stores.db, asker.scope, ids) };
+  return { total: matches.length, notSearched, messages: await loadMessages(archive.db, asker.scope, ids) };
 }

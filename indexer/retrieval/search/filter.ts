@@ -8,8 +8,6 @@ import type { Restriction } from "./engine.ts";
 import { type Condition, momentNamed, type ParsedQuery } from "./operators.ts";
 import { MAX_FILTER_ADDRESSES } from "./person.ts";
 
-export type { Matching };
-
 export interface Filter {
   /** For ranked search. Its addresses come from the contacts, and may miss a mail that names someone unusually. */
   restriction: Restriction;
@@ -64,7 +62,7 @@ export async function filterOf(
   db: Database,
   asker: Asker,
   query: ParsedQuery,
-  matching: Matching = "ranked",
+  matching: Matching = "literal",
 ): Promise<Filter> {
   const [scope, period] = [await scopeOf(db, asker, query.conditions), periodOf(asker, query.conditions)];
   const textTests: Test[] = [];

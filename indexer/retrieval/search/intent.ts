@@ -40,7 +40,7 @@ function namesSummary(question: string): boolean {
   return at >= 0 && !BEFORE_A_DOCUMENT.test(question.slice(0, at));
 }
 
-export function formOf(question: string): Intent["form"] {
+function formOf(question: string): Intent["form"] {
   if (COUNTS.test(question)) return "count";
   if (SUMMARISES.test(question) || namesSummary(question)) return "summary";
   return LISTS.test(question) ? "list" : "fact";
@@ -64,11 +64,7 @@ async function personAmong(db: Database, asker: Asker, runs: string[][]): Promis
   return undefined;
 }
 
-async function correspondentsIn(
-  db: Database,
-  asker: Asker,
-  question: string,
-): Promise<Pick<Intent, "sender" | "recipient">> {
+async function correspondentsIn(db: Database, asker: Asker, question: string) {
   const words = question.replace(/['’]s\b/g, "").match(/[\p{L}\p{N}][\p{L}\p{N}@'-]*(?:\.[\p{L}\p{N}@-]+)*/gu) ?? [];
   const lower = words.map((word) => word.toLowerCase());
   const nameFrom = (at: number): string[][] => (at > 0 ? [words.slice(at, at + 2), words.slice(at, at + 1)] : []);
@@ -81,11 +77,8 @@ async function correspondentsIn(
     (word, at) => at > 0 && WRITES.test(word) && !/^(the|an?|my)$/.test(lower[at - 1] ?? ""),
   );
   const subjectEnd = lower.findLastIndex((word, at) => at < verb && !BEFORE_VERB.test(word)) + 1;
-  const sender = await personAmong(
-    db,
-    asker,
-    [2, 1].map((length) => words.slice(Math.max(0, subjectEnd - length), subjectEnd)),
-  );
+  const subjects = [2, 1].map((length) => words.slice(Math.max(0, subjectEnd - length), subjectEnd));
+  const sender = await personAmong(db, asker, subjects);
   const addressees = [...nameFrom(verb + 1), ...nameFrom(lower.indexOf("to", verb) + 1)];
   return { sender, recipient: sender?.name === "me" ? await personAmong(db, asker, addressees) : undefined };
 }

@@ -1,9 +1,7 @@
-// "When did Kay last write?" and "What came in yesterday?" are about the mails themselves, so people and dates filter.
-import type { Database } from "../../../core/database.ts";
 import type { Asker } from "../../../core/scope.ts";
 import type { Message } from "../../message.ts";
 import { termsOf } from "../../text/terms.ts";
-import type { SearchEngine } from "./engine.ts";
+import type { Archive } from "../archive.ts";
 import { exactSearch } from "./exact.ts";
 import type { Query } from "./query.ts";
 import { type ParsedQuery, withFilters } from "./syntax.ts";
@@ -27,7 +25,7 @@ function topicWords({ text, terms, when, sender, recipient }: Query): string[] {
 
 /** Undefined unless the question asks for the first, the last or all of the mails from a person or a time. */
 export async function listingFor(
-  stores: { db: Database; engine: SearchEngine },
+  archive: Archive,
   asker: Asker,
   { query, typed, signal }: { query: Query; typed: ParsedQuery; signal: AbortSignal | undefined },
 ): Promise<Listing | undefined> {
@@ -48,7 +46,7 @@ export async function listingFor(
   async function list(words: string[]): Promise<Listing> {
     const query = withFilters({ ...typed, words: words.join(" ") }, filters);
     const options = { matching: "stemmed", sort: order, limit: LISTED_MAILS, signal } as const;
-    const { total, messages } = await exactSearch(stores, asker, query, options);
+    const { total, messages } = await exactSearch(archive, asker, query, options);
     return { query, total, messages };
   }
   const listing = await list(words);

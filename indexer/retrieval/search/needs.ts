@@ -90,15 +90,11 @@ async function unitVectorOf(embedder: Embedder, question: string): Promise<numbe
   return vector.map((value) => value / norm);
 }
 
-interface Examples {
-  /** For each kind, in the order of `EXAMPLES`. */
-  vectors: number[][][];
-  /** The similarity of two examples of different kinds, which sets the scale for any embedder. */
-  centre: number;
-  deviation: number;
-}
-
-async function embedExamples(embedder: Embedder): Promise<Examples> {
+/**
+ * The vectors of each kind, in the order of `EXAMPLES`. `centre` and `deviation` are of the similarity of two examples of
+ * different kinds, which sets the scale for any embedder.
+ */
+async function embedExamples(embedder: Embedder) {
   const embed = (questions: string[]) => Promise.all(questions.map((question) => unitVectorOf(embedder, question)));
   const vectors = await Promise.all(Object.values(EXAMPLES).map(embed));
   const unrelated = vectors.flatMap((kind, at) =>
@@ -108,7 +104,7 @@ async function embedExamples(embedder: Embedder): Promise<Examples> {
   return { vectors, centre, deviation: Math.sqrt(mean(unrelated.map((value) => (value - centre) ** 2))) || 1 };
 }
 
-const embedded = new WeakMap<Embedder, Examples>();
+const embedded = new WeakMap<Embedder, Awaited<ReturnType<typeof embedExamples>>>();
 
 /**
  * The need that a question is closest to. Its strength is how close that is, plus how much closer than to the ordinary

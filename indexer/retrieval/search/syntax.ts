@@ -5,7 +5,7 @@ import { MAX_QUESTION_CHARACTERS, Question } from "../../../core/schemas.ts";
 import { isSought, readQuestion, readSearch } from "./grammar.ts";
 import { type Condition, HAS_WORD, LIKE_AN_OPERATOR, notAnOperator, type ParsedQuery } from "./operators.ts";
 
-export type { Condition, ParsedQuery };
+export type { ParsedQuery };
 
 /** Reads a search. One that is too long, or has an operator with an unusable value, is refused. */
 export const parseQuery = (text: string): ParsedQuery => readSearch(text.trim() && parse(Question, text, "The search"));

@@ -54,12 +54,9 @@ export async function unsearchedBy(db: Database, filter: Filter, options: Option
     const state = incomplete.get(mailbox)?.state;
     if (state) add("import", null, `the mail that a ${state} import has not read`);
     const [failures, mails] = [await countFailures(db, id), await countUnreadFiles(db, filter, id, options)];
-    add("failures", failures, `${counted(failures, "item", "items")} that an import could not read`);
-    add(
-      "attachments",
-      mails,
-      `unread attachments of ${counted(mails, "mail", "mails")} that may match (see has:unreadable)`,
-    );
+    add("failures", failures, `${counted(failures, "item")} that an import could not read`);
+    const unread = `unread attachments of ${counted(mails, "mail")} that may match (see has:unreadable)`;
+    add("attachments", mails, unread);
   }
   return gaps;
 }
