@@ -2,15 +2,13 @@ import { append, type Database, isMissingRow } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Scope } from "../core/scope.ts";
 import { messagesInScope } from "../indexer/message.ts";
+import { findRow, insertMissing } from "../indexer/statements.ts";
 import type { Episode } from "./episode.ts";
 
 const MAX_EARLIER_EPISODES = 10;
 
-async function conversationOf(db: Database, { id, follows }: Episode): Promise<string> {
-  if (!follows) return id;
-  const earlier = await db.selectFrom("episodes").select("conversation").where("id", "=", follows).executeTakeFirst();
-  return earlier?.conversation ?? id;
-}
+const conversationOf = async (db: Database, { id, follows }: Episode): Promise<string> =>
+  (follows && (await findRow(db, "episodes", { id: follows }))?.conversation) || id;
 
 /** `userId` is null for a question asked at the terminal. Without a `conversation`, it joins that of the one it follows. */
 export function saveEpisode(
@@ -22,17 +20,14 @@ export function saveEpisode(
   const { id, question, model, ms, delivered, shown, carried = [] } = episode;
   const row = { id, question, model, ms, user_id: userId, status: delivered.status, created_at: Date.now() };
   const messageIds = new Set([...carried, ...[...shown, ...delivered.sources].map((mail) => mail.id)]);
+  const links = [...messageIds].map((message_id) => ({ episode_id: id, message_id }));
   return append(db, async (db) => {
     const listedUnder = userId === null ? null : (conversation ?? (await conversationOf(db, episode)));
     await db
       .insertInto("episodes")
       .values({ ...row, conversation: listedUnder, record: JSON.stringify(episode) })
       .execute();
-    if (!messageIds.size) return;
-    await db
-      .insertInto("episode_messages")
-      .values([...messageIds].map((message_id) => ({ episode_id: id, message_id })))
-      .execute();
+    await insertMissing(db, "episode_messages", links);
   }).catch((error) => {
     throw isMissingRow(error)
       ? new PostbagError("conflict", "A mail was deleted while I was reading it. Ask again.")
@@ -59,12 +54,9 @@ export async function isReadable(db: Database, episode: Episode, scope: Scope): 
 export const noSuchAnswer = (): PostbagError => new PostbagError("not_found", "You have no answer with this id.");
 
 /** For the trainer, which works on everyone's episodes. */
-export async function findEpisode(
-  db: Database,
-  id: string,
-): Promise<{ episode: Episode; userId: number | null } | undefined> {
-  const row = await db.selectFrom("episodes").select(["user_id", "record"]).where("id", "=", id).executeTakeFirst();
-  return row && { episode: JSON.parse(row.record), userId: row.user_id };
+export async function findEpisode(db: Database, id: string) {
+  const row = await findRow(db, "episodes", { id });
+  return row && { episode: JSON.parse(row.record) as Episode, userId: row.user_id };
 }
 
 /** Someone else's episode looks like one that does not exist. */
@@ -75,11 +67,8 @@ export async function loadEpisode(db: Database, id: string, userId: number | nul
 }
 
 /** The episode that a question goes on from, if it names one. */
-export const loadPrevious = async (
-  db: Database,
-  id: string | undefined,
-  userId: number | null,
-): Promise<Episode | undefined> => (id ? loadEpisode(db, id, userId) : undefined);
+export const loadPrevious = async (db: Database, id: string | undefined, userId: number | null) =>
+  id ? loadEpisode(db, id, userId) : undefined;
 
 /** The episodes that one goes on from, the earliest first, as far back as the scope covers them. */
 export async function earlierEpisodes(db: Database, last: Episode, scope: Scope): Promise<Episode[]> {

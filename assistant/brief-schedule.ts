@@ -5,6 +5,7 @@ import { queueDelivery } from "../accounts/chat-notices.ts";
 import type { BriefSchedule, BriefTime } from "../core/assistant-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import type { Tables } from "../core/tables.ts";
+import { findRow, upsert } from "../indexer/statements.ts";
 import type { Subscriber } from "./watches.ts";
 
 /** After a longer outage, a brief is left out and the next one is awaited. */
@@ -22,15 +23,14 @@ function nextDue({ time, weekends, time_zone: zone }: Timing, moment: number): n
   }
 }
 
-const scheduleOf = ({ time, weekends, time_zone, due_at }: Row): BriefSchedule => ({
+const scheduleOf = ({ time, weekends, time_zone, due_at }: Timing & Pick<Row, "due_at">): BriefSchedule => ({
   time,
   weekends: Boolean(weekends),
   timeZone: time_zone,
   nextAt: new Date(due_at).toISOString(),
 });
 
-const rowOf = (db: Database, userId: number) =>
-  db.selectFrom("briefs").selectAll().where("user_id", "=", userId).executeTakeFirst();
+const rowOf = (db: Database, user_id: number) => findRow(db, "briefs", { user_id });
 
 export async function briefScheduleOf(db: Database, userId: number): Promise<BriefSchedule | null> {
   const row = await rowOf(db, userId);
@@ -46,14 +46,9 @@ export async function scheduleBrief(
   { time, weekends }: BriefTime,
 ): Promise<BriefSchedule> {
   const timing = { time, weekends: Number(weekends), time_zone: asker.now.zone.name };
-  const row = { ...timing, platform, due_at: nextDue(timing, Date.now()) };
-  const stored = await db
-    .insertInto("briefs")
-    .values({ user_id: userId, ...row })
-    .onConflict((conflict) => conflict.column("user_id").doUpdateSet(row))
-    .returningAll()
-    .executeTakeFirstOrThrow();
-  return scheduleOf(stored);
+  const row = { ...timing, user_id: userId, platform, due_at: nextDue(timing, Date.now()) };
+  await upsert(db, "briefs", ["user_id"], row);
+  return scheduleOf(row);
 }
 
 export async function stopBrief(db: Database, userId: number): Promise<void> {

@@ -10,6 +10,7 @@ import { findMessage } from "../indexer/retrieval/reading/view.ts";
 import { rankedList, senderAndTopicOf } from "../indexer/retrieval/search/agenda.ts";
 import { understand } from "../indexer/retrieval/search/query.ts";
 import type { Archive } from "../indexer/retrieval/search/search.ts";
+import { mailboxesWith, upsert } from "../indexer/statements.ts";
 import { briefScheduleOf } from "./brief-schedule.ts";
 import { lineOf } from "./lines.ts";
 
@@ -21,11 +22,7 @@ const [MAX_LINES, MAX_MEETINGS] = [5, 10];
 export async function dismiss(db: Database, user_id: number, asker: Asker, id: string, days?: number): Promise<void> {
   const message = await findMessage(db, asker.scope, id);
   const row = { created_at: Date.now(), until: days ? asker.now.plus({ days }).startOf("day").toMillis() : null };
-  await db
-    .insertInto("dismissals")
-    .values({ user_id, message_id: message.id, ...row })
-    .onConflict((conflict) => conflict.columns(["user_id", "message_id"]).doUpdateSet(row))
-    .execute();
+  await upsert(db, "dismissals", ["user_id", "message_id"], { user_id, message_id: message.id, ...row });
 }
 
 export async function undoDismissal(db: Database, userId: number, id: string): Promise<void> {
@@ -35,10 +32,7 @@ export async function undoDismissal(db: Database, userId: number, id: string): P
 /** The asker in the mailboxes that they own or, if they own none, in all that they may read. */
 export async function atHome(db: Database, asker: Asker): Promise<Asker> {
   const addresses = (await selfOf(db, asker)).flatMap(({ addresses }) => addresses);
-  const owned = await db
-    .selectFrom("mailboxes")
-    .select("id")
-    .where("id", "in", [0, ...asker.scope.mailboxIds])
+  const owned = await mailboxesWith(db, asker.scope.mailboxIds)
     .where(({ fn }) => fn.coalesce("given_owner", "inferred_owner"), "in", ["", ...addresses])
     .execute();
   return owned.length ? { ...asker, scope: { ...asker.scope, mailboxIds: owned.map(({ id }) => id) } } : asker;

@@ -33,14 +33,9 @@ export async function tendAssistant(db: Database, now = Date.now()): Promise<boo
 }
 
 async function forgetOld(db: Database): Promise<void> {
-  await db
-    .deleteFrom("watch_matches")
-    .where("stored_at", "<", Date.now() - MATCHES_KEPT_MS)
-    .execute();
-  await db
-    .deleteFrom("mailbox_requests")
-    .where("created_at", "<", Date.now() - REQUESTS_KEPT_MS)
-    .execute();
+  const [matchesSince, requestsSince] = [Date.now() - MATCHES_KEPT_MS, Date.now() - REQUESTS_KEPT_MS];
+  await db.deleteFrom("watch_matches").where("stored_at", "<", matchesSince).execute();
+  await db.deleteFrom("mailbox_requests").where("created_at", "<", requestsSince).execute();
   await forgetOldJobs(db);
 }
 

@@ -14,6 +14,7 @@ import { readMessages } from "../indexer/retrieval/reading/rows.ts";
 import { candidateOf, type Test } from "../indexer/retrieval/search/conditions.ts";
 import { addTo } from "../indexer/retrieval/search/states.ts";
 import { watchTestOf } from "../indexer/retrieval/search/watch.ts";
+import { insertMissing } from "../indexer/statements.ts";
 
 const MAILS_AT_ONCE = 500;
 /** Mail that was sent just before a watch was made may not have been fetched by then. */
@@ -100,12 +101,7 @@ export async function matchArrivals(db: Database): Promise<boolean> {
       const watches = await db.selectFrom("watches").select("id").where("id", "in", watchIds).execute();
       const kept = new Set(watches.map(({ id }) => id));
       const matches = some.filter(({ watch_id, message_id }) => kept.has(watch_id) && mails.has(message_id));
-      if (matches.length)
-        await db
-          .insertInto("watch_matches")
-          .values(matches)
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
+      await insertMissing(db, "watch_matches", matches);
     }
   });
   return arrivals.length === MAILS_AT_ONCE;

@@ -1,6 +1,7 @@
 // How long a mailbox keeps its mail: its legal holds and its retention period.
 import type { Database } from "../core/database.ts";
 import { DAY_MS } from "../core/time.ts";
+import { findRow } from "./statements.ts";
 
 /** A clock that has been reset starts in 1970 or 1980. An earlier moment than this says nothing of a mail's age. */
 export const EARLIEST_REAL_DATE = Date.UTC(1981, 0);
@@ -14,7 +15,7 @@ export async function holdsByMailbox(db: Database): Promise<Map<number, string[]
 }
 
 export const isHeld = async (db: Database, mailboxId: number): Promise<boolean> =>
-  !!(await db.selectFrom("holds").select("name").where("mailbox_id", "=", mailboxId).executeTakeFirst());
+  !!(await findRow(db, "holds", { mailbox_id: mailboxId }));
 
 /** What the last restore could not know, until an admin has confirmed it. */
 export const unconfirmedRestore = async (db: Database): Promise<string | null> =>
@@ -26,11 +27,6 @@ export const mayExpire = async (db: Database, mailboxId: number): Promise<boolea
 
 /** Mail that was both written and received before this moment is not kept. Undefined if all is kept. */
 export async function expiryOf(db: Database, mailboxId: number): Promise<number | undefined> {
-  const mailbox = await db
-    .selectFrom("mailboxes")
-    .select("retention_days")
-    .where("id", "=", mailboxId)
-    .executeTakeFirst();
-  const days = mailbox?.retention_days;
+  const days = (await findRow(db, "mailboxes", { id: mailboxId }))?.retention_days;
   return days && (await mayExpire(db, mailboxId)) ? Date.now() - days * DAY_MS : undefined;
 }

@@ -5,6 +5,7 @@ import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
 import { Incompleteness, incompleteMailboxes } from "./ingest/imports/incomplete.ts";
 import { holdsByMailbox } from "./keeping.ts";
+import { findRow } from "./statements.ts";
 
 export const MailboxName = z
   .string()
@@ -49,11 +50,7 @@ export async function setOwner(db: Database, id: number, owner: string): Promise
 }
 
 export async function mailboxIdOf(db: Database, name: string): Promise<number> {
-  const row = await db
-    .selectFrom("mailboxes")
-    .select("id")
-    .where("name", "=", name.trim().normalize())
-    .executeTakeFirst();
+  const row = await findRow(db, "mailboxes", { name: name.trim().normalize() });
   if (row) return row.id;
   const cure = "`postbag mailboxes list` shows the mailboxes, and `postbag import` adds one.";
   throw new PostbagError("not_found", `There is no mailbox named "${name}". ${cure}`);

@@ -1,5 +1,6 @@
 import { type Database, inStatements, transact } from "../../core/database.ts";
 import { type Correspondent, correspondentsFromJson, MAX_KEY_CHARACTERS } from "../message.ts";
+import { findRow, updateRows } from "../statements.ts";
 import { fold } from "../text/terms.ts";
 import { nameFromAddress } from "./names.ts";
 
@@ -21,6 +22,7 @@ interface Tally {
   sentTo: Map<string, number>;
 }
 
+const nothingCounted = () => ({ names: new Map(), mails: 0, sent: 0, notifications: 0, sentTo: new Map() });
 const increment = (counts: Map<string, number>, key: string, by = 1) => counts.set(key, (counts.get(key) ?? 0) + by);
 const commonest = (counts: Map<string, number>): string | undefined => [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 
@@ -54,19 +56,10 @@ async function tallyAddresses(db: Database, mailboxId: number): Promise<Tally[]>
   for await (const { id, date, correspondents, bulk, auto_reply } of rows.stream()) {
     const { from, to, cc, bcc } = correspondentsFromJson(correspondents);
     const seen = { firstMessageId: id, firstDate: date ?? Number.POSITIVE_INFINITY };
-    for (const person of [...to, ...cc, ...bcc, from].filter(
-      ({ address }) => address && address.length <= MAX_KEY_CHARACTERS,
-    )) {
+    for (const person of [...to, ...cc, ...bcc, from]) {
       const { address, name } = person;
-      const tally = tallies.get(address) ?? {
-        address,
-        ...seen,
-        names: new Map(),
-        mails: 0,
-        sent: 0,
-        notifications: 0,
-        sentTo: new Map(),
-      };
+      if (!address || address.length > MAX_KEY_CHARACTERS) continue;
+      const tally = tallies.get(address) ?? { address, ...seen, ...nothingCounted() };
       tallies.set(address, seen.firstDate < tally.firstDate ? Object.assign(tally, seen) : tally);
       tally.mails++;
       if (person === from) tally.sent++;
@@ -121,7 +114,7 @@ export async function rebuildContacts(db: Database, mailboxId: number): Promise<
   const contacts = withOwnNames(await tallyAddresses(db, mailboxId)).sort((a, b) => b.mails - a.mails);
   const inferred = likeliestOwner(contacts);
 
-  const mailbox = await db.selectFrom("mailboxes").selectAll().where("id", "=", mailboxId).executeTakeFirst();
+  const mailbox = await findRow(db, "mailboxes", { id: mailboxId });
   const owner = mailbox?.given_owner ? contacts.find(({ address }) => address === mailbox.given_owner) : inferred;
   const ownerKey = owner && personKey(owner);
   const writtenTo = new Map<string, number>();
@@ -141,21 +134,12 @@ export async function rebuildContacts(db: Database, mailboxId: number): Promise<
   );
 
   await transact(db, async (db) => {
-    const now = await db
-      .selectFrom("mailboxes")
-      .select("contacts_stale")
-      .where("id", "=", mailboxId)
-      .executeTakeFirst();
+    const now = await findRow(db, "mailboxes", { id: mailboxId });
     // A mail that these rows refer to may have been deleted since.
-    if (!now || (now.contacts_stale && (await db.selectFrom("unindexing").selectAll().limit(1).executeTakeFirst())))
-      return;
+    if (!now || (now.contacts_stale && (await findRow(db, "unindexing")))) return;
     await db.deleteFrom("contacts").where("mailbox_id", "=", mailboxId).execute();
     for (const some of inStatements(rows)) await db.insertInto("contacts").values(some).execute();
     for (const some of inStatements(words)) await db.insertInto("contact_words").values(some).execute();
-    await db
-      .updateTable("mailboxes")
-      .set({ inferred_owner: inferred?.address ?? null })
-      .where("id", "=", mailboxId)
-      .execute();
+    await updateRows(db, "mailboxes", { id: mailboxId }, { inferred_owner: inferred?.address ?? null });
   });
 }

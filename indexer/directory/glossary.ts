@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { upsert } from "../statements.ts";
 import type { Definition } from "./definitions.ts";
 
 const line = (max: number) =>
@@ -25,11 +26,7 @@ async function deleteTerm(db: Database, typed: string): Promise<boolean> {
 export async function defineTerm(db: Database, entry: z.output<typeof GlossaryEntry>): Promise<void> {
   await transact(db, async (db) => {
     await deleteTerm(db, entry.term);
-    await db
-      .insertInto("glossary")
-      .values(entry)
-      .onConflict((conflict) => conflict.column("term").doUpdateSet(entry))
-      .execute();
+    await upsert(db, "glossary", ["term"], entry);
   });
 }
 

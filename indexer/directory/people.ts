@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import type { Database } from "../../core/database.ts";
 import type { Asker, Scope } from "../../core/scope.ts";
 import { pacer } from "../retrieval/pacing.ts";
+import { mailboxesWith } from "../statements.ts";
 import { termsOf } from "../text/terms.ts";
 import { lookupWords, nameWords, personKey, wordsOfContact } from "./contacts.ts";
 import { tidyName } from "./names.ts";
@@ -25,12 +26,8 @@ const MAX_CONTACTS = 1000;
  * The people in the scope who go by any of these words, those whom the owner writes to most first. The contact with
  * `address` is among them, however many share its name.
  */
-async function peopleGoingBy(
-  db: Database,
-  { mailboxIds, before }: Scope,
-  words: string[],
-  address = "",
-): Promise<Person[]> {
+async function peopleGoingBy(db: Database, scope: Scope, words: string[], address = ""): Promise<Person[]> {
+  const { mailboxIds, before } = scope;
   const wanted = lookupWords(words);
   if (!wanted.length || !mailboxIds.length) return [];
   const matches = db
@@ -79,14 +76,9 @@ async function personAt(db: Database, scope: Scope, address: string): Promise<Pe
 
 /** The owners of the mailboxes in the scope: who "I" and "my" are. */
 export async function ownersOf(db: Database, { mailboxIds }: Scope): Promise<Person[]> {
-  const mailboxes = await db
-    .selectFrom("mailboxes")
-    .selectAll()
-    .where("id", "in", [0, ...mailboxIds])
-    .execute();
   const owners = new Map<string, Person>();
   const pause = pacer();
-  for (const { id, given_owner, inferred_owner } of mailboxes) {
+  for (const { id, given_owner, inferred_owner } of await mailboxesWith(db, mailboxIds).execute()) {
     await pause();
     for (const owner of await personAt(db, { mailboxIds: [id] }, given_owner ?? inferred_owner ?? "")) {
       // One person may own several mailboxes.
@@ -150,12 +142,9 @@ const MAX_MENTIONS = 8;
 /** For each name in a question, the people it may mean, the likeliest first. "Rick Stone" is one name, not two. */
 export async function peopleMentioned(db: Database, scope: Scope, question: string): Promise<Person[][]> {
   const runs = question.match(/(?<![\p{L}\p{N}])\p{Lu}\p{Ll}[\p{L}-]*(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu) ?? [];
+  const tellingWords = (run: string): string[] => nameWords(run).filter((word) => termsOf(word).length);
   const names = runs
-    .map((run) =>
-      nameWords(run)
-        .filter((word) => termsOf(word).length)
-        .slice(0, 4),
-    )
+    .map((run) => tellingWords(run).slice(0, 4))
     .filter((words) => words.length)
     .slice(0, MAX_MENTIONS);
   const people = await peopleGoingBy(db, scope, names.flat());

@@ -97,23 +97,15 @@ async function annotateMailbox(db: Database, mailboxId: number, batch: Message[]
       for (const { id, annotations } of some)
         await db.updateTable("messages").set({ annotations }).where("id", "=", id).execute();
       // Embeddings name their passages by sentence numbers, which have now changed.
-      await db
-        .deleteFrom("passage_embeddings")
-        .where(
-          "message_id",
-          "in",
-          some.map(({ id }) => id),
-        )
-        .execute();
+      const ids = some.map(({ id }) => id);
+      await db.deleteFrom("passage_embeddings").where("message_id", "in", ids).execute();
     });
 }
 
 /** Annotates new or changed mails, and the stored ones on which they shed light. Safe to repeat. */
 export async function annotate(db: Database, batch: Message[]): Promise<void> {
-  for (const mailboxId of new Set(batch.map(({ mailboxId }) => mailboxId)))
-    await annotateMailbox(
-      db,
-      mailboxId,
-      batch.filter((message) => message.mailboxId === mailboxId),
-    );
+  for (const mailboxId of new Set(batch.map(({ mailboxId }) => mailboxId))) {
+    const own = batch.filter((message) => message.mailboxId === mailboxId);
+    await annotateMailbox(db, mailboxId, own);
+  }
 }

@@ -1,6 +1,7 @@
 // Finds the stored copy of a mail whose identity the database does not know yet.
 import type { Database } from "../../core/database.ts";
 import { type Message, messageFromRow } from "../message.ts";
+import { findRow } from "../statements.ts";
 import { findStored, identityColumnOf, type NewMessage, type StoredMessage } from "./store.ts";
 
 const MAX_CANDIDATES = 20;
@@ -16,14 +17,8 @@ const contentOf = ({ from, to, cc, subject, text, attachments }: Content): strin
   ]);
 
 /** Whether `findCopy` can find anything for a mail in MIME. In most mailboxes every message is known as that. */
-export const mayHaveCopies = async (db: Database, mailboxId: number): Promise<boolean> =>
-  !!(await db
-    .selectFrom("messages")
-    .select("id")
-    .where("mailbox_id", "=", mailboxId)
-    .where("identity", "is", null)
-    .limit(1)
-    .executeTakeFirst());
+export const mayHaveCopies = async (db: Database, mailbox_id: number): Promise<boolean> =>
+  !!(await findRow(db, "messages", { mailbox_id, identity: null }));
 
 /** The message that an earlier release made of this mail, or that came as an Outlook item where this is MIME, or the reverse. */
 export async function findCopy(db: Database, message: NewMessage): Promise<StoredMessage | undefined> {

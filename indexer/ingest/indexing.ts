@@ -72,9 +72,8 @@ async function catchUp(db: Database, engines: SearchEngine[]): Promise<{ hasRemo
     for (const ids of inStatements(all)) await db.deleteFrom(table).where("message_id", "in", ids).execute();
   }
   for (;;) {
-    const gone = (await db.selectFrom("unindexing").selectAll().limit(BATCH_MAILS).execute()).map(
-      (row) => row.message_id,
-    );
+    const rows = await db.selectFrom("unindexing").selectAll().limit(BATCH_MAILS).execute();
+    const gone = rows.map(({ message_id }) => message_id);
     if (!gone.length) break;
     for (const engine of engines) await engine.remove(gone);
     await schedulePurge(db);
@@ -87,10 +86,8 @@ async function catchUp(db: Database, engines: SearchEngine[]): Promise<{ hasRemo
     if (!batch.length) break;
     await annotate(db, batch);
     for (const engine of engines) await engine.add(batch);
-    await dequeue(
-      "unindexed",
-      batch.map(({ id }) => id),
-    );
+    const indexed = batch.map(({ id }) => id);
+    await dequeue("unindexed", indexed);
     left -= batch.length;
   }
   return { hasRemoved };
@@ -106,10 +103,8 @@ async function rebuild(db: Database, engine: SearchEngine, report: (done: number
   await next.drop();
   await next.create();
   for (let [after, done] = ["", 0]; ; ) {
-    const batch = await batchOf(
-      db,
-      db.selectFrom("messages").selectAll().where("id", ">", after).orderBy("id").limit(BATCH_MAILS),
-    );
+    const rest = db.selectFrom("messages").selectAll().where("id", ">", after);
+    const batch = await batchOf(db, rest.orderBy("id").limit(BATCH_MAILS));
     if (batch.length) await next.add(batch);
     if ((await catchUp(db, [engine, next])).hasRemoved) isClean = false;
     if (!batch.length) break;

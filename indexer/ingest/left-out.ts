@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import type { Database } from "../../core/database.ts";
 import { EARLIEST_REAL_DATE, expiryOf } from "../keeping.ts";
 import type { Message } from "../message.ts";
+import { findRow } from "../statements.ts";
 
 export interface Arrival extends Pick<Message, "from" | "date"> {
   /** Every id that it may have had in this mailbox. */
@@ -18,7 +19,7 @@ export const senderDigest = (address: string): string =>
 
 /** Whether `delete person` has erased the person with this address. */
 export const wasErased = async (db: Database, address: string): Promise<boolean> =>
-  !!(await db.selectFrom("erased_senders").selectAll().where("digest", "=", senderDigest(address)).executeTakeFirst());
+  !!(await findRow(db, "erased_senders", { digest: senderDigest(address) }));
 
 const isOlderThan = (moment: number | undefined, { date, receivedAt }: Arrival): boolean =>
   moment !== undefined &&
@@ -27,14 +28,11 @@ const isOlderThan = (moment: number | undefined, { date, receivedAt }: Arrival):
   Math.max(date, receivedAt ?? date) < moment;
 
 /** Returns the function that says why a mail is left out of this mailbox, if it is. Use it within one transaction. */
-export async function leftOutOf(
-  db: Database,
-  mailboxId: number,
-): Promise<(mail: Arrival) => Promise<string | undefined>> {
+export async function leftOutOf(db: Database, mailboxId: number) {
   const expiry = await expiryOf(db, mailboxId);
   const senders = await db.selectFrom("erased_senders").selectAll().execute();
   const erasedAt = new Map(senders.map(({ digest, erased_at }) => [digest, erased_at]));
-  return async (mail) => {
+  return async (mail: Arrival): Promise<string | undefined> => {
     if (isOlderThan(expiry, mail)) return "past its mailbox's retention period";
     // Deleting one mailbox's copy leaves those that others have.
     if (mail.isStored) return undefined;

@@ -34,11 +34,8 @@ interface Reading {
 
 /** Throws if the store cannot give the original. */
 async function readAgain(parts: Originals, id: string): Promise<Reading> {
-  const row = await parts.db
-    .selectFrom("messages")
-    .select(["mailbox_id", "date"])
-    .where("id", "=", id)
-    .executeTakeFirst();
+  const { db } = parts;
+  const row = await db.selectFrom("messages").select(["mailbox_id", "date"]).where("id", "=", id).executeTakeFirst();
   const original = row && (await readOriginal(parts, { mailboxIds: [row.mailbox_id] }, id));
   if (!row || !original) return { id };
   const mail = await parseMail(original)
@@ -102,12 +99,7 @@ export async function rereadMail(parts: Originals, log: Pick<Logger, "warn">, si
     await storeReadings(db, readings);
     if (!failed.length) continue;
     log.warn({ mails: failed.length, cause }, "Originals could not be read again. The next try is in an hour.");
-    await transact(db, (db) =>
-      db
-        .updateTable("rereads")
-        .set({ due_at: Date.now() + RETRY_MS })
-        .where("message_id", "in", failed)
-        .execute(),
-    );
+    const due_at = Date.now() + RETRY_MS;
+    await transact(db, (db) => db.updateTable("rereads").set({ due_at }).where("message_id", "in", failed).execute());
   }
 }

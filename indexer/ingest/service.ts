@@ -4,6 +4,7 @@ import { type Jobs, openQueue, startWorker } from "../../core/queues.ts";
 import { type Chore, repeat } from "../../core/repeat.ts";
 import type { Vault } from "../../core/secrets.ts";
 import type { SearchEngine } from "../retrieval/search/engine.ts";
+import { findRow } from "../statements.ts";
 import type { Ocr } from "./attachments/ocr.ts";
 import { isOcrDue, OCR_JOBS, runOcr } from "./attachments/ocr-queue.ts";
 import { dueParts } from "./imports/parts.ts";
@@ -39,30 +40,17 @@ export interface IndexerParts {
 }
 
 /** Runs imports and indexing, and returns the function that stops them. Any number may run at once. */
-export async function startIndexer({
-  db,
-  engine,
-  jobs,
-  vault,
-  originals,
-  ocr,
-  tenancy,
-  log,
-  chores = [],
-}: IndexerParts): Promise<() => Promise<unknown>> {
+export async function startIndexer(parts: IndexerParts): Promise<() => Promise<unknown>> {
+  const { db, engine, jobs, ocr, log, chores = [] } = parts;
   const shutdown = new AbortController();
   const { signal } = shutdown;
+  const worker = { ...parts, signal };
   const stopWorkers = [
     await startWorker(INDEXING, jobs, log, (job, report) => runIndexing(db, engine, job, report)),
-    await startWorker(
-      { ...IMPORTS, atOnce: PARTS_AT_ONCE },
-      jobs,
-      log,
-      async () => void (await takeUpPart({ db, originals, vault, tenancy, signal })),
-    ),
-    await startWorker(SWEEP, jobs, log, () => sweepOriginals({ db, originals })),
-    await startWorker(REREADS, jobs, log, () => rereadMail({ db, originals }, log, signal)),
-    ...(ocr ? [await startWorker(OCR_JOBS, jobs, log, () => runOcr({ db, originals, ocr, signal }))] : []),
+    await startWorker({ ...IMPORTS, atOnce: PARTS_AT_ONCE }, jobs, log, async () => void (await takeUpPart(worker))),
+    await startWorker(SWEEP, jobs, log, () => sweepOriginals(parts)),
+    await startWorker(REREADS, jobs, log, () => rereadMail(parts, log, signal)),
+    ...(ocr ? [await startWorker(OCR_JOBS, jobs, log, () => runOcr({ ...worker, ocr }))] : []),
   ];
   const [sweeps, ocrJobs] = [await openQueue(SWEEP, jobs), await openQueue(OCR_JOBS, jobs)];
   const [imports, indexing] = [await openQueue(IMPORTS, jobs), await openQueue(INDEXING, jobs)];
@@ -83,8 +71,7 @@ export async function startIndexer({
     if (!waiting) caughtUpAt = Date.now();
     if (isImporting && waiting < BATCH_MAILS && Date.now() - caughtUpAt < MAX_LAG_MS) return;
     const mailboxIds = isImporting ? [] : await staleMailboxes(db);
-    if (!waiting && !mailboxIds.length && !(await db.selectFrom("unindexing").selectAll().limit(1).executeTakeFirst()))
-      return;
+    if (!waiting && !mailboxIds.length && !(await findRow(db, "unindexing"))) return;
     await indexing.nudge({ mailboxIds });
     caughtUpAt = Date.now();
   }

@@ -1,11 +1,9 @@
-// Writes an imported mail to the database: as a new message, or into the one that is already there.
-import type { Insertable } from "kysely";
 import { type Database, inStatements } from "../../core/database.ts";
-import type { Tables } from "../../core/tables.ts";
 import { storeEvents } from "../calendar/store.ts";
 import { mineDefinitions } from "../directory/definitions.ts";
 import { piecesOf } from "../long-texts.ts";
 import { correspondentsFromJson, MAX_KEY_CHARACTERS, type Message, messageFromRow, topicOf } from "../message.ts";
+import { insertMissing, updateRows } from "../statements.ts";
 import { isNewMail } from "./arrivals.ts";
 import { needsOcr } from "./attachments/unreadable.ts";
 import { blindCopies, type ParsedMail, withoutRepeats } from "./parsing/parsed-mail.ts";
@@ -61,20 +59,6 @@ export async function findStored(db: Database, contentIds: string[]): Promise<Ma
   return found;
 }
 
-async function insertMissing<Table extends keyof Tables>(
-  db: Database,
-  table: Table,
-  rows: Insertable<Tables[Table]>[],
-): Promise<void> {
-  for (const some of inStatements(rows)) {
-    await db
-      .insertInto(table)
-      .values(some as never)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
-}
-
 function columnsOf(message: NewMessage) {
   const { from, to, cc, bcc, via, date, subject, text, attachments, attachmentTexts } = message;
   const [start = ""] = piecesOf(text);
@@ -99,10 +83,7 @@ function columnsOf(message: NewMessage) {
 async function storeDerived(db: Database, message_id: string, message: NewMessage): Promise<void> {
   const [start = "", ...rest] = piecesOf(message.text);
   for (const [at, text] of rest.entries())
-    await db
-      .insertInto("text_continuations")
-      .values({ message_id, position: at + 1, text })
-      .execute();
+    await insertMissing(db, "text_continuations", [{ message_id, position: at + 1, text }]);
   const references = message.references.filter(fitsKey).map((header_id) => ({ message_id, header_id }));
   await insertMissing(db, "header_references", references);
   const definitions = mineDefinitions(start).map((definition) => ({ message_id, ...definition }));
@@ -120,16 +101,12 @@ export async function markChanged(db: Database, message_id: string): Promise<voi
 /** What OCR has read stays, since it may be turned off by now. */
 function withReadPictures(message: NewMessage, had: Message): Pick<Message, "attachments" | "attachmentTexts"> {
   const [attachments, attachmentTexts] = [[...message.attachments], [...message.attachmentTexts]];
-  const unmatched = had.attachments.map((file, at) => ({ file, text: had.attachmentTexts[at] }));
+  const unmatched = had.attachments.map((file, at) => ({ file, text: had.attachmentTexts[at] ?? "" }));
   for (const [at, now] of message.attachments.entries()) {
     const position = unmatched.findIndex(({ file }) => file.name === now.name && file.bytes === now.bytes);
     const [before] = position < 0 ? [] : unmatched.splice(position, 1);
-    if (
-      now.unreadable &&
-      before?.text &&
-      !needsOcr(before.file) &&
-      before.text.length > (attachmentTexts[at]?.length ?? 0)
-    )
+    const hadMore = before && before.text.length > (attachmentTexts[at]?.length ?? 0);
+    if (now.unreadable && hadMore && !needsOcr(before.file))
       [attachments[at], attachmentTexts[at]] = [before.file, before.text];
   }
   return { attachments, attachmentTexts };
@@ -152,11 +129,7 @@ export async function rewrite(db: Database, id: string, read: NewMessage): Promi
 
 /** Records that a stored message is this mail, so that its next copy finds it by its id. */
 export async function identify(db: Database, id: string, message: NewMessage): Promise<void> {
-  await db
-    .updateTable("messages")
-    .set({ [identityColumnOf(message)]: message.identity })
-    .where("id", "=", id)
-    .execute();
+  await updateRows(db, "messages", { id }, { [identityColumnOf(message)]: message.identity });
   if (id !== message.id) await insertMissing(db, "message_aliases", [{ id: message.id, message_id: id }]);
 }
 
@@ -166,25 +139,15 @@ async function addBlindCopies(db: Database, id: string, more: Message["bcc"]): P
   const had = correspondentsFromJson(row.correspondents);
   const bcc = blindCopies(had, [...had.bcc, ...more]);
   if (bcc.length === had.bcc.length) return false;
-  await db
-    .updateTable("messages")
-    .set({ correspondents: JSON.stringify({ ...had, bcc }) })
-    .where("id", "=", id)
-    .execute();
+  await updateRows(db, "messages", { id }, { correspondents: JSON.stringify({ ...had, bcc }) });
   return true;
 }
 
-export interface Outcome {
-  /** The id under which the mail is stored. */
-  id: string;
-  change: "added" | "updated" | "none";
-}
-
-/** Call this in a transaction. `stored` is the message that this mail is a copy of. */
-export async function storeMessage(db: Database, message: NewMessage, stored?: StoredMessage): Promise<Outcome> {
+/** Call this in a transaction. `stored` is the message that this mail is a copy of, and whose id it then has. */
+export async function storeMessage(db: Database, message: NewMessage, stored?: StoredMessage) {
   const id = stored?.id ?? message.id;
   const header_id = message.headerId && fitsKey(message.headerId) ? message.headerId : `<${id}@postbag.invalid>`;
-  let change: Outcome["change"] = "none";
+  let change: "added" | "updated" | "none" = "none";
   if (!stored) {
     const row = { id, mailbox_id: message.mailboxId, header_id, [identityColumnOf(message)]: message.identity };
     await db

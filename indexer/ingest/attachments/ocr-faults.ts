@@ -2,10 +2,10 @@
 import { raiseAlert } from "../../../core/alerts.ts";
 import type { Database } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
+import { findRow, upsert } from "../../statements.ts";
 import type { Ocr } from "./ocr.ts";
 
-export const ocrFault = (db: Database, languages: string) =>
-  db.selectFrom("ocr_faults").selectAll().where("languages", "=", languages).executeTakeFirst();
+export const ocrFault = (db: Database, languages: string) => findRow(db, "ocr_faults", { languages });
 
 /** Throws, and records why, if OCR cannot start. */
 export async function prepareOcr(db: Database, { languages, prepare }: Ocr): Promise<void> {
@@ -14,11 +14,7 @@ export async function prepareOcr(db: Database, { languages, prepare }: Ocr): Pro
   } catch (error) {
     const fault = { languages, cause: rootCause(error), tried_at: Date.now() };
     if (!(await ocrFault(db, languages))) await raiseAlert(db, `Pictures and scans are not being read. ${fault.cause}`);
-    await db
-      .insertInto("ocr_faults")
-      .values(fault)
-      .onConflict((conflict) => conflict.column("languages").doUpdateSet(fault))
-      .execute();
+    await upsert(db, "ocr_faults", ["languages"], fault);
     throw error;
   }
   await db.deleteFrom("ocr_faults").execute();

@@ -3,6 +3,7 @@ import { type Database, transact } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
 import type { JobKind } from "../../../core/queues.ts";
 import { type Message, messageFromRow } from "../../message.ts";
+import { findRow } from "../../statements.ts";
 import type { Originals } from "../originals/packs.ts";
 import { attachmentsIn, readOriginal } from "../originals/read.ts";
 import { tidyText } from "../parsing/parsed-mail.ts";
@@ -64,7 +65,7 @@ export async function runOcr(parts: OcrParts): Promise<void> {
   await prepareOcr(db, ocr);
   for (let next = await nextForOcr(db); next && !signal.aborted; next = await nextForOcr(db)) {
     const id = next.message_id;
-    const row = await db.selectFrom("messages").selectAll().where("id", "=", id).executeTakeFirst();
+    const row = await findRow(db, "messages", { id });
     const original = row && (await readOriginal(parts, { mailboxIds: [row.mailbox_id] }, id));
     if (!row || !original) continue;
     const message = messageFromRow(row);
@@ -73,9 +74,8 @@ export async function runOcr(parts: OcrParts): Promise<void> {
       // The message may have been deleted meanwhile, and its place in the queue with it.
       const { numDeletedRows } = await db.deleteFrom("ocr_queue").where("message_id", "=", id).executeTakeFirst();
       if (!numDeletedRows || !hasGained) return;
-      const [attachments, attachment_texts] = [message.attachments, message.attachmentTexts].map((list) =>
-        JSON.stringify(list),
-      );
+      const attachments = JSON.stringify(message.attachments);
+      const attachment_texts = JSON.stringify(message.attachmentTexts);
       await db.updateTable("messages").set({ attachments, attachment_texts }).where("id", "=", id).execute();
       await markChanged(db, id);
     });

@@ -1,5 +1,6 @@
 import type { Database } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
+import { findRow, mailboxesWith, updateRows } from "../../statements.ts";
 import { findCopy, mayHaveCopies } from "../copies.ts";
 import type { FeedItem } from "../feeds/feed.ts";
 import { leftOutOf } from "../left-out.ts";
@@ -25,6 +26,8 @@ const BATCH_ORIGINAL_BYTES = 16_000_000;
 /** A slow feed's mail is stored this soon all the same. */
 const BATCH_MS = 5000;
 
+const idsOf = (messages: NewMessage[]): string[] => messages.map(({ id }) => id);
+
 /** Items that have been read and wait to be stored together. Call `upload`, and then `store` in a transaction. */
 export class Batch {
   private readonly parts: Originals;
@@ -46,7 +49,7 @@ export class Batch {
   private originalBytes = 0;
 
   /** `tenantMailboxId` is the id of the options' mailbox, where that is a tenant's. */
-  constructor(parts: Originals, importId: number, options: ImportOptions, tenantMailboxId: number | null = null) {
+  constructor(parts: Originals, importId: number, options: ImportOptions, tenantMailboxId: number | null) {
     this.parts = parts;
     this.releasedIdsOf = releasedIdFinder(parts.db);
     this.importId = importId;
@@ -73,11 +76,7 @@ export class Batch {
     else await this.addParsedMail(item, classified.parsedMail, classified.mailbox);
   }
 
-  private async addParsedMail(
-    { name, place, remote }: FeedItem,
-    parsedMail: ParsedMail,
-    mailbox: string,
-  ): Promise<void> {
+  private async addParsedMail({ name, place, remote }: FeedItem, parsedMail: ParsedMail, mailbox: string) {
     const { db, originals } = this.parts;
     if (!this.mailboxIds.has(mailbox)) this.mailboxIds.set(mailbox, await mailboxOfImport(db, this.importId, mailbox));
     const mailboxId = this.mailboxIds.get(mailbox);
@@ -90,10 +89,7 @@ export class Batch {
     const stored = parsedMail.files.length ? (await findStored(db, [id])).get(id) : undefined;
     const withAttachments = !(stored?.isCurrent && stored.hasAttachmentTexts);
     const message = await newMessageOf(mailboxId, parsedMail, { withAttachments });
-    this.characters += [message.text, message.hiddenText, ...message.attachmentTexts].reduce(
-      (sum, { length }) => sum + length,
-      0,
-    );
+    for (const { length } of [message.text, message.hiddenText, ...message.attachmentTexts]) this.characters += length;
     this.messages.push({ ...message, releasedIds });
     if (remote) this.remoteChanges.push({ present: remote, messageId: id });
 
@@ -103,11 +99,8 @@ export class Batch {
       this.originals.set(id, original);
       this.originalBytes += original.length;
     } catch (error) {
-      this.failures.push({
-        name,
-        place,
-        cause: `stored without an original, as none could be made: ${rootCause(error)}`,
-      });
+      const cause = `stored without an original, as none could be made: ${rootCause(error)}`;
+      this.failures.push({ name, place, cause });
     }
   }
 
@@ -123,11 +116,8 @@ export class Batch {
     const { tally } = this;
     const messages = this.messages.filter((message) => message.mailboxId === mailboxId);
     if (!messages.length) return;
-    const mailbox = await db.selectFrom("mailboxes").selectAll().where("id", "=", mailboxId).executeTakeFirst();
-    const stored = await findStored(
-      db,
-      messages.map(({ id }) => id),
-    );
+    const mailbox = await findRow(db, "mailboxes", { id: mailboxId });
+    const stored = await findStored(db, idsOf(messages));
     // A new owner changes the contacts too.
     let areContactsStale = !!this.options.owner;
     const reasonFor = mailbox ? await leftOutOf(db, mailboxId) : async () => MAILBOX_DELETED;
@@ -152,21 +142,15 @@ export class Batch {
       if (change === "added")
         tally.unreadableAttachments += message.attachments.filter(({ unreadable }) => unreadable).length;
     }
-    await db
-      .updateTable("mailboxes")
-      .set({ imported_at: Date.now(), contacts_stale: areContactsStale ? 1 : undefined })
-      .where("id", "=", mailboxId)
-      .execute();
+    const changes = { imported_at: Date.now(), contacts_stale: areContactsStale ? 1 : undefined };
+    await updateRows(db, "mailboxes", { id: mailboxId }, changes);
   }
 
   /** Call this after the messages are stored. Returns the ids of the tenant's mails that are stored or gone. */
   private async storeRemoteChanges(db: Database): Promise<string[]> {
     const { tenantMailboxId, remoteChanges } = this;
     if (!tenantMailboxId) return [];
-    const stored = await findStored(
-      db,
-      this.messages.map(({ id }) => id),
-    );
+    const stored = await findStored(db, idsOf(this.messages));
     for (const change of remoteChanges) {
       const messageId = "present" in change ? stored.get(change.messageId ?? "")?.id : undefined;
       await recordRemoteChange(db, tenantMailboxId, { ...change, messageId });
@@ -183,11 +167,7 @@ export class Batch {
     await storeFailures(db, partId, this.failures, settled);
     // A guessed name may have led to a mailbox of another name.
     const ids = [...this.mailboxIds.values()].filter((id) => id !== null);
-    const rows = await db
-      .selectFrom("mailboxes")
-      .select(["id", "name"])
-      .where("id", "in", [0, ...ids])
-      .execute();
+    const rows = await mailboxesWith(db, ids).execute();
     return { ...this.tally, mailboxes: ids.flatMap((id) => rows.find((row) => row.id === id)?.name ?? []) };
   }
 }

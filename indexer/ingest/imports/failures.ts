@@ -29,11 +29,8 @@ export async function countFailures(db: Database, id: number): Promise<number> {
 
 /** The number of different causes for which items failed. */
 export async function countCauses(db: Database, id: number): Promise<number> {
-  return (
-    await failedItems(db, id)
-      .select(({ fn }) => fn.count<number>("cause").distinct().as("count"))
-      .executeTakeFirstOrThrow()
-  ).count;
+  const count = db.fn.count<number>("cause").distinct().as("count");
+  return (await failedItems(db, id).select(count).executeTakeFirstOrThrow()).count;
 }
 
 /** A tenant's mailboxes that cannot be read, and then the items. */

@@ -36,16 +36,9 @@ export async function incompleteMailboxes(db: Database, importId?: number): Prom
   /** With --each-folder, which mailboxes a part fills is known only as it is read. So all that were begun count. */
   const begun = new Map<number, string[]>();
   async function begunBy(id: number): Promise<string[]> {
-    const parts = db
-      .selectFrom("import_parts")
-      .select("tally")
-      .where("import_id", "=", id)
-      .where("mailbox_id", "is", null);
-    if (!begun.has(id))
-      begun.set(
-        id,
-        (await parts.execute()).flatMap(({ tally }) => (JSON.parse(tally) as Tally).mailboxes),
-      );
+    const parts = db.selectFrom("import_parts").where("import_id", "=", id).where("mailbox_id", "is", null);
+    const mailboxesIn = ({ tally }: { tally: string }) => (JSON.parse(tally) as Tally).mailboxes;
+    if (!begun.has(id)) begun.set(id, (await parts.select("tally").execute()).flatMap(mailboxesIn));
     return begun.get(id) ?? [];
   }
   for (const { import_id, origin, options, paused, due_at, error, name } of unfinished) {

@@ -1,6 +1,7 @@
 // The mailboxes that an import fills. One that is deleted while the import or the source exists is not made again.
 import { type Database, transact } from "../../../core/database.ts";
 import { holdsByMailbox, isHeld } from "../../keeping.ts";
+import { findRow } from "../../statements.ts";
 import type { ImportOptions } from "./options.ts";
 import { claimTarget, findTarget, type Target } from "./targets.ts";
 
@@ -43,13 +44,8 @@ export async function linkMailboxes(
 /** The id of the mailbox that this name leads to in an import, which is made if it is new. Null if it was deleted. */
 export function mailboxOfImport(db: Database, import_id: number, name: string): Promise<number | null> {
   return transact(db, async (db) => {
-    const link = await db
-      .selectFrom("import_mailboxes")
-      .select("mailbox_id")
-      .where("import_id", "=", import_id)
-      .where("name", "=", name)
-      .executeTakeFirst();
-    const row = await db.selectFrom("imports").selectAll().where("id", "=", import_id).executeTakeFirst();
+    const link = await findRow(db, "import_mailboxes", { import_id, name });
+    const row = await findRow(db, "imports", { id: import_id });
     const options: ImportOptions | undefined = row && JSON.parse(row.options);
     if (!options || link?.mailbox_id === null) return null;
     if (link && options.mailbox !== undefined) return link.mailbox_id;

@@ -1,6 +1,7 @@
 // Reads one part's feed. Mail, counts and the cursor are stored together, so a kill loses and doubles nothing.
 import { transact } from "../../../core/database.ts";
 import type { Vault } from "../../../core/secrets.ts";
+import { updateRows } from "../../statements.ts";
 import { type FeedWork, feedFor } from "../feeds/feeds.ts";
 import type { Originals } from "../originals/packs.ts";
 import type { Tenancy } from "../tenants/directory.ts";
@@ -18,11 +19,8 @@ export interface Importer extends Originals {
   signal: AbortSignal;
 }
 
-export async function readFeed(
-  { db, originals, vault, tenancy, signal }: Importer,
-  part: Part,
-  imported: Import,
-): Promise<void> {
+export async function readFeed(importer: Importer, part: Part, imported: Import): Promise<void> {
+  const { db, vault, tenancy, signal } = importer;
   const work: FeedWork = JSON.parse(part.work);
   const feed = feedFor(work);
   const options: ImportOptions = ImportOptions.parse(JSON.parse(imported.options));
@@ -31,14 +29,9 @@ export async function readFeed(
   const cursor = part.cursor ? JSON.parse(part.cursor) : feed.start();
   const secret = {
     read: () => vault.open(imported.secret ?? ""),
-    replace: async (text: string) =>
-      void (await db
-        .updateTable("imports")
-        .set({ secret: vault.seal(text) })
-        .where("id", "=", imported.id)
-        .execute()),
+    replace: (text: string) => updateRows(db, "imports", { id: imported.id }, { secret: vault.seal(text) }),
   };
-  const newBatch = (): Batch => new Batch({ db, originals }, imported.id, options, part.mailbox_id);
+  const newBatch = (): Batch => new Batch(importer, imported.id, options, part.mailbox_id);
   let [batch, tally]: [Batch, Tally] = [newBatch(), JSON.parse(part.tally)];
   async function commit(): Promise<void> {
     const position = JSON.stringify(cursor);

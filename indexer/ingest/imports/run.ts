@@ -12,8 +12,6 @@ import { alertOfItems, alertOfStop, countNews } from "./alerts.ts";
 import { claimPart, type Import, type Part, updatePart } from "./parts.ts";
 import { type Importer, readFeed } from "./read.ts";
 
-export type { Importer };
-
 /** After this many tries in a row that stored nothing, a source waits for its next turn and an import gives up. */
 const MAX_ATTEMPTS = 3;
 const RETRY_MS = 2000;
@@ -35,10 +33,8 @@ interface Stop {
 function stopFor(error: unknown): Stop {
   if (error instanceof TurnOver) return { isTurnOver: true };
   if (!(error instanceof Pause)) return { failure: rootCause(error) };
-  return {
-    failure: `${error.message} ${GOES_ON} ${new Date(error.until).toISOString()}.`,
-    pausedUntil: error.until,
-  };
+  const failure = `${error.message} ${GOES_ON} ${new Date(error.until).toISOString()}.`;
+  return { failure, pausedUntil: error.until };
 }
 
 /** Exponential back-off: a failing source waits half as long as it has been failing. */
@@ -113,12 +109,9 @@ export async function takeUpPart(importer: Importer): Promise<boolean> {
   const { db } = importer;
   const part = await transact(db, claimPart);
   if (!part) return false;
+  const id = part.import_id;
   try {
-    const imported = await db
-      .selectFrom("imports")
-      .selectAll()
-      .where("id", "=", part.import_id)
-      .executeTakeFirstOrThrow();
+    const imported = await db.selectFrom("imports").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
     const knownFailures = imported.every_seconds ? await countNews(db, part) : 0;
     const work = (signal: AbortSignal) => workOn({ ...importer, signal }, part, imported);
     const stop = await whileHeld(() => updatePart(db, part), importer.signal, work).catch(stopFor);

@@ -56,11 +56,8 @@ export async function addImapSource(
   const known = await findTarget(db, { ...given, name: given.mailbox ?? user, place: work.url });
   if (!known && user.includes("@")) given.owner ??= user.toLowerCase();
   const { options, mailboxId } = await settleTarget(db, given, work.url);
-  return queueImport(
-    db,
-    { origin: work.url, options, parts: [work] },
-    { everySeconds, mailboxId, secret: vault.seal(secret) },
-  );
+  const source = { everySeconds, mailboxId, secret: vault.seal(secret) };
+  return queueImport(db, { origin: work.url, options, parts: [work] }, source);
 }
 
 export async function addFolderSource(
@@ -93,9 +90,6 @@ export async function addTenantSource(
     .where("mailbox_id", "is", null)
     .where("offboarded", "=", 0)
     .execute();
-  return queueImport(
-    db,
-    { origin, options, parts: [{ kind: "directory", vendor: app.kind }] },
-    { everySeconds, mailboxId: undefined, secret: vault.seal(JSON.stringify(app)) },
-  );
+  const source = { everySeconds, secret: vault.seal(JSON.stringify(app)) };
+  return queueImport(db, { origin, options, parts: [{ kind: "directory", vendor: app.kind }] }, source);
 }

@@ -1,6 +1,7 @@
 // What an admin does to imports. A part is due when `due_at` has passed, and a worker that holds one keeps moving that on.
 import { type Database, inStatements, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
+import { findRow, updateRows } from "../../statements.ts";
 import { feedFor, type Work } from "../feeds/feeds.ts";
 import { incompleteMailboxes } from "./incomplete.ts";
 import { importsWithDeletedMailbox, linkMailboxes } from "./mailboxes.ts";
@@ -14,7 +15,7 @@ export { ImportView, listImports, viewImport } from "./view.ts";
 export interface Recurrence {
   everySeconds: number;
   /** Deleting this mailbox ends the source. */
-  mailboxId: number | undefined;
+  mailboxId?: number | undefined;
   /** The source's credentials, encrypted. */
   secret?: string;
 }
@@ -46,11 +47,7 @@ export function queueImport(
           .where("id", "not in", importsWithDeletedMailbox(db))
     ).executeTakeFirst();
     if (same && !isNew) {
-      await db
-        .updateTable("imports")
-        .set({ ...row, paused: 0 })
-        .where("id", "=", same.id)
-        .execute();
+      await updateRows(db, "imports", { id: same.id }, { ...row, paused: 0 });
       if (!source) return same.id;
       // A source that is added again fills its deleted mailboxes again, so it reads from the start.
       await db
@@ -78,7 +75,7 @@ export function queueImport(
 }
 
 async function requireUnpaused(db: Database, id: number): Promise<void> {
-  if (await db.selectFrom("imports").select("id").where("id", "=", id).where("paused", "=", 1).executeTakeFirst())
+  if (await findRow(db, "imports", { id, paused: 1 }))
     throw new PostbagError("conflict", "It is paused. Resume it first.");
 }
 
@@ -99,11 +96,7 @@ export function setPaused(db: Database, id: number, paused: boolean): Promise<vo
   return transact(db, async (db) => {
     if (paused && (await viewImport(db, id)).state === "done")
       throw new PostbagError("conflict", "It has ended already.");
-    await db
-      .updateTable("imports")
-      .set({ paused: Number(paused) })
-      .where("id", "=", id)
-      .execute();
+    await updateRows(db, "imports", { id }, { paused: Number(paused) });
     if (!paused) return makeDue(db, id);
     await db
       .updateTable("import_parts")
@@ -112,6 +105,11 @@ export function setPaused(db: Database, id: number, paused: boolean): Promise<vo
       .where("holder", "is not", null)
       .execute();
   });
+}
+
+function retryOf(work: Work, cursor: string | null, places: string[]) {
+  if (work.kind === "directory") return { work, cursor: {} };
+  return feedFor(work).retry(work, cursor ? JSON.parse(cursor) : feedFor(work).start(), places);
 }
 
 /** Queues the items that failed to be read again. A part that a worker holds is left to it. */
@@ -137,20 +135,10 @@ export function retryImport(db: Database, id: number): Promise<void> {
         .returning("place")
         .execute();
       if (!failures.length && !part.error) continue;
-      const given: Work = JSON.parse(part.work);
-      const { work, cursor } =
-        given.kind === "directory"
-          ? { work: given, cursor: {} }
-          : feedFor(given).retry(
-              given,
-              part.cursor ? JSON.parse(part.cursor) : feedFor(given).start(),
-              failures.map(({ place }) => place),
-            );
-      await db
-        .updateTable("import_parts")
-        .set({ work: JSON.stringify(work), cursor: JSON.stringify(cursor), due_at: 0, attempts: 0, error: null })
-        .where("id", "=", part.id)
-        .execute();
+      const places = failures.map(({ place }) => place);
+      const { work, cursor } = retryOf(JSON.parse(part.work), part.cursor, places);
+      const changes = { work: JSON.stringify(work), cursor: JSON.stringify(cursor) };
+      await updateRows(db, "import_parts", { id: part.id }, { ...changes, due_at: 0, attempts: 0, error: null });
     }
   });
 }

@@ -4,6 +4,7 @@ import { type Database, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { Tables } from "../../../core/tables.ts";
 import { ensureMailbox } from "../../mailboxes.ts";
+import { findRow, insertMissing } from "../../statements.ts";
 import type { ImportOptions } from "./options.ts";
 
 type Mailbox = Selectable<Tables["mailboxes"]>;
@@ -14,26 +15,22 @@ export interface Target extends Pick<ImportOptions, "owner" | "isNameGuessed" | 
   place?: string | undefined;
 }
 
-const filledFrom = async (db: Database, name: string, origin: string | undefined): Promise<Mailbox[]> =>
-  origin === undefined
-    ? []
-    : db
-        .selectFrom("mailboxes")
-        .selectAll()
-        .where(
-          "id",
-          "in",
-          db.selectFrom("mailbox_origins").select("mailbox_id").where("name", "=", name).where("origin", "=", origin),
-        )
-        .orderBy("id", "desc")
-        .execute();
+async function filledFrom(db: Database, name: string, origin: string | undefined): Promise<Mailbox[]> {
+  if (origin === undefined) return [];
+  const ids = db
+    .selectFrom("mailbox_origins")
+    .select("mailbox_id")
+    .where("name", "=", name)
+    .where("origin", "=", origin);
+  return db.selectFrom("mailboxes").selectAll().where("id", "in", ids).orderBy("id", "desc").execute();
+}
 
 /** The mailboxes called `name`, `name (2)` and so on, and the first of those names that is free. */
 export async function namesakes(db: Database, name: string): Promise<{ mailboxes: Mailbox[]; freeName: string }> {
   const mailboxes: Mailbox[] = [];
   for (;;) {
     const freeName = mailboxes.length ? `${name.slice(0, 190)} (${mailboxes.length + 1})` : name;
-    const found = await db.selectFrom("mailboxes").selectAll().where("name", "=", freeName).executeTakeFirst();
+    const found = await findRow(db, "mailboxes", { name: freeName });
     if (!found) return { mailboxes, freeName };
     mailboxes.push(found);
   }
@@ -71,20 +68,12 @@ export async function claimTarget(db: Database, target: Target): Promise<{ id: n
   const id = await ensureMailbox(db, name, target.owner);
   for (const origin of [target.place, target.fingerprint])
     if (origin !== undefined)
-      await db
-        .insertInto("mailbox_origins")
-        .values({ mailbox_id: id, name: target.name, origin })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+      await insertMissing(db, "mailbox_origins", [{ mailbox_id: id, name: target.name, origin }]);
   return { id, name };
 }
 
 /** Settles the one mailbox of a source or an upload at once. The options that it returns name that mailbox. */
-export async function settleTarget(
-  db: Database,
-  options: ImportOptions,
-  place?: string,
-): Promise<{ options: ImportOptions; mailboxId: number | undefined }> {
+export async function settleTarget(db: Database, options: ImportOptions, place?: string) {
   const { mailbox } = options;
   if (mailbox === undefined) return { options, mailboxId: undefined };
   const { id, name } = await transact(db, (db) => claimTarget(db, { ...options, name: mailbox, place }));

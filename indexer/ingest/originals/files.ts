@@ -2,16 +2,10 @@
 import { bytesOf } from "../parsing/compose.ts";
 import { unwrap } from "../parsing/containers.ts";
 import { parseMail } from "../parsing/parse.ts";
-import type { AttachmentFile } from "./read.ts";
 
-export default async function filesAt(task: {
-  original: Uint8Array;
-  positions: number[];
-  withLogos: boolean;
-}): Promise<(AttachmentFile | undefined)[]> {
-  const files = (await unwrap(await parseMail(Buffer.from(task.original)))).files.filter(
-    ({ isLogo }) => task.withLogos || !isLogo,
-  );
+export default async function filesAt(task: { original: Uint8Array; positions: number[]; withLogos: boolean }) {
+  const mail = await unwrap(await parseMail(Buffer.from(task.original)));
+  const files = mail.files.filter(({ isLogo }) => task.withLogos || !isLogo);
   return Promise.all(
     task.positions.map(async (position) => {
       const file = files[position];

@@ -4,22 +4,17 @@ import { gunzip } from "node:zlib";
 import type { Database } from "../../../core/database.ts";
 import type { Scope } from "../../../core/scope.ts";
 import { messagesInScope } from "../../message.ts";
+import { findRow } from "../../statements.ts";
 import { threadFor } from "../worker-thread.ts";
+import type filesAt from "./files.ts";
 import { keyOf, missingPack, type Originals } from "./packs.ts";
 
-export interface AttachmentFile {
-  name: string;
-  type: string;
-  bytes: Buffer;
-}
-
-const filesInThread = threadFor<
-  { original: Uint8Array; positions: number[]; withLogos: boolean },
-  (AttachmentFile | undefined)[]
->("dist/indexer/ingest/originals/files.js");
+const filesInThread = threadFor<Parameters<typeof filesAt>[0], Awaited<ReturnType<typeof filesAt>>>(
+  "dist/indexer/ingest/originals/files.js",
+);
 
 export const hasOriginal = async (db: Database, messageId: string): Promise<boolean> =>
-  !!(await db.selectFrom("originals").select("pack").where("message_id", "=", messageId).executeTakeFirst());
+  !!(await findRow(db, "originals", { message_id: messageId }));
 
 /** The mail as an .eml file. Undefined if it is outside the scope, or has no original. */
 export async function readOriginal(
@@ -42,11 +37,7 @@ export async function readOriginal(
 }
 
 /** The attachments at these positions of a message's `attachments`, from 0. */
-export async function attachmentsIn(
-  original: Buffer,
-  positions: number[],
-  withLogos = false,
-): Promise<(AttachmentFile | undefined)[]> {
+export async function attachmentsIn(original: Buffer, positions: number[], withLogos = false) {
   const files = await filesInThread({ original, positions, withLogos });
   // A buffer comes back from a thread as a plain array of bytes.
   return files.map(
@@ -55,18 +46,9 @@ export async function attachmentsIn(
 }
 
 /** Undefined if the mail is outside the scope, or has no original, or no file at this position. */
-export async function readAttachment(
-  from: Originals,
-  scope: Scope,
-  messageId: string,
-  position: number,
-): Promise<AttachmentFile | undefined> {
+export async function readAttachment(from: Originals, scope: Scope, messageId: string, position: number) {
   const original = await readOriginal(from, scope, messageId);
   // Until a message has been read again, its list has the logos too.
-  const waiting = await from.db
-    .selectFrom("rereads")
-    .selectAll()
-    .where("message_id", "=", messageId)
-    .executeTakeFirst();
+  const waiting = await findRow(from.db, "rereads", { message_id: messageId });
   return original && (await attachmentsIn(original, [position], !!waiting))[0];
 }

@@ -42,12 +42,10 @@ async function assignParts(db: Database, import_id: number, wanted: Map<number, 
     else if (work && (part.due_at === null || part.work !== JSON.stringify(work)))
       await update.set({ ...restarted, due_at: Date.now(), work: JSON.stringify(work) }).execute();
   }
+  const tally = JSON.stringify(sumOf([]));
   for (const [mailbox_id, work] of missing) {
-    const part = { import_id, mailbox_id, work: JSON.stringify(work), tally: JSON.stringify(sumOf([])) };
-    await db
-      .insertInto("import_parts")
-      .values({ ...part, due_at: Date.now() })
-      .execute();
+    const part = { import_id, mailbox_id, work: JSON.stringify(work), tally, due_at: Date.now() };
+    await db.insertInto("import_parts").values(part).execute();
   }
 }
 

@@ -4,6 +4,7 @@ import { raiseAlert } from "../../../core/alerts.ts";
 import type { Database } from "../../../core/database.ts";
 import type { Tables } from "../../../core/tables.ts";
 import { ensureMailbox, setOwner } from "../../mailboxes.ts";
+import { upsert } from "../../statements.ts";
 import { namesakes } from "../imports/targets.ts";
 import type { Member } from "./tenant.ts";
 
@@ -72,11 +73,7 @@ export class Roster {
   private isTaken = (member: Member): boolean => this.othersThan(member).some((row) => row.address === member.address);
 
   private async save(row: MemberRow): Promise<void> {
-    await this.db
-      .insertInto("tenant_members")
-      .values(row)
-      .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
-      .execute();
+    await upsert(this.db, "tenant_members", ["id"], row);
     this.rows.set(row.id, row);
   }
 

@@ -1,5 +1,6 @@
 // Which mail of a tenant each message is. That spares fetching it again, gives its link, and shows when it is deleted.
 import type { Database } from "../../../core/database.ts";
+import { findRow } from "../../statements.ts";
 import type { RemoteMail, Removal } from "./tenant.ts";
 
 /** `messageId` is given for a mail that has just been fetched and stored. */
@@ -7,16 +8,9 @@ export type RemoteChange = { present: RemoteMail; messageId?: string | undefined
 
 export async function knownRemoteIds(db: Database, mailboxId: number, mails: RemoteMail[]): Promise<Set<string>> {
   if (!mails.length) return new Set();
-  const rows = await db
-    .selectFrom("remote_messages")
-    .select("remote_id")
-    .where("mailbox_id", "=", mailboxId)
-    .where(
-      "remote_id",
-      "in",
-      mails.map(({ id }) => id),
-    )
-    .execute();
+  const ids = mails.map(({ id }) => id);
+  const known = db.selectFrom("remote_messages").select("remote_id").where("mailbox_id", "=", mailboxId);
+  const rows = await known.where("remote_id", "in", ids).execute();
   return new Set(rows.map(({ remote_id }) => remote_id));
 }
 
@@ -41,22 +35,11 @@ export async function recordRemoteChange(db: Database, mailbox_id: number, chang
 }
 
 /** Where a message opens in Outlook or Gmail, if it is still there. */
-export async function linkOf(db: Database, messageId: string): Promise<string | undefined> {
-  const row = await db
-    .selectFrom("remote_messages")
-    .select("link")
-    .where("message_id", "=", messageId)
-    .where("gone", "=", 0)
-    .executeTakeFirst();
-  return row?.link ?? undefined;
-}
+export const linkOf = async (db: Database, message_id: string): Promise<string | undefined> =>
+  (await findRow(db, "remote_messages", { message_id, gone: 0 }))?.link ?? undefined;
 
 /** A mailbox's messages of which the tenant has no copy left. That is certain only right after a whole sync. */
-export const deletedAtSource = (
-  db: Database,
-  mailboxId: number,
-  limit: number,
-): Promise<{ id: string; mailbox_id: number }[]> =>
+export const deletedAtSource = (db: Database, mailboxId: number, limit: number) =>
   db
     .selectFrom("remote_messages as copy")
     .select(["copy.message_id as id", "copy.mailbox_id"])

@@ -1,8 +1,9 @@
 // Embeds the passages of the mailboxes that people ask, the latest asked first and each one's newest mail first.
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
-import { append, type Database, inStatements, isMissingRow, transact } from "../../../core/database.ts";
+import { append, type Database, isMissingRow, transact } from "../../../core/database.ts";
 import { loadMessages, type Message, topicOf } from "../../message.ts";
+import { findRow, insertMissing, upsert } from "../../statements.ts";
 import { textOf } from "../../text/sentences.ts";
 import type { Embedder } from "../encoders.ts";
 import { analyse } from "../ranking/analysis.ts";
@@ -18,14 +19,8 @@ const BATCH_MAILS = 25;
 /** A batch is drawn at random from this many, so that several workers rarely take the same mails. */
 const NEWEST_WAITING = 1000;
 
-interface PassageToEmbed {
-  first_sentence: number;
-  end_sentence: number;
-  text: string;
-}
-
 /** Each quoted mail is cut from its own start, so that its passages are those of the original, and are embedded once. */
-function passagesOf(message: Message): PassageToEmbed[] {
+function passagesOf(message: Message) {
   const { sentences } = analyse(message, EMBEDDED_CHARACTERS);
   const spans = [{ start: 0, end: 0, words: 0 }];
   for (const [at, { words, part, isHeading }] of sentences.entries()) {
@@ -65,14 +60,7 @@ async function embedMessages(db: Database, embedder: Embedder, mailboxId: number
       return { ...passage, message_id: message.id, mailbox_id: mailboxId, date: message.date, vector: await vector };
     }),
   );
-  await append(db, async (db) => {
-    for (const some of inStatements(rows))
-      await db
-        .insertInto("passage_embeddings")
-        .values(some)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-  }).catch((error) => {
+  await append(db, (db) => insertMissing(db, "passage_embeddings", rows)).catch((error) => {
     // A mail has been deleted meanwhile. The others are still waiting, and come up again.
     if (!isMissingRow(error)) throw error;
   });
@@ -103,30 +91,14 @@ export async function embedBatch(db: Database, embedder: Embedder, mailboxId: nu
 /** Puts a mailbox at the front of the line. Vectors of another embedder cannot be compared, so they are dropped. */
 export const requestEmbeddings = (db: Database, embedder: string, mailbox_id: number): Promise<void> =>
   transact(db, async (db) => {
-    const earlier = await db
-      .selectFrom("embedded_mailboxes")
-      .selectAll()
-      .where("mailbox_id", "=", mailbox_id)
-      .executeTakeFirst();
+    const earlier = await findRow(db, "embedded_mailboxes", { mailbox_id });
     if (earlier?.embedder !== embedder)
       await db.deleteFrom("passage_embeddings").where("mailbox_id", "=", mailbox_id).execute();
-    const row = { mailbox_id, embedder, asked_at: Date.now() };
-    await db
-      .insertInto("embedded_mailboxes")
-      .values(row)
-      .onConflict((conflict) => conflict.column("mailbox_id").doUpdateSet(row))
-      .execute();
+    await upsert(db, "embedded_mailboxes", ["mailbox_id"], { mailbox_id, embedder, asked_at: Date.now() });
   });
 
-export interface EmbeddingProgress {
-  mailboxId: number;
-  embedder: string;
-  mails: number;
-  waiting: number;
-}
-
 /** How far each mailbox that has been asked is, the latest asked first. */
-export function embeddingProgress(db: Database): Promise<EmbeddingProgress[]> {
+export function embeddingProgress(db: Database) {
   const count = (mail: ReturnType<typeof waitingMail>) =>
     mail
       .select(db.fn.countAll<number>().as("count"))
@@ -146,7 +118,7 @@ export function embeddingProgress(db: Database): Promise<EmbeddingProgress[]> {
 
 /** One step of the worker's background work. Returns whether there was any. Imports go first. */
 export async function embedInBackground(db: Database, load: () => Promise<Embedder | undefined>): Promise<boolean> {
-  if (await db.selectFrom("unindexed").select("message_id").limit(1).executeTakeFirst()) return false;
+  if (await findRow(db, "unindexed")) return false;
   const behind = (await embeddingProgress(db)).filter(({ waiting }) => waiting);
   const embedder = behind.length ? await load() : undefined;
   const next = behind.find((mailbox) => mailbox.embedder === embedder?.name);

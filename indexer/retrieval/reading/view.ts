@@ -5,6 +5,7 @@ import type { Scope } from "../../../core/scope.ts";
 import { hasOriginal } from "../../ingest/originals/read.ts";
 import { linkOf } from "../../ingest/tenants/remote-messages.ts";
 import { envelopeOf, formatCorrespondent, type Message, messageFromRow, messagesInScope } from "../../message.ts";
+import { findRow } from "../../statements.ts";
 import { cautionsOf } from "./cautions.ts";
 import { sectionsOf } from "./sections.ts";
 
@@ -22,10 +23,8 @@ export async function findMessage(db: Database, scope: Scope, id: string): Promi
   return messageFromRow(row);
 }
 
-export async function mailboxNameOf(db: Database, { mailboxId }: Pick<Message, "mailboxId">): Promise<string> {
-  const row = await db.selectFrom("mailboxes").select("name").where("id", "=", mailboxId).executeTakeFirst();
-  return row?.name ?? "";
-}
+export const mailboxNameOf = async (db: Database, { mailboxId }: Pick<Message, "mailboxId">): Promise<string> =>
+  (await findRow(db, "mailboxes", { id: mailboxId }))?.name ?? "";
 
 /** A message for a reader, with as much of its text as was loaded. */
 export async function viewOf(db: Database, message: Message): Promise<MessageView> {
@@ -52,13 +51,8 @@ export async function viewOf(db: Database, message: Message): Promise<MessageVie
 export async function viewPart(db: Database, message: Message, part: number): Promise<MessageView> {
   const later = db.selectFrom("text_continuations").where("message_id", "=", message.id);
   const { count } = await later.select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow();
-  const piece =
-    part === 1
-      ? message
-      : await later
-          .select("text")
-          .where("position", "=", part - 1)
-          .executeTakeFirst();
+  const place = { message_id: message.id, position: part - 1 };
+  const piece = part === 1 ? message : await findRow(db, "text_continuations", place);
   if (!piece) throw new PostbagError("invalid", `The mail ends with part ${count + 1}.`);
   return { ...(await viewOf(db, { ...message, text: piece.text })), ...(count > 0 && { parts: count + 1 }) };
 }

@@ -5,6 +5,7 @@ import type { Asker } from "../../../core/scope.ts";
 import type { Period } from "../../../core/time.ts";
 import { isMe, peopleNamed } from "../../directory/people.ts";
 import { type Correspondent, formatCorrespondent, hasFile, type Message, partsOf } from "../../message.ts";
+import { mailboxesWith } from "../../statements.ts";
 import { numberRunsIn } from "../../text/numbers.ts";
 import { type FoldedText, foldText, phraseOf, typedWordsOf } from "../../text/phrases.ts";
 import { mayHoldStem } from "../../text/stems.ts";
@@ -128,11 +129,7 @@ async function personTest(
 
 /** A mailbox outside the scope looks like one that does not exist. */
 export async function mailboxNamed(db: Database, { scope }: Asker, typed: string): Promise<number> {
-  const mailboxes = await db
-    .selectFrom("mailboxes")
-    .select(["id", "name"])
-    .where("id", "in", [0, ...scope.mailboxIds])
-    .execute();
+  const mailboxes = await mailboxesWith(db, scope.mailboxIds).execute();
   const name = typed.normalize();
   const mailbox =
     mailboxes.find((mailbox) => mailbox.name === name) ??

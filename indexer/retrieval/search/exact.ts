@@ -7,6 +7,7 @@ import type { Asker } from "../../../core/scope.ts";
 import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
 import { continuationsOf } from "../../long-texts.ts";
 import { loadMessages, type Message } from "../../message.ts";
+import type { Archive } from "../archive.ts";
 import { readMessages } from "../reading/rows.ts";
 import type { Matching } from "./conditions.ts";
 import type { Restriction } from "./engine.ts";

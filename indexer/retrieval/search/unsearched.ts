@@ -3,6 +3,7 @@ import { counted } from "../../../core/counted.ts";
 import type { Database } from "../../../core/database.ts";
 import type { NotSearched } from "../../../core/mail-schemas.ts";
 import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
+import { mailboxesWith } from "../../statements.ts";
 import { readMessages } from "../reading/rows.ts";
 import type { Filter } from "./filter.ts";
 import { idsWithUnreadFiles } from "./states.ts";
@@ -39,12 +40,7 @@ interface Options {
 }
 
 export async function unsearchedBy(db: Database, filter: Filter, options: Options): Promise<NotSearched[]> {
-  const mailboxes = await db
-    .selectFrom("mailboxes")
-    .select(["id", "name"])
-    .where("id", "in", [0, ...filter.restriction.scope.mailboxIds])
-    .orderBy("name")
-    .execute();
+  const mailboxes = await mailboxesWith(db, filter.restriction.scope.mailboxIds).orderBy("name").execute();
   const incomplete = new Map([...options.incomplete, ...(await incompleteMailboxes(db))]);
   const gaps: NotSearched[] = [];
   for (const { id, name: mailbox } of mailboxes) {
