@@ -1,6 +1,6 @@
 import { type Selectable, sql } from "kysely";
 import type { Database } from "../core/database.ts";
-import type { Attachment, SearchResult } from "../core/mail-schemas.ts";
+import type { Attachment } from "../core/mail-schemas.ts";
 import type { Scope } from "../core/scope.ts";
 import type { Tables } from "../core/tables.ts";
 
@@ -79,10 +79,7 @@ export const wholeTextOf = (message: Message): string =>
 
 export const correspondentsFromJson = (json: string): Correspondents => ({ bcc: [], ...JSON.parse(json) });
 
-export type MessageRow = Omit<
-  Selectable<Tables["messages"]>,
-  "parser_version" | "received_at" | "identity" | "item_identity"
->;
+type MessageRow = Omit<Selectable<Tables["messages"]>, "parser_version" | "received_at" | "identity" | "item_identity">;
 
 /** A very long text is cut short in its row. `withWholeText` adds the rest. */
 export function messageFromRow(row: MessageRow): Message {
@@ -155,13 +152,7 @@ export async function loadMessages(db: Database, scope: Scope, ids: readonly str
 export const formatCorrespondent = ({ name, address }: Correspondent): string =>
   name && address ? `${name} <${address}>` : name || address;
 
-export function envelopeOf({
-  id,
-  headerId,
-  subject,
-  from,
-  date,
-}: Message): Omit<SearchResult, "passage" | "attachment"> {
+export function envelopeOf({ id, headerId, subject, from, date }: Message) {
   const isoDate = date === null ? null : new Date(date).toISOString();
   return { id, messageId: headerId, subject, from: formatCorrespondent(from), date: isoDate };
 }

@@ -26,9 +26,7 @@ export async function newMessageOf(
   };
 }
 
-export function arrivalOf(
-  { id, releasedIds, identity, from, date, receivedAt = null }: NewMessage,
-  isStored: boolean,
-): Arrival {
+export function arrivalOf(message: NewMessage, isStored: boolean): Arrival {
+  const { id, releasedIds, identity, from, date, receivedAt = null } = message;
   return { ids: [id, ...releasedIds], identity, from, date, receivedAt, isStored };
 }

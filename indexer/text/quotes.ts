@@ -1,5 +1,5 @@
 // Tells a mail's own words from the earlier mails that it quotes or forwards.
-import { headerAt, type Lines, type Quotation, withHeaderLines } from "./quote-headers.ts";
+import { type Header, headerAt, type Lines, type Quotation, withHeaderLines } from "./quote-headers.ts";
 
 export type { Quotation };
 
@@ -51,7 +51,7 @@ export function splitQuotes(text: string): TextPart[] {
     [start, quoted] = [end, next];
   }
   // A header is known only at a line inside it, so headers are found first.
-  const headers = new Map<number, NonNullable<ReturnType<typeof headerAt>>>();
+  const headers = new Map<number, Header>();
   for (let at = 0, floor = 0; at < lines.length; at++) {
     const header = headerAt(read, at, floor);
     if (header) [floor, at] = [header.end, header.end - 1];

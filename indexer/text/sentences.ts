@@ -61,10 +61,8 @@ function cutToLength(text: string): Omit<Sentence, "startsLine">[] {
   if (words.length <= MAX_SENTENCE_WORDS) return words.length ? [{ text: text.trim(), words: words.length }] : [];
   const parts = Math.ceil(words.length / MAX_SENTENCE_WORDS);
   return Array.from({ length: parts }, (_, part) => {
-    const some = words.slice(
-      Math.round((part * words.length) / parts),
-      Math.round(((part + 1) * words.length) / parts),
-    );
+    const [start, end] = [part, part + 1].map((cut) => Math.round((cut * words.length) / parts));
+    const some = words.slice(start, end);
     return { text: some.join("").trim(), words: some.length };
   });
 }

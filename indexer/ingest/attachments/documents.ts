@@ -22,13 +22,9 @@ async function readCompound(bytes: Buffer): Promise<Reading> {
   if (hasStream("EncryptedPackage")) throw new Error(PASSWORD);
   if (hasStream("WordDocument")) {
     const word = await new (await import("word-extractor")).default().extract(bytes);
-    const [headers, comments] = [word.getHeaders({ includeFooters: false }), word.getAnnotations().trim()];
-    const notes = [
-      word.getTextboxes(),
-      word.getFootnotes(),
-      word.getEndnotes(),
-      comments && commentBy(undefined, comments),
-    ];
+    const [headers, annotations] = [word.getHeaders({ includeFooters: false }), word.getAnnotations().trim()];
+    const comments = annotations && commentBy(undefined, annotations);
+    const notes = [word.getTextboxes(), word.getFootnotes(), word.getEndnotes(), comments];
     return { text: paragraphs([headers, word.getBody(), ...notes, word.getFooters()].map((text) => text.trim())) };
   }
   const { CFB } = await import("@e965/xlsx");

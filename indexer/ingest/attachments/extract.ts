@@ -106,15 +106,8 @@ export function withinLimits(whole: string, others: string[]): { text: string; u
   return { text, unreadable: `past the limit for text, after ${text.length} characters` };
 }
 
-export interface ReadAttachments {
-  attachments: Attachment[];
-  /** An entry for each attachment. */
-  texts: string[];
-  /** What the files hold but do not show, for exact search alone. */
-  hiddenText: string;
-}
-
-async function readFiles(files: AttachedFile[], place: Place): Promise<ReadAttachments> {
+/** `texts` has an entry for each attachment. `hiddenText` is what the files hold but do not show, for exact search alone. */
+async function readFiles(files: AttachedFile[], place: Place) {
   const [attachments, texts]: [Attachment[], string[]] = [[], []];
   let hiddenText = "";
   for (const file of files) {
@@ -135,7 +128,7 @@ async function readFiles(files: AttachedFile[], place: Place): Promise<ReadAttac
 }
 
 /** An attachment that cannot be read is listed with the reason, and fails nothing. */
-export function readAttachments({ files }: Pick<ParsedMail, "files">): Promise<ReadAttachments> {
+export function readAttachments({ files }: Pick<ParsedMail, "files">) {
   const bytes = files.reduce((sum, { content }) => sum + (Buffer.isBuffer(content) ? content.length : 0), 0);
   return readFiles(files, { mails: 0, zips: 0, budget: zipBudgetFor(bytes) });
 }

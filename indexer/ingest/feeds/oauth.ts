@@ -22,25 +22,14 @@ const Reply = z.object({
 });
 
 /** A server may answer with a new refresh token, and let the old one lapse. */
-export async function fetchAccessToken(
-  oauth: OAuth,
-): Promise<{ accessToken: string; refreshToken: string | undefined }> {
+export async function fetchAccessToken(oauth: OAuth) {
   const { tokenUrl, clientId: client_id, clientSecret: client_secret, refreshToken: refresh_token, scope } = oauth;
-  const fields = {
-    grant_type: refresh_token ? "refresh_token" : "client_credentials",
-    client_id,
-    client_secret,
-    refresh_token,
-    scope,
-  };
+  const grant_type = refresh_token ? "refresh_token" : "client_credentials";
+  const fields = { grant_type, client_id, client_secret, refresh_token, scope };
   const body = new URLSearchParams(Object.entries(fields).filter((field): field is [string, string] => !!field[1]));
   try {
-    const response = await fetch(tokenUrl, {
-      method: "POST",
-      body,
-      redirect: "error",
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(tokenUrl, { method: "POST", body, redirect: "error", signal });
     const reply = readReply(Reply, await response.text());
     if (!reply?.access_token) throw new Error(reply?.error ?? `status ${response.status}`);
     return { accessToken: reply.access_token, refreshToken: reply.refresh_token ?? refresh_token };

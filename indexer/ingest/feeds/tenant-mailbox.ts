@@ -21,17 +21,13 @@ export interface TenantMailboxWork {
 }
 
 /** The items for mails that are fetched together. A mail that cannot be fetched fails alone. */
-async function fetchItems(
-  source: RemoteMailbox,
-  name: string,
-  mails: RemoteMail[],
-): Promise<(FeedItem | RemoteChange)[]> {
+async function fetchItems(source: RemoteMailbox, name: string, mails: RemoteMail[]) {
   const results = await Promise.all(mails.map((mail) => source.fetch(mail).catch((error: Error) => error)));
   const errors = results.filter((result) => result instanceof Error);
   for (const error of errors) if (!(error instanceof Refusal) || hasStatus(error, 401, 404)) throw error;
   // In an outage every mail would fail. The probe then fails too, which leaves them all for the next try.
   if (errors.length) await source.probe();
-  return mails.map((remote, at) => {
+  return mails.map((remote, at): FeedItem | RemoteChange => {
     const fetched = results[at];
     if (!fetched) return { removed: remote };
     const item = { name: `${name}, mail ${remote.id}`, place: remote.id, trail: [], remote };

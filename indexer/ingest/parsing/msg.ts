@@ -67,9 +67,7 @@ async function parsedMailOf(reader: Reader, fields: FieldsData, depth: number): 
     receivedAt: Date.parse(fields.messageDeliveryTime ?? ""),
     from: authorOf(fields),
     sender: senderOf(fields),
-    to: parties("to"),
-    cc: parties("cc"),
-    bcc: parties("bcc"),
+    recipients: parties,
     text: fields.body,
     html: () =>
       fields.bodyHtml ??

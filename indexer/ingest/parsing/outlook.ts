@@ -35,18 +35,16 @@ export interface Party {
 export interface OutlookItem {
   messageClass?: string | undefined;
   subject: string | undefined;
-  headerId: string | undefined;
+  headerId?: string | undefined;
   inReplyTo?: string | undefined;
-  date: number | undefined;
+  date?: number | undefined;
   receivedAt?: number | undefined;
   /** The Internet headers, which only mail that came from outside has. */
-  headers: string | undefined;
+  headers?: string | undefined;
   from: Party;
   /** Who sent it, which may be an assistant of `from`. */
   sender?: Party;
-  to: Party[];
-  cc: Party[];
-  bcc: Party[];
+  recipients?(kind: "to" | "cc" | "bcc"): Party[];
   text: string | undefined;
   html(): string | undefined;
   rtf(): Buffer | undefined;
@@ -108,9 +106,9 @@ export async function parsedMailOfItem(item: OutlookItem): Promise<ParsedMail> {
     const sender = correspondentOf(party, known);
     return sender.address.includes("@") || !sent?.from.address ? sender : sent.from;
   }
-  const [to, cc, bcc] = [item.to, item.cc, item.bcc].map((parties) =>
-    parties.map((party) => correspondentOf(party, known)),
-  ) as [Correspondent[], Correspondent[], Correspondent[]];
+  const recipients = (kind: "to" | "cc" | "bcc") =>
+    item.recipients?.(kind).map((party) => correspondentOf(party, known)) ?? [];
+  const [to, cc, bcc] = [recipients("to"), recipients("cc"), recipients("bcc")];
   const { plain, html } = versionsOf(item);
   const { pictures, ...body } = bodyOf(plain, html);
   const autoReply = !!sent?.autoReply || AUTO_REPLY_CLASS.test(item.messageClass ?? "");

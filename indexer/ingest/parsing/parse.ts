@@ -63,10 +63,8 @@ function correspondents(header: AddressObject | AddressObject[] | undefined, exp
 /** `From: Doe, Jane <jane@example.com>`, without quotes, parses as a bare name followed by an address. */
 function senderOf(mail: MimeMail): Correspondent {
   const entries = correspondents(mail.from, mail.headers.get("x-from"));
-  const position = Math.max(
-    entries.findIndex(({ address }) => address),
-    0,
-  );
+  const addressed = entries.findIndex(({ address }) => address);
+  const position = Math.max(addressed, 0);
   // A group without members, "From: Sales:;", has only its own name.
   const names = (entries.length ? entries.slice(0, position + 1) : (mail.from?.value ?? [])).map(({ name }) => name);
   return { name: tidyName(names.filter(Boolean).join(", ")), address: entries[position]?.address ?? "" };
@@ -93,14 +91,8 @@ async function fileOf(attachment: Attachment, pictures: Body["pictures"], detach
   const isDetached = headers.has("x-apple-content-length") && !attachment.content.toString("latin1").trim();
   const content = isDetached ? await detached?.(partId ?? "1") : attachment.content;
   const missing = content ? undefined : "its file is not with the mail";
-  const file = {
-    name: filename.replaceAll("\0", ""),
-    type,
-    charset,
-    contentId,
-    content: content ?? Buffer.alloc(0),
-    missing,
-  };
+  const name = filename.replaceAll("\0", "");
+  const file = { name, type, charset, contentId, content: content ?? Buffer.alloc(0), missing };
   return { ...file, isLogo: isLogo(file, pictures) };
 }
 

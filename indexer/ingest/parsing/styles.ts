@@ -76,12 +76,8 @@ function removes(css: Declarations): boolean {
   const isClipped = /hidden|clip/.test(`${css.overflow} ${css["overflow-x"]} ${css["overflow-y"]}`);
   const sizes = [css.height, css["max-height"], css.width, css["max-width"]];
   const isPositioned = /absolute|fixed|relative/.test(css.position ?? "");
-  const offsets = [
-    css["text-indent"],
-    css["margin-left"],
-    css["margin-top"],
-    ...(isPositioned ? [css.left, css.top] : []),
-  ];
+  const margins = [css["text-indent"], css["margin-left"], css["margin-top"]];
+  const offsets = isPositioned ? [...margins, css.left, css.top] : margins;
   return (
     css.display === "none" ||
     Number.parseFloat(css.opacity ?? "") < 0.05 ||

@@ -128,13 +128,7 @@ export async function parseTnef(tnef: Buffer, depth = 0): Promise<ParsedMail> {
   const rtf = mail.get(PROPERTY.rtf)?.bytes;
   return parsedMailOfItem({
     subject: textIn(mail, PROPERTY.subject) ?? textIn(mail, ATTRIBUTE.subject),
-    headerId: undefined,
-    date: undefined,
-    headers: undefined,
     from: { name: textIn(mail, PROPERTY.senderName), addresses: [textIn(mail, PROPERTY.senderAddress)] },
-    to: [],
-    cc: [],
-    bcc: [],
     text: textIn(mail, PROPERTY.body) ?? textIn(mail, ATTRIBUTE.body),
     html: () => textIn(mail, PROPERTY.html, PROPERTY.htmlCodePage),
     rtf: () => rtf && Buffer.from(decompressRTF([...rtf])),

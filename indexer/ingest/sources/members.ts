@@ -1,7 +1,4 @@
-// The files in a .zip or a .tar, one after the other. No name in an archive is ever used as a path on disk.
-import { once } from "node:events";
 import { pipeline, Readable } from "node:stream";
-import { promisify } from "node:util";
 import { createGunzip } from "node:zlib";
 import { extract } from "tar-stream";
 import xz from "xz-decompress";
@@ -27,10 +24,7 @@ const UNICODE_PATH = 0x7075;
 const UTF8_FLAG = 0x800;
 
 async function* zipMembers(file: yauzl.ZipFile): AsyncGenerator<Member> {
-  for (let left = file.entryCount; left > 0; left--) {
-    const next = once(file, "entry");
-    file.readEntry();
-    const [entry] = (await next) as [yauzl.Entry];
+  for await (const entry of file.eachEntry()) {
     const { fileNameRaw, generalPurposeBitFlag: flags, extraFields } = entry;
     // macOS writes UTF-8 without saying so, and Windows the code page of the machine.
     const isNamed = flags & UTF8_FLAG || extraFields.some(({ id }) => id === UNICODE_PATH);
@@ -40,7 +34,7 @@ async function* zipMembers(file: yauzl.ZipFile): AsyncGenerator<Member> {
     let stream: Readable | undefined;
     async function open(): Promise<Readable> {
       if (entry.isEncrypted()) throw new Error("protected by a password; unpack it first");
-      stream = await promisify<yauzl.Entry, Readable>(file.openReadStream.bind(file))(entry);
+      stream = await file.openReadStreamPromise(entry);
       return stream;
     }
     try {
@@ -54,12 +48,10 @@ async function* zipMembers(file: yauzl.ZipFile): AsyncGenerator<Member> {
 
 /** `from` is a path, or the zip itself. */
 export async function* membersOfZip(from: string | Buffer): AsyncGenerator<Member> {
-  const options = { lazyEntries: true, autoClose: false, decodeStrings: false };
-  const file = await new Promise<yauzl.ZipFile>((resolve, reject) => {
-    const opened = (error: Error | null, zip: yauzl.ZipFile): void => (error ? reject(error) : resolve(zip));
-    if (typeof from === "string") yauzl.open(from, options, opened);
-    else yauzl.fromBuffer(from, options, opened);
-  });
+  const options = { autoClose: false, decodeStrings: false };
+  const file = await (typeof from === "string"
+    ? yauzl.openPromise(from, options)
+    : yauzl.fromBufferPromise(from, options));
   try {
     yield* zipMembers(file);
   } finally {

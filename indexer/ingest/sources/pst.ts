@@ -4,7 +4,7 @@ import { type Party, parsedMailOfItem, requireMail } from "../parsing/outlook.ts
 import type { AttachedFile, ParsedMail } from "../parsing/parsed-mail.ts";
 import { failed, type Item, type Source } from "./source.ts";
 
-const [TO, CC, BCC] = [1, 2, 3];
+const RECIPIENT_TYPES = { to: 1, cc: 2, bcc: 3 };
 const [SENDER_SMTP_ADDRESS, REPRESENTED_SMTP_ADDRESS] = [0x5d01, 0x5d02];
 const MAX_FOLDER_DEPTH = 100;
 
@@ -45,9 +45,9 @@ function sendersOf(message: PSTMessage): { from: Party; sender: Party } {
 
 async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedMail> {
   const recipients = counting(message.numberOfRecipients).flatMap((at) => message.getRecipient(at) ?? []);
-  const parties = (type: number) =>
+  const parties = (kind: keyof typeof RECIPIENT_TYPES) =>
     recipients
-      .filter(({ recipientType }) => recipientType === type)
+      .filter(({ recipientType }) => recipientType === RECIPIENT_TYPES[kind])
       .map(({ displayName, smtpAddress, emailAddress }) => ({
         name: displayName,
         addresses: [smtpAddress, emailAddress],
@@ -63,9 +63,7 @@ async function parsedMailOf(message: PSTMessage, depth: number): Promise<ParsedM
     receivedAt: message.messageDeliveryTime?.getTime(),
     headers: message.transportMessageHeaders,
     ...sendersOf(message),
-    to: parties(TO),
-    cc: parties(CC),
-    bcc: parties(BCC),
+    recipients: parties,
     text: message.body,
     html: () => message.bodyHTML,
     rtf: () => Buffer.from(message.bodyRTF, "latin1"),

@@ -31,11 +31,7 @@ export async function checkTenant(app: TenantApp, gateways: Gateways, group?: st
 }
 
 /** A check for each tenant that is a source, by its name. Each returns what it found, or throws what is wrong. */
-export async function tenantChecks(
-  db: Database,
-  vault: Vault,
-  gateways: Gateways,
-): Promise<Record<string, () => Promise<string>>> {
+export async function tenantChecks(db: Database, vault: Vault, gateways: Gateways) {
   const checks: Record<string, () => Promise<string>> = {};
   for (const { id, origin, group, state, failingMailboxes } of (await listImports(db, 0)).filter(isTenant)) {
     checks[origin] = async () => {

@@ -50,13 +50,8 @@ export const vendorFetch =
       // Node 20 may collect a timeout that only `AbortSignal.any` refers to, so the `catch` holds on to it.
       const deadline = AbortSignal.timeout(TIMEOUT_MS);
       try {
-        const response = await fetch(url, {
-          method,
-          headers,
-          body,
-          redirect: "error",
-          signal: AbortSignal.any(signal ? [deadline, signal] : [deadline]),
-        });
+        const stop = AbortSignal.any(signal ? [deadline, signal] : [deadline]);
+        const response = await fetch(url, { method, headers, body, redirect: "error", signal: stop });
         const bytes = Buffer.from(await response.arrayBuffer());
         const refusal = response.ok ? "" : `${bytes}`;
         const askedMs = response.ok ? undefined : namedMs(response, refusal);

@@ -36,12 +36,8 @@ export async function readOpenDocument(bytes: Buffer): Promise<Reading> {
   const parts = await readParts(bytes, /^(styles|content)\.xml$/);
   const [common, content] = [parts.get("styles.xml"), parts.get("content.xml")];
   const sheets = [childOf(common, "styles"), childOf(content, "automatic-styles")];
-  const [styles, listStyles] = ["style", "list-style"].map((kind) =>
-    byAttribute(
-      sheets.flatMap((sheet) => elementsIn(sheet, kind)),
-      "name",
-    ),
-  );
+  const definitions = (kind: string) => sheets.flatMap((sheet) => elementsIn(sheet, kind));
+  const [styles, listStyles] = ["style", "list-style"].map((kind) => byAttribute(definitions(kind), "name"));
   const outline: Numbering = { style: childOf(common, "styles", "outline-style"), counts: [] };
   /** Earlier lists, by their id and by the name of their style. */
   const lists = new Map<string | undefined, Numbering>();
@@ -56,13 +52,8 @@ export async function readOpenDocument(bytes: Buffer): Promise<Reading> {
     if (["number", "title", "desc", "binary-data"].includes(name)) return "";
     if (["note", "annotation", "text-box"].includes(name)) {
       const text = blocksText(node);
-      notes.push(
-        name === "annotation"
-          ? commentBy(plainText(childOf(node, "creator")), text)
-          : name === "note"
-            ? `Note: ${text}`
-            : text,
-      );
+      if (name === "annotation") notes.push(commentBy(plainText(childOf(node, "creator")), text));
+      else notes.push(name === "note" ? `Note: ${text}` : text);
       return "";
     }
     const text = children.map((child) => inlineText(child, notes)).join("");
@@ -117,11 +108,8 @@ export async function readOpenDocument(bytes: Buffer): Promise<Reading> {
     const depth = Math.min(Math.max(Number(attributes["outline-level"]) || 1, 1), LEVELS) - 1;
     const isNumbered = name === "h" && label === undefined && attributes["is-list-header"] !== "true";
     const notes: string[] = [];
-    return paragraphText(
-      isNumbered ? nextNumber(outline, depth, attributes["start-value"]) : (label ?? ""),
-      inlineText(block, notes),
-      notes,
-    );
+    const number = isNumbered ? nextNumber(outline, depth, attributes["start-value"]) : (label ?? "");
+    return paragraphText(number, inlineText(block, notes), notes);
   }
 
   const blocksText = (parent: Element | undefined): string =>

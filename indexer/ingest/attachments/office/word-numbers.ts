@@ -51,10 +51,8 @@ export function clauseNumbers(
     const list = lists.get(inherited("numId") ?? "");
     const definition = definitionOf(list);
     if (!definition) return "";
-    const [levels, overrides] = [
-      byAttribute(elementsIn(definition, "lvl"), "ilvl"),
-      byAttribute(elementsIn(list, "lvlOverride"), "ilvl"),
-    ];
+    const levels = byAttribute(elementsIn(definition, "lvl"), "ilvl");
+    const overrides = byAttribute(elementsIn(list, "lvlOverride"), "ilvl");
     const ofStyle = [...levels.values()].find((level) =>
       lineage.some(({ attributes }) => attributes.styleId === settingOf(level, "pStyle")),
     );

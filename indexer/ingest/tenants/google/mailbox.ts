@@ -68,11 +68,8 @@ export function gmailMailbox({ options, dataOf }: Session, address: string, with
       for (const { message, labelIds } of [...labelsRemoved, ...labelsAdded])
         if (message?.id && hasAny([...NOT_MAIL, ...TRASH], labelIds))
           latest.set(message.id, { ...mailOf(message.id), needsCheck: true });
-      for (const { message } of [
-        ...labelsAdded.filter(({ labelIds }) => hasAny(unwanted, labelIds)),
-        ...messagesDeleted,
-      ])
-        if (message?.id) latest.set(message.id, undefined);
+      const discarded = labelsAdded.filter(({ labelIds }) => hasAny(unwanted, labelIds));
+      for (const { message } of [...discarded, ...messagesDeleted]) if (message?.id) latest.set(message.id, undefined);
     }
     return {
       present: [...latest.values()].filter((mail) => mail !== undefined),

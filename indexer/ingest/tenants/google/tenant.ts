@@ -57,11 +57,8 @@ export function googleTenant(app: GoogleApp, connection: Connection): Tenant {
             "The account has been renamed or deleted since the directory was read.",
           );
       }
-      return gmailMailbox(
-        await openSession(app, connection, { address, id, confirm }, "gmail.readonly"),
-        address,
-        withTrash,
-      );
+      const session = await openSession(app, connection, { address, id, confirm }, "gmail.readonly");
+      return gmailMailbox(session, address, withTrash);
     },
   };
 }
