@@ -40,7 +40,7 @@ function namesSummary(question: string): boolean {
   return at >= 0 && !BEFORE_A_DOCUMENT.test(question.slice(0, at));
 }
 
-function formOf(question: string): Intent["form"] {
+export function formOf(question: string): Intent["form"] {
   if (COUNTS.test(question)) return "count";
   if (SUMMARISES.test(question) || namesSummary(question)) return "summary";
   return LISTS.test(question) ? "list" : "fact";
