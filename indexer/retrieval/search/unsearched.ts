@@ -3,6 +3,7 @@ import { counted } from "../../../core/counted.ts";
 import type { Database } from "../../../core/database.ts";
 import type { NotSearched } from "../../../core/mail-schemas.ts";
 import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
+import { mailboxesWith } from "../../statements.ts";
 import { readMessages } from "../reading/rows.ts";
 import type { Filter } from "./filter.ts";
 import { idsWithUnreadFiles } from "./states.ts";
@@ -39,12 +40,7 @@ interface Options {
 }
 
 export async function unsearchedBy(db: Database, filter: Filter, options: Options): Promise<NotSearched[]> {
-  const mailboxes = await db
-    .selectFrom("mailboxes")
-    .select(["id", "name"])
-    .where("id", "in", [0, ...filter.restriction.scope.mailboxIds])
-    .orderBy("name")
-    .execute();
+  const mailboxes = await mailboxesWith(db, filter.restriction.scope.mailboxIds).orderBy("name").execute();
   const incomplete = new Map([...options.incomplete, ...(await incompleteMailboxes(db))]);
   const gaps: NotSearched[] = [];
   for (const { id, name: mailbox } of mailboxes) {
@@ -54,12 +50,9 @@ export async function unsearchedBy(db: Database, filter: Filter, options: Option
     const state = incomplete.get(mailbox)?.state;
     if (state) add("import", null, `the mail that a ${state} import has not read`);
     const [failures, mails] = [await countFailures(db, id), await countUnreadFiles(db, filter, id, options)];
-    add("failures", failures, `${counted(failures, "item", "items")} that an import could not read`);
-    add(
-      "attachments",
-      mails,
-      `unread attachments of ${counted(mails, "mail", "mails")} that may match (see has:unreadable)`,
-    );
+    add("failures", failures, `${counted(failures, "item")} that an import could not read`);
+    const unread = `unread attachments of ${counted(mails, "mail")} that may match (see has:unreadable)`;
+    add("attachments", mails, unread);
   }
   return gaps;
 }
