@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { Session } from "../api/console/serve.ts";
+import type { Session } from "../api/console/sign-in.ts";
 import type { Answer, AskRequest, Problem, Step } from "../core/schemas.ts";
 import { saveFile } from "./save.ts";
 
@@ -7,11 +7,8 @@ import { saveFile } from "./save.ts";
 export const SESSION_IN_DOUBT = "postbag-session-in-doubt";
 
 export class Refusal extends Error {
-  readonly problem: Problem;
-
-  constructor(problem: Problem) {
+  constructor(readonly problem: Problem) {
     super(problem.detail);
-    this.problem = problem;
   }
 }
 
@@ -30,8 +27,6 @@ export const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
 export const path = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
   String.raw(parts, ...values.map((value) => encodeURIComponent(value).replace(/^\.\.?$/, "-")));
 
-const unreachable = (): Error => new Error("Postbag does not answer. Check your connection, or try again in a moment.");
-
 export async function refusalOf(response: Response): Promise<Refusal> {
   const { status } = response;
   if ((status === 401 || status === 403) && !response.url.endsWith("/console/session"))
@@ -41,18 +36,13 @@ export async function refusalOf(response: Response): Promise<Refusal> {
   return new Refusal({ status, detail, ...(await response.json().catch(() => undefined)) });
 }
 
-async function respond(
-  request: string,
-  body?: object,
-  accept = "application/json",
-  signal?: AbortSignal,
-): Promise<Response> {
+async function respond(request: string, body?: object, accept = "application/json", signal?: AbortSignal) {
   const [method, route] = request.split(" ");
   const headers = { accept, "content-type": "application/json", "x-csrf-token": csrfToken() };
   // Relative, so that the app also works behind a proxy that adds a prefix.
   const response = await fetch(`..${route}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch(
     () => {
-      throw unreachable();
+      throw new Error("Postbag does not answer. Check your connection, or try again in a moment.");
     },
   );
   if (response.ok) return response;
@@ -76,12 +66,8 @@ export async function openSession(code?: string): Promise<Session> {
 }
 
 export async function ask(request: AskRequest, onStep: (step: Step) => void, signal: AbortSignal): Promise<Answer> {
-  const { body } = await respond(
-    "POST /v1/ask",
-    { ...request, timeZone, proposals: true },
-    "text/event-stream",
-    signal,
-  );
+  const asked = { ...request, timeZone, proposals: true };
+  const { body } = await respond("POST /v1/ask", asked, "text/event-stream", signal);
   const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
   const read = () => events?.read().catch(() => undefined);
   for (let next = await read(); next?.value; next = await read()) {

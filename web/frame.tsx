@@ -1,6 +1,5 @@
 // What stands around every page.
-import type { VNode } from "preact";
-import type { Session } from "../api/console/serve.ts";
+import type { Session } from "../api/console/sign-in.ts";
 import { ADMIN_PAGES, OWN_PAGES, type Page } from "./pages.ts";
 import { Heading } from "./parts/heading.tsx";
 import { Uploads } from "./parts/uploads.tsx";
@@ -34,7 +33,7 @@ interface FrameProps {
   signOut(): Promise<void>;
 }
 
-export function Frame({ name: given, id, session, notice, signOut }: FrameProps): VNode {
+export function Frame({ name: given, id, session, notice, signOut }: FrameProps) {
   const name = given || (session.admin ? "" : "ask");
   const { title, Body, under = name, hasHeading } = pageFor(name, session.admin);
   return (

@@ -1,8 +1,8 @@
-import { render, type VNode } from "preact";
+import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import "@fontsource-variable/inter/wght.css";
 import "./style.css";
-import type { Session } from "../api/console/serve.ts";
+import type { Session } from "../api/console/sign-in.ts";
 import { openSession, Refusal, SESSION_IN_DOUBT, send } from "./client.ts";
 import { Frame } from "./frame.tsx";
 import { keepScrollPositions } from "./scroll.ts";
@@ -33,7 +33,7 @@ async function enter(code?: string): Promise<State> {
   }
 }
 
-function App(): VNode {
+function App() {
   const [[name = "", id = ""], setPlace] = useState(place);
   const [{ session, note, error }, setState] = useState<State>({});
   useEffect(() => {

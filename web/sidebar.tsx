@@ -1,26 +1,25 @@
 // The menus, and who is signed in. On a narrow screen they are a drawer.
 import { LogOut, Mail, Menu as MenuIcon, SquarePen } from "lucide-preact";
-import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Session } from "../api/console/serve.ts";
+import type { Session } from "../api/console/sign-in.ts";
 import { RecentConversations } from "./pages/ask/conversations.tsx";
 import { ADMIN_PAGES, OWN_PAGES, type Page } from "./pages.ts";
 import { Action } from "./parts/actions.tsx";
 import { Avatar } from "./parts/avatar.tsx";
 
-export const Logo = (): VNode => (
+export const Logo = () => (
   <span class="logo">
     <Mail />
   </span>
 );
 
-const Brand = (): VNode => (
+const Brand = () => (
   <a class="brand" href="#/">
     <Logo /> Postbag
   </a>
 );
 
-const entriesOf = (pages: Record<string, Page>, current: string): (VNode | undefined)[] =>
+const entriesOf = (pages: Record<string, Page>, current: string) =>
   Object.entries(pages).map(
     ([name, { title, icon: Icon }]) =>
       Icon && (
@@ -39,7 +38,7 @@ interface SidebarProps {
   signOut(): Promise<void>;
 }
 
-export function Sidebar({ current, id, session: { email, admin }, signOut }: SidebarProps): VNode {
+export function Sidebar({ current, id, session: { email, admin }, signOut }: SidebarProps) {
   const conversation = current === "ask" ? id : "";
   const drawer = useRef<HTMLDivElement>(null);
   useEffect(() => {

@@ -1,11 +1,10 @@
-import type { VNode } from "preact";
-import type { SignInOptions } from "../api/console/serve.ts";
+import type { SignInOptions } from "../api/console/sign-in.ts";
 import { Refusal } from "./client.ts";
 import { Failure, Load } from "./parts/data.tsx";
 import { useTitle } from "./parts/heading.tsx";
 import { Logo } from "./sidebar.tsx";
 
-const Ways = ({ openIdUrl, refusal }: SignInOptions): VNode => (
+const Ways = ({ openIdUrl, refusal }: SignInOptions) => (
   <>
     {refusal && <Failure error={new Error(refusal)} />}
     {openIdUrl && (
@@ -27,7 +26,7 @@ const Ways = ({ openIdUrl, refusal }: SignInOptions): VNode => (
   </>
 );
 
-export function SignIn({ note, error }: { note: string; error: Error | undefined }): VNode {
+export function SignIn({ note, error }: { note: string; error: Error | undefined }) {
   useTitle("Sign in");
   return (
     <main class="sign-in">

@@ -1,6 +1,5 @@
 // A conversation: its turns on one page, the box below them, and a source beside them.
 import { Lock } from "lucide-preact";
-import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { AnswerView, Conversation, Turn } from "../../api/past-answers.ts";
 import type { AskRequest } from "../../core/schemas.ts";
@@ -40,7 +39,7 @@ interface ChatProps extends Conversation {
   wanted?: string | undefined;
 }
 
-function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
+function Chat({ id, turns, mailboxes, wanted }: ChatProps) {
   const pending = usePendingIn(id, turns);
   const [citation, setCitation] = useState<Citation>();
   const [text, setText] = useKept(`question ${id}`);
@@ -122,7 +121,7 @@ function Chat({ id, turns, mailboxes, wanted }: ChatProps): VNode {
   );
 }
 
-export const Ask = ({ id, wanted }: { id: string; wanted?: string }): VNode => (
+export const Ask = ({ id, wanted }: { id: string; wanted?: string }) => (
   <WithMailboxes title="New conversation">
     {(mailboxes) =>
       id ? (
@@ -137,7 +136,7 @@ export const Ask = ({ id, wanted }: { id: string; wanted?: string }): VNode => (
 );
 
 /** An answer's own address shows it in its conversation. */
-export const AnswerPage = ({ id }: { id: string }): VNode => (
+export const AnswerPage = ({ id }: { id: string }) => (
   <Load<AnswerView> key={id} from={path`/v1/answers/${id || "-"}`} once>
     {({ conversation }) => <Ask id={conversation} wanted={id} />}
   </Load>

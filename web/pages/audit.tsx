@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AuditEntry } from "../../accounts/audit.ts";
 import { Choice, Field, Form, queryOf } from "../parts/actions.tsx";
@@ -14,7 +13,7 @@ const PLACES: Record<string, string> = {
   worker: "Background",
 };
 
-export function Audit(): VNode {
+export function Audit() {
   const [filter, setFilter] = useState("");
   return (
     <>

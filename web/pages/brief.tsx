@@ -1,5 +1,4 @@
 import { AlarmClock, Check, Sparkles, Sun, Undo2 } from "lucide-preact";
-import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Brief, BriefMail, BriefSchedule } from "../../core/assistant-schemas.ts";
 import { path, send, timeZone } from "../client.ts";
@@ -22,7 +21,7 @@ const SCHEDULE = "/v1/me/brief/schedule";
 const timeOf = (iso: string): string => new Date(iso).toLocaleTimeString("en-GB", { timeStyle: "short" });
 
 /** A dismissed line stays on the page, so that a slip of the finger can be undone. */
-function Line({ mail, person }: { mail: BriefMail; person: string | undefined }): VNode {
+function Line({ mail, person }: { mail: BriefMail; person: string | undefined }) {
   const [hidden, setHidden] = useState<string>();
   const route = path`/v1/me/brief/hidden/${mail.id}`;
   const hide = (how: string, body: object) => () => send(`PUT ${route}`, body).then(() => setHidden(how));
@@ -46,7 +45,7 @@ function Line({ mail, person }: { mail: BriefMail; person: string | undefined })
   );
 }
 
-const Meetings = ({ meetings }: Pick<Brief, "meetings">): VNode => (
+const Meetings = ({ meetings }: Pick<Brief, "meetings">) => (
   <>
     <h2>Meetings</h2>
     <ul class="mails">
@@ -69,7 +68,7 @@ const Meetings = ({ meetings }: Pick<Brief, "meetings">): VNode => (
 let summed: { brief: string; summary: Promise<string | null> } | undefined;
 
 /** The model may take a while, or be down, so the lists do not wait for its line. */
-function Summary({ brief }: { brief: Brief }): VNode | null {
+function Summary({ brief }: { brief: Brief }) {
   const [summary, setSummary] = useState<string | null>(null);
   useEffect(() => {
     if (summed?.brief !== JSON.stringify(brief)) {
@@ -85,7 +84,7 @@ function Summary({ brief }: { brief: Brief }): VNode | null {
   ) : null;
 }
 
-function Day({ brief }: { brief: Brief }): VNode {
+function Day({ brief }: { brief: Brief }) {
   const names = (Object.keys(LISTS) as (keyof typeof LISTS)[]).filter((name) => brief[name].mails.length);
   if (!names.length && !brief.meetings.length)
     return (
@@ -122,7 +121,7 @@ function Day({ brief }: { brief: Brief }): VNode {
   );
 }
 
-const Schedule = ({ schedule }: { schedule: BriefSchedule | null }): VNode => (
+const Schedule = ({ schedule }: { schedule: BriefSchedule | null }) => (
   <article class="schedule">
     <h2>Get this in chat</h2>
     <p class="muted" role="status">
@@ -152,7 +151,7 @@ const Schedule = ({ schedule }: { schedule: BriefSchedule | null }): VNode => (
   </article>
 );
 
-export const DailyBrief = (): VNode => (
+export const DailyBrief = () => (
   <WithMailboxes>
     {() => (
       <>

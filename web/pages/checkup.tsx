@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import type { CheckupView } from "../../api/routes/requests.ts";
 import { send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
@@ -9,11 +8,7 @@ import { isGoing, RequestProgress, watchWhileGoing } from "./review/progress.tsx
 /** With fewer questions than this, the shares may be more than 15 points off. */
 const FEW_QUESTIONS = 40;
 
-function Result({
-  checkup: { state, result, resultAt },
-}: {
-  checkup: NonNullable<CheckupView["latest"]>;
-}): VNode | null {
+function Result({ checkup: { state, result, resultAt } }: { checkup: NonNullable<CheckupView["latest"]> }) {
   if (!result) return null;
   const { model, questions, accuracy, wrong, medianMs } = result;
   if (accuracy === null || wrong === null) return <p role="status">The judge could grade none of the answers.</p>;
@@ -31,7 +26,7 @@ function Result({
 }
 
 /** Measures the live model at one press, and shows the last result. */
-export const Checkup = (): VNode => (
+export const Checkup = () => (
   <Load<CheckupView> from="/v1/admin/checkup" againMs={watchWhileGoing}>
     {({ latest, hasQuestions }) => (
       <article aria-label="Checkup">

@@ -1,26 +1,20 @@
 import { Activity } from "lucide-preact";
-import type { VNode } from "preact";
-import type { ChangeRow, GroupRow } from "../../api/review/episodes.ts";
+import type { GroupRow } from "../../api/review/episodes.ts";
 import type { RunView } from "../../core/training-schemas.ts";
 import { path } from "../client.ts";
 import { Load } from "../parts/data.tsx";
 import { Empty } from "../parts/empty.tsx";
 import { signed } from "../parts/format.tsx";
 import { PagedTable } from "../parts/table.tsx";
-import { Changes, linked, NO_CHANGES } from "./review/changes.tsx";
+import { Changes, linked } from "./review/changes.tsx";
 import { isGoing } from "./review/progress.tsx";
 
-function noChanges(view: RunView): string {
-  if (view.gate) return NO_CHANGES;
-  return isGoing(view) ? "The run has not finished its test yet." : "The run ended before its test.";
-}
+const untested = (view: RunView): string =>
+  isGoing(view) ? "The run has not finished its test yet." : "The run ended before its test.";
 
-const OfRun = ({ view }: { view: RunView }): VNode => (
+const OfRun = ({ view }: { view: RunView }) => (
   <>
-    <h2>Answers that changed</h2>
-    <Load<{ rows: ChangeRow[] }> from={path`/v1/admin/runs/${view.run}/changes`}>
-      {({ rows }) => <Changes rows={rows} empty={noChanges(view)} />}
-    </Load>
+    <Changes from={path`/v1/admin/runs/${view.run}/changes`} empty={view.gate ? undefined : untested(view)} />
     <h2>Questions that it practised on</h2>
     <p class="muted">
       The model makes several attempts at a question, and learns from those that score above the others.
@@ -41,7 +35,7 @@ const OfRun = ({ view }: { view: RunView }): VNode => (
 );
 
 /** The episodes of one run. Without an id, that is the newest run. */
-export const Episodes = ({ id }: { id: string }): VNode => (
+export const Episodes = ({ id }: { id: string }) => (
   <Load<{ runs: RunView[] }> from="/v1/admin/runs">
     {({ runs }) => {
       const run = id || runs[0]?.run.toString();

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { GoldenRow } from "../../api/review/golden.ts";
 import type { GenerationView } from "../../api/routes/requests.ts";
@@ -26,7 +25,7 @@ const KINDS = {
   rejected: "Rejected",
 };
 
-const Adding = ({ latest }: GenerationView): VNode => (
+const Adding = ({ latest }: GenerationView) => (
   <>
     <Openers
       forms={{
@@ -43,7 +42,7 @@ const Adding = ({ latest }: GenerationView): VNode => (
   </>
 );
 
-const Filters = ({ onChange }: { onChange(query: string): void }): VNode => (
+const Filters = ({ onChange }: { onChange(query: string): void }) => (
   <WithAllMailboxes>
     {(mailboxes) => (
       <Form submit="Search" keeps run={async (values) => onChange(queryOf(values))}>
@@ -67,7 +66,7 @@ function csvRowOf({ id, mailbox, split, origin, text }: GoldenRow): object | nul
   };
 }
 
-const Wording = ({ text, missed }: { text: NonNullable<GoldenRow["text"]>; missed: boolean }): VNode => (
+const Wording = ({ text, missed }: { text: NonNullable<GoldenRow["text"]>; missed: boolean }) => (
   <>
     {guarded(text.question)} {text.answer ? <b class="text">{text.answer}</b> : <i>Unanswerable</i>}
     {text.askedOn && <small class="muted"> as of {text.askedOn}</small>}
@@ -79,18 +78,18 @@ const Wording = ({ text, missed }: { text: NonNullable<GoldenRow["text"]>; misse
   </>
 );
 
-function Questions({ query }: { query: string }): VNode {
+function Questions({ query }: { query: string }) {
   const [editing, setEditing] = useState<string>();
   // A question that was rejected here leaves the list, so its Undo stands above the list.
   const [rejected, setRejected] = useState<GoldenRow>();
   const restore = (id: string) => () =>
     send(path`DELETE /v1/admin/golden/${id}/rejection`).then(() => setRejected(undefined));
-  function wording({ id, text, missed }: GoldenRow): VNode {
+  function wording({ id, text, missed }: GoldenRow) {
     if (!text) return guarded(null);
     if (editing === id) return <GoldenEditor id={id} text={text} onDone={() => setEditing(undefined)} />;
     return <Wording text={text} missed={missed} />;
   }
-  function actions(row: GoldenRow): VNode | null {
+  function actions(row: GoldenRow) {
     const { id, text } = row;
     if (!text) return null;
     if (row.rejected) return <Action label="Restore" run={restore(id)} />;
@@ -127,7 +126,7 @@ function Questions({ query }: { query: string }): VNode {
   );
 }
 
-export function Golden(): VNode {
+export function Golden() {
   const [query, setQuery] = useState("");
   return (
     <>

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { GroupView, RolloutView } from "../../api/review/group.ts";
 import { path, send } from "../client.ts";
@@ -7,7 +6,7 @@ import { Load } from "../parts/data.tsx";
 import { WhyHidden } from "./review/changes.tsx";
 import { Rollout } from "./review/rollout.tsx";
 
-function Rollouts({ group: { episodes, meanings, purpose, text } }: { group: GroupView }): VNode {
+function Rollouts({ group: { episodes, meanings, purpose, text } }: { group: GroupView }) {
   const [better, setBetter] = useState<string>();
   const nameOf = (id: string): string => {
     const at = episodes.findIndex((each) => each.id === id);
@@ -15,7 +14,7 @@ function Rollouts({ group: { episodes, meanings, purpose, text } }: { group: Gro
     const side = episodes.length > 1 ? (at ? "After: " : "Before: ") : "";
     return `${side}${episodes[at]?.model}`;
   };
-  const choicesOn = ({ id, beats }: RolloutView): VNode => (
+  const choicesOn = ({ id, beats }: RolloutView) => (
     <>
       {beats.map((worse) => (
         <div key={worse} class="row">
@@ -52,7 +51,7 @@ function Rollouts({ group: { episodes, meanings, purpose, text } }: { group: Gro
   );
 }
 
-function Question({ group: { text, hasGolden } }: { group: GroupView }): VNode {
+function Question({ group: { text, hasGolden } }: { group: GroupView }) {
   if (!text) return <WhyHidden />;
   const without = hasGolden ? "The mail holds no answer." : "No right answer is known.";
   return (
@@ -67,7 +66,7 @@ function Question({ group: { text, hasGolden } }: { group: GroupView }): VNode {
   );
 }
 
-export const Group = ({ id }: { id: string }): VNode => (
+export const Group = ({ id }: { id: string }) => (
   <Load<GroupView> from={path`/v1/admin/episodes/${id}`}>
     {(group) => (
       <>

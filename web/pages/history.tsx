@@ -1,5 +1,4 @@
 import { History as HistoryIcon, Lock, ThumbsDown, ThumbsUp, Trash2 } from "lucide-preact";
-import type { VNode } from "preact";
 import type { PastAnswers } from "../../api/past-answers.ts";
 import { path, send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
@@ -11,7 +10,7 @@ import { Pager } from "../parts/pager.tsx";
 
 const PAGE_ROWS = 20;
 
-const Row = ({ id, question, answer, status, askedAt, vote }: PastAnswers["rows"][number]): VNode => (
+const Row = ({ id, question, answer, status, askedAt, vote }: PastAnswers["rows"][number]) => (
   <li class="mail-row">
     <div>
       <div class="muted byline">{moment(askedAt)}</div>
@@ -44,7 +43,7 @@ async function deleteHistory(): Promise<void> {
 }
 
 /** `id` is the number of the page, so that Back returns to it. */
-export function History({ id }: { id: string }): VNode {
+export function History({ id }: { id: string }) {
   const offset = /^[1-9]\d{0,5}$/.test(id) ? PAGE_ROWS * (Number(id) - 1) : 0;
   function onTurn(offset: number): void {
     location.hash = `/answers/${offset / PAGE_ROWS + 1}`;

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import type { MailboxSummary } from "../../indexer/mailboxes.ts";
 import { Avatar } from "../parts/avatar.tsx";
 import { moment } from "../parts/format.tsx";
@@ -11,7 +10,7 @@ import { AddMail } from "./mailboxes/intake.tsx";
 import { UnconfirmedRestore } from "./mailboxes/keeping.tsx";
 import { Consent, Mailbox, Size } from "./mailboxes/mailbox.tsx";
 
-const listOf = (mailboxes: MailboxSummary[]): VNode => (
+const listOf = (mailboxes: MailboxSummary[]) => (
   <>
     <FindingTable
       rows={mailboxes}
@@ -50,7 +49,7 @@ const listOf = (mailboxes: MailboxSummary[]): VNode => (
   </>
 );
 
-const One = ({ id }: { id: string }): VNode => (
+const One = ({ id }: { id: string }) => (
   <WithAllMailboxes>
     {(mailboxes) => {
       const mailbox = mailboxes.find((each) => `${each.id}` === id);
@@ -64,7 +63,7 @@ const One = ({ id }: { id: string }): VNode => (
   </WithAllMailboxes>
 );
 
-export const Mailboxes = ({ id }: { id: string }): VNode =>
+export const Mailboxes = ({ id }: { id: string }) =>
   id ? (
     <One id={id} />
   ) : (

@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import type { PartHealth } from "../../api/health.ts";
 import type { Usage } from "../../api/review/usage.ts";
 import type { Condition, Trouble } from "../../api/troubles.ts";
@@ -16,7 +16,7 @@ const STATES = {
   unknown: ["muted", "unknown"],
 };
 
-const Troubles = ({ troubles }: { troubles: Trouble[] }): VNode => (
+const Troubles = ({ troubles }: { troubles: Trouble[] }) => (
   <section aria-label="Trouble">
     <h2>{troubles.length === 1 ? "One thing needs" : `${troubles.length} things need`} your attention</h2>
     {troubles.map(({ title, effect, cure, page }) => (
@@ -54,7 +54,7 @@ function nextStep(mailboxes: MailboxSummary[], { questions }: Usage): ComponentC
   return null;
 }
 
-const NextStep = ({ usage }: { usage: Usage }): VNode => (
+const NextStep = ({ usage }: { usage: Usage }) => (
   <WithAllMailboxes>
     {(mailboxes) => {
       const step = nextStep(mailboxes, usage);
@@ -69,7 +69,7 @@ const NextStep = ({ usage }: { usage: Usage }): VNode => (
   </WithAllMailboxes>
 );
 
-function LiveModel({ model }: Pick<Condition, "model">): VNode {
+function LiveModel({ model }: Pick<Condition, "model">) {
   if (!model) return <p>The live model is unknown while its server is down.</p>;
   const { base, adapter } = model;
   return (
@@ -93,7 +93,7 @@ function LiveModel({ model }: Pick<Condition, "model">): VNode {
   );
 }
 
-const Parts = ({ parts }: { parts: PartHealth[] }): VNode => (
+const Parts = ({ parts }: { parts: PartHealth[] }) => (
   <ul class="tags" aria-label="Health">
     {parts.map(({ part, state }) => (
       <li key={part} class="tag">
@@ -103,7 +103,7 @@ const Parts = ({ parts }: { parts: PartHealth[] }): VNode => (
   </ul>
 );
 
-export const Overview = (): VNode => (
+export const Overview = () => (
   <Load<Condition> from="/v1/admin/troubles">
     {({ troubles, parts, model }) => (
       <>

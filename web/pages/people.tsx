@@ -1,9 +1,8 @@
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { GroupSummary } from "../../accounts/groups.ts";
 import type { UserImport } from "../../accounts/user-import.ts";
 import { path, send } from "../client.ts";
-import { Action, Choice, Field, Form } from "../parts/actions.tsx";
+import { Action, Choice, Done, Field, Form } from "../parts/actions.tsx";
 import { CheckedUpload } from "../parts/checked-upload.tsx";
 import { whole } from "../parts/format.tsx";
 import { Openers } from "../parts/openers.tsx";
@@ -15,7 +14,7 @@ import { Users } from "./people/users.tsx";
 /** A larger group is folded up. */
 const SHOWN_MEMBERS = 10;
 
-function AddUser({ users }: Everyone): VNode {
+function AddUser({ users }: Everyone) {
   const [added, setAdded] = useState<string>();
   async function add({ email, role }: Record<"email" | "role", string>): Promise<void> {
     setAdded(undefined);
@@ -31,16 +30,12 @@ function AddUser({ users }: Everyone): VNode {
         <Field label="Address" name="email" wide />
         <Choice label="Role" name="role" options={["user", "admin"]} value="user" />
       </Form>
-      {added && (
-        <p role="status" class="good text">
-          Added {added}. Grant them a mailbox next.
-        </p>
-      )}
+      <Done text={added && `Added ${added}. Grant them a mailbox next.`} />
     </>
   );
 }
 
-const UploadUsers = (): VNode => (
+const UploadUsers = () => (
   <>
     <p>
       CSV or .xlsx, of up to 10 MB, with the column <b>email</b>, and optionally <b>mailbox</b> and <b>group</b>.
@@ -51,7 +46,7 @@ const UploadUsers = (): VNode => (
   </>
 );
 
-function membersOf({ name, members }: GroupSummary): VNode {
+function membersOf({ name, members }: GroupSummary) {
   const all = (
     <div class="tags">
       {members.map((email) => (
@@ -74,7 +69,7 @@ function membersOf({ name, members }: GroupSummary): VNode {
   );
 }
 
-const Groups = ({ groups, users }: Everyone): VNode => (
+const Groups = ({ groups, users }: Everyone) => (
   <>
     <Table
       rows={groups}
@@ -113,7 +108,7 @@ const Groups = ({ groups, users }: Everyone): VNode => (
   </>
 );
 
-export const People = (): VNode => (
+export const People = () => (
   <WithEveryone>
     {(everyone) => (
       <>

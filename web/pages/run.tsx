@@ -1,12 +1,10 @@
-import type { VNode } from "preact";
-import type { ChangeRow } from "../../api/review/episodes.ts";
 import type { Curves } from "../../api/routes/review.ts";
 import type { RunView } from "../../core/training-schemas.ts";
 import { path, send } from "../client.ts";
 import { Action } from "../parts/actions.tsx";
 import { Load } from "../parts/data.tsx";
 import { worded } from "../parts/format.tsx";
-import { Changes, NO_CHANGES } from "./review/changes.tsx";
+import { Changes } from "./review/changes.tsx";
 import { isGoing, NoTrainer } from "./review/progress.tsx";
 import { RunCharts } from "./review/run-charts.tsx";
 import { GateChecks, RunResult } from "./review/run-result.tsx";
@@ -18,7 +16,7 @@ function timeLeft(seconds: number): string {
   return `, about ${seconds > 5400 ? `${(seconds / 3600).toFixed(1)} hours` : `${Math.ceil(seconds / 60)} min`} left`;
 }
 
-function Progress({ view: { run, doing, step, steps, secondsLeft, stalled } }: { view: RunView }): VNode {
+function Progress({ view: { run, doing, step, steps, secondsLeft, stalled } }: { view: RunView }) {
   return (
     <>
       <p role="status" class="headline">
@@ -38,7 +36,7 @@ function Progress({ view: { run, doing, step, steps, secondsLeft, stalled } }: {
   );
 }
 
-function Summary({ view }: { view: RunView }): VNode {
+function Summary({ view }: { view: RunView }) {
   if (isGoing(view)) return <Progress view={view} />;
   if (view.gate && view.state === "done") return <RunResult view={view} gate={view.gate} />;
   return (
@@ -57,7 +55,7 @@ function Summary({ view }: { view: RunView }): VNode {
   );
 }
 
-export const Run = ({ id }: { id: string }): VNode => (
+export const Run = ({ id }: { id: string }) => (
   <Load<RunView> from={path`/v1/admin/runs/${id}`}>
     {(view) => (
       <>
@@ -67,14 +65,7 @@ export const Run = ({ id }: { id: string }): VNode => (
             Training was stopped early: {worded(alert)}.
           </p>
         ))}
-        {view.gate && (
-          <>
-            <h2>Answers that changed</h2>
-            <Load<{ rows: ChangeRow[] }> from={path`/v1/admin/runs/${id}/changes?each=${EXAMPLES_OF_EACH}`}>
-              {({ rows }) => <Changes rows={rows} empty={NO_CHANGES} />}
-            </Load>
-          </>
-        )}
+        {view.gate && <Changes from={path`/v1/admin/runs/${id}/changes?each=${EXAMPLES_OF_EACH}`} />}
         <p>
           {view.gate && `These are up to ${EXAMPLES_OF_EACH} of each kind of change. `}
           <a href={`#/episodes/${view.run}`}>All its episodes</a>

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { NextRunView } from "../../api/routes/training.ts";
 import type { PresetName, RunView } from "../../core/training-schemas.ts";
@@ -24,7 +23,7 @@ async function start({ preset, steps }: Record<"preset" | "steps", string>): Pro
   location.hash = `/run/${run}`;
 }
 
-const Check = ({ lines, lacks }: NextRunView): VNode => (
+const Check = ({ lines, lacks }: NextRunView) => (
   <div role="status" class={lacks.length ? "callout lines warn" : "callout lines"}>
     {lines.map((line) => (
       <p key={line}>{worded(line)}</p>
@@ -33,14 +32,12 @@ const Check = ({ lines, lacks }: NextRunView): VNode => (
 );
 
 /** The check reads every question, so it is made once for each choice, and again when the run is asked for. */
-function Start({ going }: { going: RunView | undefined }): VNode {
+function Start({ going }: { going: RunView | undefined }) {
   const [query, setQuery] = useState("");
-  const follow = ({ target }: Event): void =>
-    setQuery(
-      queryOf(
-        Object.fromEntries(new FormData((target as HTMLInputElement).form ?? undefined)) as Record<string, string>,
-      ),
-    );
+  function follow({ target }: Event): void {
+    const values = new FormData((target as HTMLInputElement).form ?? undefined);
+    setQuery(queryOf(Object.fromEntries(values) as Record<string, string>));
+  }
   if (going)
     return (
       <p class="callout">
@@ -61,7 +58,7 @@ function Start({ going }: { going: RunView | undefined }): VNode {
   );
 }
 
-export const Runs = (): VNode => (
+export const Runs = () => (
   <>
     <p class="muted">
       A run trains the model on the <a href="#/mailboxes">mailboxes that are opted in</a>. Its result, an adapter, can

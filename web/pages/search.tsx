@@ -1,11 +1,11 @@
 import { Search as SearchIcon, SearchX } from "lucide-preact";
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SearchPage } from "../../core/mail-schemas.ts";
 import { timeZone } from "../client.ts";
 import { wordsIn } from "../highlight.ts";
 import { Load } from "../parts/data.tsx";
 import { Empty } from "../parts/empty.tsx";
+import { QueryInput } from "../parts/fields.tsx";
 import { Heading } from "../parts/heading.tsx";
 import { useKept } from "../parts/kept.ts";
 import { MailRow } from "../parts/mail-row.tsx";
@@ -55,7 +55,7 @@ function toggled(text: string, filter: string): string {
   return (termsIn(text).includes(filter) ? others : [...others, filter]).join(" ");
 }
 
-function Results({ query, page }: { query: Query; page: SearchPage }): VNode {
+function Results({ query, page }: { query: Query; page: SearchPage }) {
   const { results, listed, total, cut, notSearched } = page;
   const range = { offset: Number(query.offset ?? 0), shown: results.length, total: listed };
   const { q = "", mailbox } = query;
@@ -89,7 +89,7 @@ function Results({ query, page }: { query: Query; page: SearchPage }): VNode {
   );
 }
 
-const Examples = (): VNode => (
+const Examples = () => (
   <>
     <h2>Narrow a search down</h2>
     <dl class="operators">
@@ -105,7 +105,7 @@ const Examples = (): VNode => (
   </>
 );
 
-function Searching({ query, mailboxes }: { query: Query; mailboxes: string[] }): VNode {
+function Searching({ query, mailboxes }: { query: Query; mailboxes: string[] }) {
   const { q, list = "", mailbox, offset } = query;
   const [text, setText] = useKept(`search ${q}`, q);
   const [repeats, setRepeats] = useState(0);
@@ -124,13 +124,7 @@ function Searching({ query, mailboxes }: { query: Query; mailboxes: string[] }):
     <>
       <form class="search" onSubmit={onSubmit}>
         <div class="box">
-          <input
-            aria-label="Query"
-            placeholder="Words, people or filters"
-            autocomplete="off"
-            value={text}
-            onInput={({ currentTarget }) => setText(currentTarget.value)}
-          />
+          <QueryInput placeholder="Words, people or filters" value={text} onType={setText} />
           <button type="submit" aria-label="Search" title="Search">
             <SearchIcon />
           </button>
@@ -173,7 +167,7 @@ function Searching({ query, mailboxes }: { query: Query; mailboxes: string[] }):
   );
 }
 
-export function Search({ id }: { id: string }): VNode {
+export function Search({ id }: { id: string }) {
   const query: Query = Object.fromEntries(new URLSearchParams(id));
   return (
     <>

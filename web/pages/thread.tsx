@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { MessageView, ThreadView } from "../../core/mail-schemas.ts";
 import { path } from "../client.ts";
@@ -9,7 +8,7 @@ import { Fold, firstLineOf, MailBody, Sender } from "../parts/mail.tsx";
 import { subjectOf } from "../parts/mail-row.tsx";
 import { isRestoring } from "../scroll.ts";
 
-function Mails({ id, words, messages }: { id: string; words: string[]; messages: MessageView[] }): VNode {
+function Mails({ id, words, messages }: { id: string; words: string[]; messages: MessageView[] }) {
   const wanted = messages.find((mail) => mail.id === id) ?? (messages[0] as MessageView);
   const shown = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -40,7 +39,7 @@ function Mails({ id, words, messages }: { id: string; words: string[]; messages:
 }
 
 /** After the mail's id may come a question mark and the words to mark. */
-export function Thread({ id: place }: { id: string }): VNode {
+export function Thread({ id: place }: { id: string }) {
   const [id = "", query] = place.split("?");
   const words = [...new URLSearchParams(query).keys()].flatMap((words) => words.split(" "));
   return (

@@ -1,5 +1,4 @@
 import { CircleHelp, ThumbsDown, ThumbsUp } from "lucide-preact";
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { UnansweredRow, VoteRow } from "../../api/review/votes.ts";
 import { path, send } from "../client.ts";
@@ -18,7 +17,7 @@ const WITHOUT_TASK = {
 };
 
 /** What the next run would do with a vote. */
-function Use({ waiting, unused, use: { name, words } }: VoteRow): VNode {
+function Use({ waiting, unused, use: { name, words } }: VoteRow) {
   if (waiting) return <>{WAITING[waiting]}</>;
   if (name === "train") return <span class="badge good">In training</span>;
   if (name === "rejected") return <span class="badge">Rejected</span>;
@@ -28,14 +27,14 @@ function Use({ waiting, unused, use: { name, words } }: VoteRow): VNode {
   );
 }
 
-const Said = ({ by, text }: { by: string; text: string | null }): VNode | null =>
+const Said = ({ by, text }: { by: string; text: string | null }) =>
   text ? (
     <div class="text">
       <span class="muted">{by}:</span> {text}
     </div>
   ) : null;
 
-const Wording = ({ text }: { text: NonNullable<VoteRow["text"]> }): VNode => (
+const Wording = ({ text }: { text: NonNullable<VoteRow["text"]> }) => (
   <>
     <b class="text">{text.question}</b>
     <Said by="Answer" text={text.answer} />
@@ -46,9 +45,9 @@ const Wording = ({ text }: { text: NonNullable<VoteRow["text"]> }): VNode => (
   </>
 );
 
-export function Votes(): VNode {
+export function Votes() {
   const [editing, setEditing] = useState<string>();
-  function wording({ episode, text }: VoteRow): VNode {
+  function wording({ episode, text }: VoteRow) {
     if (!text) return guarded(null);
     const save = ({ answer }: Record<"answer", string>) =>
       send(path`PUT /v1/admin/tasks/${episode}`, { answer, version: text.version }).then(() => setEditing(undefined));
@@ -63,7 +62,7 @@ export function Votes(): VNode {
       </>
     );
   }
-  function actions({ episode, text, task }: VoteRow): VNode | null {
+  function actions({ episode, text, task }: VoteRow) {
     if (!text || !task) return null;
     if (task.state === "rejected" && editing !== episode)
       return <Action label="Restore" run={() => send(path`DELETE /v1/admin/tasks/${episode}/rejection`)} />;
@@ -125,7 +124,7 @@ export function Votes(): VNode {
   );
 }
 
-export const Unanswered = (): VNode => (
+export const Unanswered = () => (
   <PagedTable<UnansweredRow>
     from="/v1/admin/unanswered"
     empty={

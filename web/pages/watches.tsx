@@ -1,5 +1,4 @@
 import { Bell, BellOff, BellRing } from "lucide-preact";
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Matches, Watch } from "../../core/assistant-schemas.ts";
 import { path, send, timeZone } from "../client.ts";
@@ -7,13 +6,14 @@ import { wordsIn } from "../highlight.ts";
 import { Action, useWork } from "../parts/actions.tsx";
 import { Failure, Load } from "../parts/data.tsx";
 import { Empty } from "../parts/empty.tsx";
+import { QueryInput } from "../parts/fields.tsx";
 import { useKept } from "../parts/kept.ts";
 import { MailRow } from "../parts/mail-row.tsx";
 import { atEmployeesPace, WithMailboxes } from "../parts/own-mailboxes.tsx";
 
 const watch = (query: string): Promise<Watch> => send("POST /v1/me/watches", { query, timeZone });
 
-export function WatchButton({ query }: { query: string }): VNode {
+export function WatchButton({ query }: { query: string }) {
   const [watched, setWatched] = useState<string>();
   return watched === query ? (
     <a class="button outline" href="#/watches">
@@ -24,7 +24,7 @@ export function WatchButton({ query }: { query: string }): VNode {
   );
 }
 
-function NewWatch(): VNode {
+function NewWatch() {
   const [query, setQuery] = useKept("watch");
   const { busy, error, start } = useWork();
   async function onSubmit(event: SubmitEvent): Promise<void> {
@@ -35,13 +35,7 @@ function NewWatch(): VNode {
     <form onSubmit={onSubmit}>
       <p class="muted">New mail that matches a watch is listed here, and sent to you in chat.</p>
       <div class="box">
-        <input
-          aria-label="Query"
-          placeholder="from:greg, or any search"
-          autocomplete="off"
-          value={query}
-          onInput={({ currentTarget }) => setQuery(currentTarget.value)}
-        />
+        <QueryInput placeholder="from:greg, or any search" value={query} onType={setQuery} />
         <button type="submit" aria-busy={busy}>
           <Bell /> Watch
         </button>
@@ -51,7 +45,7 @@ function NewWatch(): VNode {
   );
 }
 
-const Matched = (): VNode => (
+const Matched = () => (
   <Load<Matches> from="/v1/me/watches/matches" once>
     {({ mails }) => (
       <>
@@ -73,7 +67,7 @@ const Matched = (): VNode => (
   </Load>
 );
 
-const List = ({ watches }: { watches: Watch[] }): VNode => (
+const List = ({ watches }: { watches: Watch[] }) => (
   <>
     <h2>You are watching for</h2>
     <ul class="mails">
@@ -97,7 +91,7 @@ const List = ({ watches }: { watches: Watch[] }): VNode => (
   </>
 );
 
-export const Watches = (): VNode => (
+export const Watches = () => (
   <WithMailboxes>
     {() => (
       <>

@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { Refusal } from "../client.ts";
 import { Failure } from "./data.tsx";
@@ -8,7 +8,7 @@ import { announceChange } from "./refresh.ts";
 export { Choice, Field, FileField } from "./fields.tsx";
 
 /** Runs one piece of work at a time, and returns whether it succeeded. */
-export function useWork(): { busy: boolean; error?: Error; start(work: () => Promise<unknown>): Promise<boolean> } {
+export function useWork() {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
   async function start(work: () => Promise<unknown>): Promise<boolean> {
     if (state.busy) return false;
@@ -41,13 +41,13 @@ interface ActionProps {
   run(): Promise<unknown>;
 }
 
-export function Action({ label, icon: Icon, iconOnly, name, sure, primary, pressed, run }: ActionProps): VNode {
+export function Action({ label, icon: Icon, iconOnly, name, sure, primary, pressed, run }: ActionProps) {
   const { busy, error, start } = useWork();
   return (
     <>
       <button
         type="button"
-        class={iconOnly ? "icon" : primary || pressed ? undefined : "outline"}
+        class={iconOnly ? "icon" : primary ? undefined : "outline"}
         title={iconOnly ? label : undefined}
         aria-label={name ?? (iconOnly ? label : undefined)}
         aria-pressed={pressed}
@@ -79,7 +79,7 @@ const labelsOf = (form: HTMLFormElement | null): Record<string, string> =>
     ]),
   );
 
-export function Form<Name extends string, Values = unknown>(props: FormProps<Name, Values>): VNode {
+export function Form<Name extends string, Values = unknown>(props: FormProps<Name, Values>) {
   const { submit, keeps, run, children } = props;
   const { busy, error, start } = useWork();
   const element = useRef<HTMLFormElement>(null);
@@ -107,6 +107,14 @@ export function Form<Name extends string, Values = unknown>(props: FormProps<Nam
     </>
   );
 }
+
+/** Says what a form has done, once it has. */
+export const Done = ({ text }: { text: string | undefined }) =>
+  text ? (
+    <p role="status" class="good text">
+      {text}
+    </p>
+  ) : null;
 
 /** A filter's values as a query string, without those that were left empty. */
 export const queryOf = (values: Record<string, string>): string =>

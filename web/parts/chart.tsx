@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { percent } from "./format.tsx";
@@ -87,7 +86,7 @@ function optionsFor({ lines, along, prompted, inPercent }: ChartProps, width: nu
   };
 }
 
-export function Chart(props: ChartProps): VNode {
+export function Chart(props: ChartProps) {
   const { title, note, lines, along, prompted, inPercent } = props;
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -111,11 +110,7 @@ export function Chart(props: ChartProps): VNode {
     <article>
       <h3>{title}</h3>
       {note && <p class="muted">{note}</p>}
-      {lines.length ? (
-        <div ref={frame} role="img" aria-label={`${title}. Latest: ${latest}`} />
-      ) : (
-        <p class="muted">No step has measured this yet.</p>
-      )}
+      <div ref={frame} role="img" aria-label={`${title}. Latest: ${latest}`} />
     </article>
   );
 }

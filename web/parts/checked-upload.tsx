@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { path } from "../client.ts";
 import { Action, FileField, Form } from "./actions.tsx";
@@ -12,7 +12,7 @@ interface Props<Report> {
 }
 
 /** A file of rows is checked first, and imported only once its reader has seen what that will do. */
-export function CheckedUpload<Report>({ of, label, children }: Props<Report>): VNode {
+export function CheckedUpload<Report>({ of, label, children }: Props<Report>) {
   const [last, setLast] = useState<{ file: File; report: Report; dryRun: boolean }>();
   async function sendFile(file: File, dryRun: boolean): Promise<void> {
     if (dryRun) setLast(undefined);

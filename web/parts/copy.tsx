@@ -1,5 +1,4 @@
 import { Check, Copy as CopyIcon } from "lucide-preact";
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 
 const CONFIRMATION_MS = 2000;
@@ -16,7 +15,7 @@ function copyToClipboard(text: string): boolean {
   return isCopied;
 }
 
-export function Copy({ text, iconOnly }: { text: string; iconOnly?: boolean }): VNode {
+export function Copy({ text, iconOnly }: { text: string; iconOnly?: boolean }) {
   const [isCopied, setCopied] = useState(false);
   const label = isCopied ? "Copied" : "Copy";
   function copy(): void {

@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Refusal, send } from "../client.ts";
 import { wordsOf } from "../errors.ts";
@@ -12,13 +12,7 @@ const REST_FACTOR = 5;
 const READS_MAIL = /^\/v1\/(search|messages\/|answers\/[^/]+\/correction)/;
 
 /** `labels` has the label of each field that the error may name. */
-export const Failure = ({
-  error,
-  labels,
-}: {
-  error: Error | undefined;
-  labels?: Record<string, string>;
-}): VNode | null =>
+export const Failure = ({ error, labels }: { error: Error | undefined; labels?: Record<string, string> }) =>
   error ? (
     <p role="alert" class="bad failure">
       {worded(wordsOf(error, labels))}
@@ -41,7 +35,7 @@ interface LoadProps<Data> {
 }
 
 /** Shows what a route returns and keeps it current. Until then it shows that it is loading, or why it failed. */
-export function Load<Data>({ from, againMs, once = READS_MAIL.test(from), quiet, children }: LoadProps<Data>): VNode {
+export function Load<Data>({ from, againMs, once = READS_MAIL.test(from), quiet, children }: LoadProps<Data>) {
   const [state, setState] = useState<{ from: string; data?: Data; error?: Error }>({ from });
   const [attempts, setAttempts] = useState(0);
   const pace = useRef(againMs);

@@ -1,5 +1,4 @@
 import { Download } from "lucide-preact";
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { path, saveReply } from "../client.ts";
 import { Action } from "./actions.tsx";
@@ -7,7 +6,7 @@ import { Copy } from "./copy.tsx";
 import { useKept } from "./kept.ts";
 
 /** A reply to copy, or to open in one's mail program. `keptAs` is the id under which the typed text is kept. */
-export function Draft({ keptAs, mailId, proposed }: { keptAs: string; mailId: string; proposed?: string }): VNode {
+export function Draft({ keptAs, mailId, proposed }: { keptAs: string; mailId: string; proposed?: string }) {
   const [text, setText] = useKept(`draft ${keptAs}`, proposed);
   const [replyAll, setReplyAll] = useState(false);
   const save = () => saveReply("reply.eml", path`POST /v1/messages/${mailId}/draft`, { text, replyAll });

@@ -1,16 +1,14 @@
 import type { LucideIcon } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 
-/** What a page shows when it has nothing to list. */
-export const Empty = ({
-  icon: Icon,
-  title,
-  children,
-}: {
+interface EmptyProps {
   icon: LucideIcon;
   title: string;
-  children?: ComponentChildren;
-}): VNode => (
+  children: ComponentChildren;
+}
+
+/** What a page shows when it has nothing to list. */
+export const Empty = ({ icon: Icon, title, children }: EmptyProps) => (
   <div class="empty">
     <Icon />
     <h2>{title}</h2>

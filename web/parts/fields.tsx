@@ -1,34 +1,33 @@
-import type { VNode } from "preact";
-
 interface Labelled {
   label: string;
   name: string;
   /** What the field holds at first. */
   value?: string | undefined;
-  wide?: boolean;
 }
 
 interface FieldProps extends Labelled {
+  wide?: boolean;
   optional?: boolean;
   placeholder?: string;
-  type?: "text" | "search" | "email" | "url" | "password" | "number" | "date";
-  /** Makes it a text area with this many lines. */
-  lines?: number;
+  type?: "search" | "email" | "password" | "number";
 }
 
-export function Field({ label, name, value, optional, wide, placeholder, type, lines }: FieldProps): VNode {
-  const shared = { name, defaultValue: value, required: !optional, placeholder, autocomplete: "off" };
-  return (
-    // biome-ignore lint/a11y/noLabelWithoutControl: the rule does not look inside a condition.
-    <label class={wide ? "wide" : undefined}>
-      <span>{label}</span>
-      {lines ? <textarea {...shared} rows={lines} /> : <input {...shared} type={type as "text"} />}
-    </label>
-  );
-}
+export const Field = ({ label, name, value, optional, wide, placeholder, type }: FieldProps) => (
+  <label class={wide ? "wide" : undefined}>
+    <span>{label}</span>
+    <input
+      name={name}
+      defaultValue={value}
+      required={!optional}
+      placeholder={placeholder}
+      autocomplete="off"
+      type={type as "text"}
+    />
+  </label>
+);
 
 /** The form's value of this name is a `File`. */
-export const FileField = ({ label, name, accept }: { label: string; name: string; accept?: string }): VNode => (
+export const FileField = ({ label, name, accept }: { label: string; name: string; accept?: string }) => (
   <label>
     <span>{label}</span>
     <input type="file" name={name} accept={accept} required />
@@ -42,7 +41,7 @@ interface ChoiceProps extends Labelled {
   none?: string;
 }
 
-export function Choice({ label, name, value, options, none }: ChoiceProps): VNode {
+export function Choice({ label, name, value, options, none }: ChoiceProps) {
   const entries = Array.isArray(options) ? options.map((option) => [option, option]) : Object.entries(options);
   // The browser would choose the first, which a hasty press would then act on.
   const isOpen = value === undefined;
@@ -61,3 +60,13 @@ export function Choice({ label, name, value, options, none }: ChoiceProps): VNod
     </label>
   );
 }
+
+export const QueryInput = (props: { placeholder: string; value: string; onType(text: string): void }) => (
+  <input
+    aria-label="Query"
+    placeholder={props.placeholder}
+    autocomplete="off"
+    value={props.value}
+    onInput={({ currentTarget }) => props.onType(currentTarget.value)}
+  />
+);

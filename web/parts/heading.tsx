@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
 const MAX_TITLE_CHARACTERS = 80;
@@ -14,7 +13,7 @@ export function useTitle(title: string): void {
 }
 
 /** A page's heading. It takes the focus, so that the keyboard and a screen reader go on from there, not from the menu. */
-export function Heading({ children, title = children }: { children: string; title?: string }): VNode {
+export function Heading({ children, title = children }: { children: string; title?: string }) {
   const heading = useRef<HTMLHeadingElement>(null);
   useTitle(title);
   useEffect(() => {

@@ -1,5 +1,5 @@
 import { Paperclip, Quote, TriangleAlert } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import type { Source } from "../../core/schemas.ts";
 import { path } from "../client.ts";
 import { excerptOf, findWords } from "../highlight.ts";
@@ -10,7 +10,7 @@ import "./mail.css";
 
 export const subjectOf = ({ subject }: { subject: string }): string => subject || "(no subject)";
 
-export const Cautions = ({ cautions = [] }: { cautions?: string[] | undefined }): VNode => (
+export const Cautions = ({ cautions = [] }: { cautions?: string[] | undefined }) => (
   <>
     {cautions.map((caution) => (
       <p key={caution} class="callout warn byline" role="note">
@@ -46,7 +46,7 @@ export function MailRow({
   onOpen,
   isOpen,
   children,
-}: MailRowProps): VNode {
+}: MailRowProps) {
   const { id, date, passage, attachment, quoted, cautions } = mail;
   const withMarks = (text: string): ComponentChildren => marked(text, findWords(text, words));
   function open(event: MouseEvent): void {

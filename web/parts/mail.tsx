@@ -1,6 +1,6 @@
 // An open mail: the writer's own words, with quotations, boilerplate and attachments folded.
 import { Download, Ellipsis, ExternalLink, type LucideIcon, Paperclip, Quote, Reply } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { MessageView, Section } from "../../core/mail-schemas.ts";
 import { path, saveReply } from "../client.ts";
@@ -18,6 +18,8 @@ const FIRST_LINE_CHARACTERS = 200;
 /** Folding fewer characters would save no room, and would cut an answer off from the line that it answers. */
 const MIN_FOLDED_CHARACTERS = 200;
 
+type Envelope = Pick<MessageView, "from" | "date">;
+
 const sectionsIn = ({ sections, text }: MessageView): Section[] => sections ?? [{ kind: "own", text }];
 
 /** How a mail begins in its writer's own words, or else in those that it forwards. */
@@ -26,13 +28,7 @@ export function firstLineOf(mail: MessageView): string {
   return text.slice(0, FIRST_LINE_CHARACTERS).toWellFormed();
 }
 
-export const Sender = ({
-  mail: { from, date },
-  firstLine,
-}: {
-  mail: Pick<MessageView, "from" | "date">;
-  firstLine?: string;
-}): VNode => (
+export const Sender = ({ mail: { from, date }, firstLine }: { mail: Envelope; firstLine?: string }) => (
   <>
     <Avatar name={from} />
     <span class="sender">
@@ -45,16 +41,14 @@ export const Sender = ({
   </>
 );
 
-/** What is folded is drawn only once it is opened. */
-export function Fold({
-  summary,
-  open = false,
-  children,
-}: {
+interface FoldProps {
   summary: ComponentChildren;
-  open?: boolean;
+  open: boolean;
   children: ComponentChildren;
-}): VNode {
+}
+
+/** What is folded is drawn only once it is opened. */
+export function Fold({ summary, open, children }: FoldProps) {
   const [isOpen, setOpen] = useState(open);
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -64,14 +58,14 @@ export function Fold({
   );
 }
 
-const labelled = (Icon: LucideIcon, label: string): VNode => (
+const labelled = (Icon: LucideIcon, label: string) => (
   <>
     <Icon />
     <span class="text">{label}</span>
   </>
 );
 
-function Recipients({ label, names }: { label: string; names: string[] }): VNode | null {
+function Recipients({ label, names }: { label: string; names: string[] }) {
   const [showsAll, setShowsAll] = useState(names.length <= MAX_SHOWN_RECIPIENTS + 1);
   if (!names.length) return null;
   return (
@@ -86,7 +80,7 @@ function Recipients({ label, names }: { label: string; names: string[] }): VNode
   );
 }
 
-function Ways({ mail }: { mail: MessageView }): VNode {
+function Ways({ mail }: { mail: MessageView }) {
   const { id, subject, attachments, hasOriginal, link } = mail;
   const [isDrafting, setDrafting] = useState(() => !!kept(`draft ${id}`));
   const files = [
@@ -138,7 +132,7 @@ const coverageOf = (text: string, marks: Span[]): number =>
   ).size;
 
 /** A mail below its sender's line. What `find` finds is marked, and the part with most of it is unfolded. */
-export function MailBody({ mail, find }: { mail: MessageView; find(texts: string[]): Span[][] }): VNode {
+export function MailBody({ mail, find }: { mail: MessageView; find(texts: string[]): Span[][] }) {
   const { attachments, cautions } = mail;
   const sections = sectionsIn(mail);
   const texts = [...sections, ...attachments].map(({ text = "" }) => text);
@@ -146,7 +140,7 @@ export function MailBody({ mail, find }: { mail: MessageView; find(texts: string
   const coverages = texts.map((text, at) => coverageOf(text, marks[at] ?? []));
   const best = coverages.indexOf(Math.max(1, ...coverages));
   const lastOwn = sections.findLastIndex(({ kind }) => kind === "own");
-  const body = (at: number): VNode => (
+  const body = (at: number) => (
     <div key={at} class={at === best ? "best" : undefined}>
       <RichText text={texts[at] ?? ""} marks={marks[at]} withoutLinks={!!cautions} />
     </div>
@@ -158,7 +152,7 @@ export function MailBody({ mail, find }: { mail: MessageView; find(texts: string
   const repeated = placesOf(({ kind }) => kind === "boilerplate");
   const speakerAt = (at: number): string =>
     [sections[at]?.author || "Quoted mail", sections[at]?.date].filter(Boolean).join(", ");
-  const quotation = (at: number, open: boolean): VNode => (
+  const quotation = (at: number, open: boolean) => (
     <Fold key={at} summary={labelled(Quote, speakerAt(at))} open={open}>
       {body(at)}
     </Fold>

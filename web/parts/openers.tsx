@@ -1,8 +1,8 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
 /** A row of buttons, each of which opens a form. A form that is closed again keeps what was typed, and its error. */
-export function Openers({ forms }: { forms: Record<string, (close: () => void) => ComponentChildren> }): VNode {
+export function Openers({ forms }: { forms: Record<string, (close: () => void) => ComponentChildren> }) {
   const [open, setOpen] = useState<string>();
   const [opened] = useState(() => new Set<string>());
   if (open) opened.add(open);

@@ -11,7 +11,7 @@ import { Heading } from "./heading.tsx";
 /** Everyone in the company may have a page open, so their pages refresh less often than an admin's. */
 export const atEmployeesPace = (): number => 20_000;
 
-function MailboxRequest(): VNode {
+function MailboxRequest() {
   const [isSent, setSent] = useState(false);
   return isSent ? (
     <p role="status">The admins have your request. Your mailbox will appear here.</p>
@@ -28,7 +28,7 @@ function MailboxRequest(): VNode {
 }
 
 /** Shows its content to a user who may read some mailbox. `title` heads the page for the others, if nothing else does. */
-export const WithMailboxes = ({ title, children }: { title?: string; children(mailboxes: string[]): VNode }): VNode => (
+export const WithMailboxes = ({ title, children }: { title?: string; children(mailboxes: string[]): VNode }) => (
   <Load<UserSummary> from="/v1/me" againMs={({ mailboxes }) => mailboxes.length > 0 && atEmployeesPace()}>
     {({ mailboxes, admin }) =>
       mailboxes.length ? (
@@ -59,7 +59,7 @@ interface MailboxChoiceProps {
 }
 
 /** With one mailbox there is nothing to choose. */
-export const MailboxChoice = ({ mailboxes, value = "", onChoose }: MailboxChoiceProps): VNode | null =>
+export const MailboxChoice = ({ mailboxes, value = "", onChoose }: MailboxChoiceProps) =>
   mailboxes.length > 1 ? (
     <select
       class="chip"

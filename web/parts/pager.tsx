@@ -1,5 +1,4 @@
 import { ChevronLeft, ChevronRight } from "lucide-preact";
-import type { VNode } from "preact";
 import { whole } from "./format.tsx";
 
 interface PagerProps {
@@ -18,7 +17,7 @@ export const rangeOf = ({ offset, shown, total }: Pick<PagerProps, "offset" | "s
   `${whole(offset + 1)}${shown > 1 ? `–${whole(offset + shown)}` : ""}${total === undefined ? "" : ` of ${whole(total)}`}`;
 
 /** Shows nothing where all rows fit on one page. */
-export function Pager(props: PagerProps): VNode | null {
+export function Pager(props: PagerProps) {
   const { offset, size, shown, total, hasMore = offset + size < (total ?? 0), onTurn } = props;
   if (!offset && !hasMore) return null;
   const lastPage = total === undefined ? offset : size * Math.floor((total - 1) / size);

@@ -34,7 +34,7 @@ export function marked(text: string, marks: Span[], [start, end]: Span = [0, tex
 }
 
 /** A link shows where it leads: its whole host, in the letters that the browser will ask for. */
-function linkTo(address: string): VNode | undefined {
+function linkTo(address: string) {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || url.username || url.password) return undefined;
   const length = Math.max(MAX_LINK_CHARACTERS, url.origin.length + 1);
@@ -65,7 +65,7 @@ function split(
   return [...pieces, draw.rest([reached, end])];
 }
 
-export function RichText({ text, marks = [], withoutLinks, cite }: RichTextProps): VNode {
+export function RichText({ text, marks = [], withoutLinks, cite }: RichTextProps) {
   const plain = (span: Span): ComponentChildren => marked(text, marks, span);
   const inline = (span: Span): ComponentChildren =>
     split(text, span, INLINE, {
@@ -78,9 +78,9 @@ export function RichText({ text, marks = [], withoutLinks, cite }: RichTextProps
     });
   const each = (span: Span, pattern: RegExp, match: (span: Span) => ComponentChildren): ComponentChildren =>
     split(text, span, pattern, { match, rest: () => null });
-  const cell = (span: Span): VNode => <td>{split(text, span, /\\(?=\|)/g, { match: () => null, rest: inline })}</td>;
-  const row = (span: Span): VNode | false => /[^\s|:-]/.test(text.slice(...span)) && <tr>{each(span, CELL, cell)}</tr>;
-  const table = (span: Span): VNode => (
+  const cell = (span: Span) => <td>{split(text, span, /\\(?=\|)/g, { match: () => null, rest: inline })}</td>;
+  const row = (span: Span) => /[^\s|:-]/.test(text.slice(...span)) && <tr>{each(span, CELL, cell)}</tr>;
+  const table = (span: Span) => (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll a wide table.
     <div class="grid-of-mail" tabIndex={0}>
       <table>

@@ -22,20 +22,24 @@ interface TableProps<Row> {
   keyOf?(row: Row): string | number;
 }
 
-export function Table<Row>({ rows, columns, empty, keyOf }: TableProps<Row>): VNode {
+export const Headings = ({ names }: { names: string[] }) => (
+  <thead>
+    <tr>
+      {names.map((name) => (
+        <th key={name} scope="col">
+          {name}
+        </th>
+      ))}
+    </tr>
+  </thead>
+);
+
+export function Table<Row>({ rows, columns, empty, keyOf }: TableProps<Row>) {
   if (!rows.length) return typeof empty === "string" ? <p class="muted">{empty}</p> : empty;
   return (
     <div class="table">
       <table>
-        <thead>
-          <tr>
-            {Object.keys(columns).map((heading) => (
-              <th key={heading} scope="col">
-                {heading}
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <Headings names={Object.keys(columns)} />
         <tbody>
           {rows.map((row, at) => (
             <tr key={keyOf?.(row) ?? at}>
@@ -59,7 +63,7 @@ interface FindingProps<Row> extends TableProps<Row> {
 }
 
 /** Pages through rows that are all loaded, and finds among them. */
-export function FindingTable<Row>({ rows, find, wordsOf, empty, ...table }: FindingProps<Row>): VNode {
+export function FindingTable<Row>({ rows, find, wordsOf, empty, ...table }: FindingProps<Row>) {
   const [{ typed, turned }, setView] = useState({ typed: "", turned: 0 });
   const found = rows.filter((row) => wordsOf(row).join("\n").toLowerCase().includes(typed.trim().toLowerCase()));
   const offset = turned < found.length ? turned : 0;
@@ -92,7 +96,7 @@ interface PagedProps<Row> extends Omit<TableProps<Row>, "rows"> {
   csv?: { file: string; rowOf(row: Row): object | null };
 }
 
-export function PagedTable<Row>({ from, field = "rows", csv, empty, ...table }: PagedProps<Row>): VNode {
+export function PagedTable<Row>({ from, field = "rows", csv, empty, ...table }: PagedProps<Row>) {
   const [view, setView] = useState<{ from: string; offset: number; exported?: string }>({ from, offset: 0 });
   // Another filter starts at its first page.
   const { offset, exported } = view.from === from ? view : { offset: 0, exported: undefined };

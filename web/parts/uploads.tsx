@@ -1,6 +1,5 @@
 // Files on their way to the server. An upload goes on, and stays in view, whichever page is open.
 import { X } from "lucide-preact";
-import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { csrfToken, refusalOf } from "../client.ts";
 import { Failure } from "./data.tsx";
@@ -67,7 +66,7 @@ export async function upload<Output>(route: string, file: File, done: string): P
   }
 }
 
-function Entry({ upload }: { upload: Upload }): VNode {
+function Entry({ upload }: { upload: Upload }) {
   const { name, sending, share, ending } = upload;
   return (
     <div class="upload">
@@ -99,7 +98,7 @@ function Entry({ upload }: { upload: Upload }): VNode {
   );
 }
 
-export function Uploads(): VNode | null {
+export function Uploads() {
   const [shown, setShown] = useState([...uploads]);
   useEffect(() => {
     const follow = (): void => setShown([...uploads]);

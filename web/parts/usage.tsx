@@ -1,11 +1,11 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import type { Usage } from "../../api/review/usage.ts";
 import { Chart } from "./chart.tsx";
 import { counted, percent, seconds, whole } from "./format.tsx";
 
 const TARGET_MS = 2000;
 
-const Figure = ({ label, value, children }: { label: string; value: string; children?: ComponentChildren }): VNode => (
+const Figure = ({ label, value, children }: { label: string; value: string; children?: ComponentChildren }) => (
   <article>
     {label}
     <strong>{value}</strong>
@@ -13,7 +13,7 @@ const Figure = ({ label, value, children }: { label: string; value: string; chil
   </article>
 );
 
-const Time = ({ label, ms }: { label: string; ms: number | null }): VNode => (
+const Time = ({ label, ms }: { label: string; ms: number | null }) => (
   <Figure label={label} value={seconds(ms)}>
     {ms !== null && (
       <span class={ms > TARGET_MS ? "bad" : "good"}>{ms > TARGET_MS ? "Over" : "Within"} the 2 s target</span>
@@ -21,7 +21,7 @@ const Time = ({ label, ms }: { label: string; ms: number | null }): VNode => (
   </Figure>
 );
 
-export function Figures({ usage }: { usage: Usage }): VNode {
+export function Figures({ usage }: { usage: Usage }) {
   const { days, questions, votes, upShare, unknownShare, medianMs, p95Ms, costPer1000: cost } = usage;
   const line = (name: string, key: "questions" | "unknown") => ({
     name,

@@ -1,5 +1,5 @@
 import { ArrowUp, Square } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 
 interface ComposerProps {
@@ -13,7 +13,7 @@ interface ComposerProps {
 }
 
 /** The box in which one types a question. Enter sends it, and Shift with Enter starts a new line. */
-export function Composer({ text, placeholder, onInput, onAsk, onStop, children }: ComposerProps): VNode {
+export function Composer({ text, placeholder, onInput, onAsk, onStop, children }: ComposerProps) {
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
     // On a phone, the keyboard would cover the page.

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import type { Conversations } from "../../../api/past-answers.ts";
 import { path } from "../../client.ts";
 import { Load } from "../../parts/data.tsx";
@@ -8,7 +7,7 @@ const LISTED = 20;
 /** The list is on every page of every employee, and their own questions reload it at once. */
 const REFRESH_MS = 60_000;
 
-function List({ rows, current }: Conversations & { current: string }): VNode | null {
+function List({ rows, current }: Conversations & { current: string }) {
   const unsaved = [...usePending()].filter(([id]) => !rows.some((row) => row.id === id));
   const all = [...unsaved.map(([id, { request }]) => ({ id, title: request.question })), ...rows];
   const links = all.flatMap(({ id, title }) =>
@@ -29,7 +28,7 @@ function List({ rows, current }: Conversations & { current: string }): VNode | n
 }
 
 /** The latest conversations, and those whose first question has no answer yet. */
-export const RecentConversations = ({ current }: { current: string }): VNode => (
+export const RecentConversations = ({ current }: { current: string }) => (
   <Load<Conversations> from={`/v1/conversations?limit=${LISTED}`} againMs={() => REFRESH_MS} quiet>
     {({ rows }) => <List rows={rows} current={current} />}
   </Load>

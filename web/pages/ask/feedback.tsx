@@ -1,6 +1,5 @@
 // Votes and corrections. A correction stays in its fields until it is saved, and comes back if its vote is taken back.
 import { RefreshCw, ThumbsDown, ThumbsUp } from "lucide-preact";
-import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Turn } from "../../../api/past-answers.ts";
 import type { CheckedCorrection } from "../../../core/chat-schemas.ts";
@@ -16,7 +15,7 @@ const FIELDS = ["correction", "reason"] as const;
 
 const cast = ({ id }: Turn, feedback: Feedback): Promise<void> => send(path`PUT /v1/answers/${id}/feedback`, feedback);
 
-export function Thumbs({ turn }: { turn: Turn }): VNode {
+export function Thumbs({ turn }: { turn: Turn }) {
   const { id, vote, correction, reason } = turn;
   const sure = correction || reason ? "This withdraws the correction that you saved. Go on?" : undefined;
   async function press(way: Feedback["vote"]): Promise<void> {
@@ -39,7 +38,7 @@ export function Thumbs({ turn }: { turn: Turn }): VNode {
 }
 
 /** Asks the model, so it is shown after a correction is saved and not on every visit. */
-export const Support = ({ id }: { id: string }): VNode => (
+export const Support = ({ id }: { id: string }) => (
   <Load<CheckedCorrection> from={path`/v1/answers/${id}/correction`}>
     {({ correction, support }) => (
       <div role="status">
@@ -55,7 +54,7 @@ export const Support = ({ id }: { id: string }): VNode => (
 );
 
 /** `askAgain` is missing while another question is being answered. */
-export function Correction({ turn, askAgain }: { turn: Turn; askAgain: (() => void) | undefined }): VNode {
+export function Correction({ turn, askAgain }: { turn: Turn; askAgain: (() => void) | undefined }) {
   const { id } = turn;
   const fields = {
     correction: useKept(`correction ${id}`, turn.correction ?? ""),

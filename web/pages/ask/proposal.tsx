@@ -1,5 +1,4 @@
 import { Check, Download } from "lucide-preact";
-import type { VNode } from "preact";
 import type { Proposal } from "../../../core/assistant-schemas.ts";
 import { path, saveReply, send, timeZone } from "../../client.ts";
 import { Action } from "../../parts/actions.tsx";
@@ -13,7 +12,7 @@ const CONFIRMATIONS = {
 };
 
 /** What the model takes the person to want. Only their own press does it, so that no mail can. */
-export function Proposed({ id, proposal }: { id: string; proposal: Proposal }): VNode {
+export function Proposed({ id, proposal }: { id: string; proposal: Proposal }) {
   const [confirmed, setConfirmed] = useKept(`confirmed ${id}`);
   if (proposal.kind === "draft") return <Draft keptAs={id} mailId={proposal.mailId} proposed={proposal.text} />;
   if (proposal.kind === "file") {

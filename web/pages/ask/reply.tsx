@@ -1,6 +1,6 @@
 // What stands below a question: its answer, or how far the work on it has come.
 import { Pencil, RefreshCw, SearchX } from "lucide-preact";
-import { createContext, type VNode } from "preact";
+import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Turn } from "../../../api/past-answers.ts";
 import type { Source, Step } from "../../../core/schemas.ts";
@@ -25,18 +25,15 @@ export const OpenSource = createContext<[Citation | undefined, (citation: Citati
   () => undefined,
 ]);
 
-function Sources({
-  title,
-  sources,
-  answer = "",
-  isNumbered,
-}: {
+interface SourcesProps {
   title: string;
   sources: Source[];
   /** Without its marks. */
   answer?: string;
   isNumbered?: boolean;
-}): VNode | null {
+}
+
+function Sources({ title, sources, answer = "", isNumbered }: SourcesProps) {
   const [shown, show] = useContext(OpenSource);
   if (!sources.length) return null;
   return (
@@ -65,7 +62,7 @@ function copyOf({ answer, sources }: Turn): string {
   return answer.match(MARK) ? `${answer}\n\n${lines.join("\n")}` : answer;
 }
 
-export function Reply({ turn, askAgain }: { turn: Turn; askAgain: (() => void) | undefined }): VNode {
+export function Reply({ turn, askAgain }: { turn: Turn; askAgain: (() => void) | undefined }) {
   const { id, answer, status, sources, proposal, vote, askedAt, ms } = turn;
   const [shown, show] = useContext(OpenSource);
   const isAnswered = status === "answered";
@@ -75,7 +72,7 @@ export function Reply({ turn, askAgain }: { turn: Turn; askAgain: (() => void) |
       ? `${answer}${answer.endsWith("|") ? "\n" : " "}[1]`
       : answer;
   const isCited = !!text.match(MARK);
-  function cite(number: number): VNode | undefined {
+  function cite(number: number) {
     const source = sources[number - 1];
     return (
       source && (
@@ -127,15 +124,7 @@ const wordsFor = ({ doing, detail }: Step): string =>
       : `Reading${detail && ` “${detail}”`}`;
 
 /** The steps so far or, after a failure, the reason. With the model down, that comes with the mails that match best. */
-export function Waiting({
-  pending: { progress },
-  retry,
-  edit,
-}: {
-  pending: Pending;
-  retry(): void;
-  edit(): void;
-}): VNode {
+export function Waiting({ pending: { progress }, retry, edit }: { pending: Pending; retry(): void; edit(): void }) {
   const { steps = [], error } = progress ?? {};
   if (!error)
     return (

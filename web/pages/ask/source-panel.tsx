@@ -1,5 +1,4 @@
 import { MessagesSquare, X } from "lucide-preact";
-import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { MessageView } from "../../../core/mail-schemas.ts";
 import type { Source } from "../../../core/schemas.ts";
@@ -15,7 +14,7 @@ export interface Citation {
   answer: string;
 }
 
-function Passage({ mail, source, answer }: Citation & { mail: MessageView }): VNode {
+function Passage({ mail, source, answer }: Citation & { mail: MessageView }) {
   const body = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const [panel, mark] = [body.current?.parentElement, body.current?.querySelector<HTMLElement>(".best mark")];
@@ -30,7 +29,7 @@ function Passage({ mail, source, answer }: Citation & { mail: MessageView }): VN
 }
 
 /** A source beside the conversation, at its passage. The mail is fetched only now, since each read may be audited. */
-export function SourcePanel({ source, answer, close }: Citation & { close(): void }): VNode {
+export function SourcePanel({ source, answer, close }: Citation & { close(): void }) {
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
     const opener = document.activeElement as HTMLElement | null;

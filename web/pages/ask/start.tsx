@@ -1,5 +1,4 @@
 import { Sparkles } from "lucide-preact";
-import type { VNode } from "preact";
 import type { OwnMailboxes } from "../../../core/chat-schemas.ts";
 import { Load } from "../../parts/data.tsx";
 import { counted, moment } from "../../parts/format.tsx";
@@ -9,7 +8,7 @@ import { Heading } from "../../parts/heading.tsx";
 const RECOUNT_MS = 60_000;
 
 /** How much there is to ask, and how fresh it is, so that "I don't know" about this morning's mail is no riddle. */
-function Extent({ mailboxes }: OwnMailboxes): VNode {
+function Extent({ mailboxes }: OwnMailboxes) {
   const sum = (key: "messages" | "waiting"): number => mailboxes.reduce((sum, mailbox) => sum + mailbox[key], 0);
   const newest = mailboxes
     .flatMap(({ newest }) => newest ?? [])
@@ -25,7 +24,7 @@ function Extent({ mailboxes }: OwnMailboxes): VNode {
 }
 
 /** A conversation before its first question. */
-export const Start = ({ onAsk }: { onAsk(question: string): void }): VNode => (
+export const Start = ({ onAsk }: { onAsk(question: string): void }) => (
   <div class="start">
     <Heading title="New conversation">What do you want to know?</Heading>
     <Load<OwnMailboxes> from="/v1/me/mailboxes" againMs={() => RECOUNT_MS}>

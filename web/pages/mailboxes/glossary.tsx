@@ -1,10 +1,9 @@
-import type { VNode } from "preact";
 import { path, send } from "../../client.ts";
 import { Action, Field, Form } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
 import { Table } from "../../parts/table.tsx";
 
-export const Glossary = (): VNode => (
+export const Glossary = () => (
   <>
     <Load<{ terms: { term: string; meaning: string }[] }> from="/v1/admin/glossary">
       {({ terms }) => (

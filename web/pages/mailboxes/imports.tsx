@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Failure } from "../../../indexer/ingest/imports/tally.ts";
 import type { ImportView } from "../../../indexer/ingest/imports/view.ts";
@@ -16,7 +15,7 @@ const STATES = { running: "Reading", done: "Done", watching: "Up to date", pause
 
 const isTenant = ({ kind }: ImportView): boolean => kind === "microsoft" || kind === "google";
 
-function State(view: ImportView): VNode {
+function State(view: ImportView) {
   const { state, error, failed, failingMailboxes } = view;
   const isStopped = error && state !== "paused";
   const isLacking = failed > 0 && (state === "done" || state === "watching");
@@ -50,9 +49,9 @@ function removalWarning(view: ImportView): string {
     .join(" ");
 }
 
-function Actions({ view, onOpen }: { view: ImportView; onOpen(): void }): VNode {
+function Actions({ view, onOpen }: { view: ImportView; onOpen(): void }) {
   const { id, kind, origin, state, failed, error, everySeconds } = view;
-  const action = (label: string, run: () => Promise<unknown>, sure?: string): VNode => (
+  const action = (label: string, run: () => Promise<unknown>, sure?: string) => (
     <Action key={label} label={label} name={`${label} ${origin}`} sure={sure} run={run} />
   );
   const isPaused = state === "paused";
@@ -79,7 +78,7 @@ function Actions({ view, onOpen }: { view: ImportView; onOpen(): void }): VNode 
   );
 }
 
-function Failures({ id, origin, state }: ImportView): VNode {
+function Failures({ id, origin, state }: ImportView) {
   const panel = useRef<HTMLElement>(null);
   // It lies below the table, which may be long.
   useEffect(() => void panel.current?.scrollIntoView({ block: "center" }), [id]);
@@ -111,7 +110,7 @@ function Failures({ id, origin, state }: ImportView): VNode {
   );
 }
 
-export function Imports(): VNode {
+export function Imports() {
   const [openId, setOpenId] = useState<number>();
   return (
     <Load<{ imports: ImportView[] }>

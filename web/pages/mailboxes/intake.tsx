@@ -1,5 +1,4 @@
 // The forms that bring mail in.
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Intake } from "../../../api/routes/sources.ts";
 import type { ImportView } from "../../../indexer/ingest/imports/view.ts";
@@ -32,7 +31,7 @@ const targetOf = ({ mailbox, owner, grantOwner }: Record<TargetField, string>, {
 const addSource = (source: object, more = {}): Promise<ImportView> =>
   send("POST /v1/admin/sources", { source, ...more });
 
-const Target = ({ grantsOwners }: Intake): VNode => (
+const Target = ({ grantsOwners }: Intake) => (
   <>
     <Field label="Mailbox (optional)" name="mailbox" optional />
     <Field label="Owner's address (optional)" name="owner" type="email" optional />
@@ -43,7 +42,7 @@ const Target = ({ grantsOwners }: Intake): VNode => (
   </>
 );
 
-function UploadFile(props: Props): VNode {
+function UploadFile(props: Props) {
   const { maxUploadMb, formats, onAdded } = props;
   const limit = `${whole(maxUploadMb)} MB`;
   return (
@@ -74,7 +73,7 @@ const TENANT_EFFECT =
 
 type ExclusionField = "excludeFolder" | "excludeSender";
 
-const Exclusions = (): VNode => (
+const Exclusions = () => (
   <>
     <Field label="Folders to leave out (optional)" name="excludeFolder" placeholder="Private, HR" optional wide />
     <Field label="Senders to leave out (optional)" name="excludeSender" placeholder="@news.example" optional wide />
@@ -90,7 +89,7 @@ function addTenant(
   return addSource({ ...app, ...filled(values) }, exclusions);
 }
 
-const Microsoft = ({ onAdded }: Props): VNode => (
+const Microsoft = ({ onAdded }: Props) => (
   <>
     <p>
       In Microsoft Entra, register an app with the application permissions Mail.Read and User.Read.All, and for a group
@@ -116,7 +115,7 @@ async function keyIn(file: File): Promise<object> {
   throw new Error(`${file.name} is not a service account's JSON key.`);
 }
 
-const Google = ({ onAdded }: Props): VNode => (
+const Google = ({ onAdded }: Props) => (
   <>
     <p>
       In Google's Admin console, give a service account domain-wide delegation for gmail.readonly and
@@ -134,7 +133,7 @@ const Google = ({ onAdded }: Props): VNode => (
   </>
 );
 
-const Imap = (props: Props): VNode => (
+const Imap = (props: Props) => (
   <>
     <p>The account is only read, and its new mail keeps arriving. Gmail needs an app password.</p>
     <Form<TargetField | "url" | "user" | "password">
@@ -160,7 +159,7 @@ const WAYS = {
   "Connect an IMAP account": Imap,
 };
 
-export function AddMail(): VNode {
+export function AddMail() {
   const [added, setAdded] = useState<ImportView>();
   const formOf = (Body: typeof Imap, intake: Intake) => (close: () => void) => (
     <Body

@@ -1,5 +1,4 @@
 // How long mail is kept: a retention period, legal holds, and the confirmation of a restore.
-import type { VNode } from "preact";
 import type { MailboxSummary } from "../../../indexer/mailboxes.ts";
 import { path, Refusal, send } from "../../client.ts";
 import { Action, Field, Form } from "../../parts/actions.tsx";
@@ -12,7 +11,7 @@ const sendUnlessMailExpires = (request: string, body: object = {}): Promise<unkn
     if (confirm(error.message.replace(/[^.]*\.$/, " Go on?"))) await send(request, { ...body, confirm: true });
   });
 
-export function Keeping({ name, holds, retentionDays }: MailboxSummary): VNode {
+export function Keeping({ name, holds, retentionDays }: MailboxSummary) {
   const request = path`PUT /v1/admin/mailboxes/${name}/keeping`;
   return (
     <>
@@ -56,24 +55,22 @@ export function Keeping({ name, holds, retentionDays }: MailboxSummary): VNode {
   );
 }
 
-export const UnconfirmedRestore = (): VNode => (
+export const UnconfirmedRestore = () => (
   <Load<{ unknown: string | null }> from="/v1/admin/restore">
-    {({ unknown }) => (
-      <>
-        {unknown && (
-          <section class="callout warn">
-            <h2>A restore is not confirmed</h2>
-            <p class="text">{unknown} Do them again, and then confirm the restore. Until then no mail expires.</p>
-            <div class="row">
-              <Action
-                label="Confirm the restore"
-                sure="Are all holds in place, and all erasures and revocations done again?"
-                run={() => sendUnlessMailExpires("POST /v1/admin/restore/confirmation")}
-              />
-            </div>
-          </section>
-        )}
-      </>
-    )}
+    {({ unknown }) =>
+      unknown && (
+        <section class="callout warn">
+          <h2>A restore is not confirmed</h2>
+          <p class="text">{unknown} Do them again, and then confirm the restore. Until then no mail expires.</p>
+          <div class="row">
+            <Action
+              label="Confirm the restore"
+              sure="Are all holds in place, and all erasures and revocations done again?"
+              run={() => sendUnlessMailExpires("POST /v1/admin/restore/confirmation")}
+            />
+          </div>
+        </section>
+      )
+    }
   </Load>
 );

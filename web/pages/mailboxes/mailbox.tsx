@@ -1,5 +1,4 @@
 // One mailbox: who reads it, how long it is kept, exports from it, and its deletion.
-import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ExportCount } from "../../../api/routes/export.ts";
 import type { UserSummary } from "../../../core/chat-schemas.ts";
@@ -20,7 +19,7 @@ const INCOMPLETE = {
   cancelled: "was cancelled",
 };
 
-export const Size = ({ messages, waiting, incomplete }: MailboxSummary): VNode => (
+export const Size = ({ messages, waiting, incomplete }: MailboxSummary) => (
   <>
     {whole(messages)}
     {waiting > 0 && ` (${whole(waiting)} not searchable yet)`}
@@ -32,7 +31,7 @@ export const Size = ({ messages, waiting, incomplete }: MailboxSummary): VNode =
   </>
 );
 
-export const Consent = ({ name, optedIn }: MailboxSummary): VNode => (
+export const Consent = ({ name, optedIn }: MailboxSummary) => (
   <Action
     label={optedIn ? "Opt out" : "Opt in"}
     name={`Opt ${optedIn ? "out" : "in"}: ${name}`}
@@ -41,7 +40,7 @@ export const Consent = ({ name, optedIn }: MailboxSummary): VNode => (
   />
 );
 
-function Readers({ name, users, groups }: Everyone & { name: string }): VNode {
+function Readers({ name, users, groups }: Everyone & { name: string }) {
   const rows = [
     ...groups
       .filter(({ mailboxes }) => mailboxes.includes(name))
@@ -74,7 +73,7 @@ function Readers({ name, users, groups }: Everyone & { name: string }): VNode {
   );
 }
 
-function Export({ name }: MailboxSummary): VNode {
+function Export({ name }: MailboxSummary) {
   const [count, setCount] = useState<ExportCount>();
   async function start({ q, format }: Record<"q" | "format", string>): Promise<void> {
     setCount(undefined);
@@ -105,7 +104,7 @@ function Export({ name }: MailboxSummary): VNode {
   );
 }
 
-function Deletion({ name, messages, holds }: MailboxSummary): VNode {
+function Deletion({ name, messages, holds }: MailboxSummary) {
   async function remove({ typed }: Record<"typed", string>): Promise<void> {
     if (typed.trim().normalize() !== name) throw new Error("That is not its name, so nothing was deleted.");
     await send(path`DELETE /v1/admin/mailboxes/${name}`);
@@ -125,7 +124,7 @@ function Deletion({ name, messages, holds }: MailboxSummary): VNode {
   );
 }
 
-export const Mailbox = (mailbox: MailboxSummary): VNode => (
+export const Mailbox = (mailbox: MailboxSummary) => (
   <>
     <p>
       {mailbox.owner && <span class="text note">Owner: {mailbox.owner}</span>}

@@ -1,12 +1,12 @@
 // Giving people mailboxes, and showing each way in which they have one.
 import { X } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { GroupSummary } from "../../../accounts/groups.ts";
 import type { ListedUser } from "../../../accounts/users.ts";
 import type { UserSummary } from "../../../core/chat-schemas.ts";
 import { path, send } from "../../client.ts";
-import { Action, Choice, Form } from "../../parts/actions.tsx";
+import { Action, Choice, Done, Form } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
 
 export interface Everyone {
@@ -14,7 +14,7 @@ export interface Everyone {
   groups: GroupSummary[];
 }
 
-export const WithEveryone = ({ children }: { children(everyone: Everyone): ComponentChildren }): VNode => (
+export const WithEveryone = ({ children }: { children(everyone: Everyone): ComponentChildren }) => (
   <Load<Pick<Everyone, "users">> from="/v1/admin/users">
     {({ users }) => (
       <Load<Pick<Everyone, "groups">> from="/v1/admin/groups">{({ groups }) => children({ users, groups })}</Load>
@@ -38,19 +38,16 @@ interface TagProps {
 }
 
 /** A right or a member, with a button that takes it away. */
-export const Removable = ({ children, action, warning = "", request }: TagProps): VNode => (
+export const Removable = ({ children, action, warning = "", request }: TagProps) => (
   <span class="tag">
     <span class="text">{children}</span>
     <Action label={action} icon={X} iconOnly sure={`${action}? ${warning}`.trim()} run={() => send(request)} />
   </span>
 );
 
-export const Grant = ({
-  who,
-  mailbox,
-  label,
-  warning,
-}: Record<"who" | "mailbox" | "label", string> & { warning?: string }): VNode => (
+type GrantProps = Record<"who" | "mailbox" | "label", string> & { warning?: string };
+
+export const Grant = ({ who, mailbox, label, warning }: GrantProps) => (
   <Removable
     action={`Revoke the grant of ${mailbox} to ${who}`}
     warning={warning}
@@ -63,7 +60,7 @@ export const Grant = ({
 export const mailboxesOf = ({ mailboxes, reviews }: ListedUser): string[] => [...new Set([...mailboxes, ...reviews])];
 
 /** What comes through a group has no button, because it ends only with the group's grant or the membership. */
-export function Ways({ user: { email, ways, reviews }, mailbox }: { user: ListedUser; mailbox: string }): VNode {
+export function Ways({ user: { email, ways, reviews }, mailbox }: { user: ListedUser; mailbox: string }) {
   const own = ways.filter((way) => way.mailbox === mailbox);
   const groups = own.flatMap(({ group }) => group ?? []);
   const warning = groups.length ? `They will still read it, through ${groups.join(", ")}.` : "";
@@ -88,7 +85,7 @@ export function Ways({ user: { email, ways, reviews }, mailbox }: { user: Listed
 }
 
 /** `mailboxes` are those to choose from, or the one that the page is about. */
-export function GrantForm({ users, groups, mailboxes }: Everyone & { mailboxes: string[] | string }): VNode {
+export function GrantForm({ users, groups, mailboxes }: Everyone & { mailboxes: string[] | string }) {
   const [granted, setGranted] = useState<string>();
   async function grant({
     who,
@@ -117,11 +114,7 @@ export function GrantForm({ users, groups, mailboxes }: Everyone & { mailboxes: 
         <Choice label="May" name="right" options={["read", "review"]} value="read" />
         {Array.isArray(mailboxes) && <Choice label="Mailbox" name="mailbox" options={mailboxes} />}
       </Form>
-      {granted && (
-        <p role="status" class="good text">
-          {granted}
-        </p>
-      )}
+      <Done text={granted} />
       <p class="muted byline">
         A reviewer is an admin who may read a mailbox's training episodes while it is opted in. A mailbox's owner is
         told in chat of each new reader.

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Action } from "../../parts/actions.tsx";
 import { Copy } from "../../parts/copy.tsx";
@@ -11,7 +10,7 @@ interface SecretProps {
 }
 
 /** A button that makes a secret, and gives way to it. The secret is selected, ready to be copied. */
-export function Secret({ label, about, make }: SecretProps): VNode {
+export function Secret({ label, about, make }: SecretProps) {
   const [secret, setSecret] = useState<string>();
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {

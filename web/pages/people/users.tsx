@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import type { ListedUser } from "../../../accounts/users.ts";
 import { path, send } from "../../client.ts";
 import { Action } from "../../parts/actions.tsx";
@@ -19,7 +18,7 @@ async function erase(email: string): Promise<void> {
   await send(path`DELETE /v1/admin/people/${email}`);
 }
 
-function Actions({ user: { email, admin, active }, isOnlyAdmin }: { user: ListedUser; isOnlyAdmin: boolean }): VNode {
+function Actions({ user: { email, admin, active }, isOnlyAdmin }: { user: ListedUser; isOnlyAdmin: boolean }) {
   const changing = (fields: object) => () => send("POST /v1/admin/users", { email, ...fields });
   return (
     <details class="manage">
@@ -74,7 +73,7 @@ function Actions({ user: { email, admin, active }, isOnlyAdmin }: { user: Listed
   );
 }
 
-export function Users({ users }: { users: ListedUser[] }): VNode {
+export function Users({ users }: { users: ListedUser[] }) {
   const admins = users.filter(({ admin, active }) => admin && active);
   const isOnlyAdmin = (user: ListedUser): boolean => admins.length === 1 && admins[0] === user;
   return (

@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import type { AdapterView, Registry, RunView } from "../../../core/training-schemas.ts";
 import { path, send } from "../../client.ts";
 import { Action } from "../../parts/actions.tsx";
@@ -16,7 +15,7 @@ const STATES: Record<AdapterView["state"], string> = {
 type ActionProps = Pick<AdapterView, "name" | "state"> & Pick<RunView, "testedAgainstLive">;
 
 /** Promote or Roll back, whichever an adapter's state allows. */
-export function AdapterAction({ name, state, testedAgainstLive }: ActionProps): VNode | null {
+export function AdapterAction({ name, state, testedAgainstLive }: ActionProps) {
   const doubt = testedAgainstLive ? "" : " No test shows that it beats the live model, and it may be worse.";
   if (state === "passed")
     return (
@@ -36,7 +35,7 @@ export function AdapterAction({ name, state, testedAgainstLive }: ActionProps): 
   ) : null;
 }
 
-export const Adapters = ({ runs }: { runs: RunView[] }): VNode => (
+export const Adapters = ({ runs }: { runs: RunView[] }) => (
   <Load<Registry> from="/v1/admin/models">
     {({ adapters }) => (
       <Table

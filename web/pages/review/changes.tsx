@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { ChangeRow } from "../../../api/review/episodes.ts";
 import { path } from "../../client.ts";
+import { Load } from "../../parts/data.tsx";
 import { guarded } from "../../parts/format.tsx";
 import { Table } from "../../parts/table.tsx";
 
@@ -11,14 +12,13 @@ const CHANGES: Record<ChangeRow["change"], VNode> = {
   "newly right": <span class="badge good">Newly right</span>,
 };
 
-export const NO_CHANGES = "It does as well on each test question as the model before it.";
+const NO_CHANGES = "It does as well on each test question as the model before it.";
 
-export const linked = ({ episode, question }: Pick<ChangeRow, "episode" | "question">): VNode => (
+export const linked = ({ episode, question }: Pick<ChangeRow, "episode" | "question">) => (
   <a href={path`#/group/${episode}`}>{guarded(question)}</a>
 );
 
-/** The test questions that a run's adapter answers otherwise than the model before it. */
-export const Changes = ({ rows, empty }: { rows: ChangeRow[]; empty: string }): VNode => (
+const ChangeTable = ({ rows, empty }: { rows: ChangeRow[]; empty: string }) => (
   <>
     <Table<ChangeRow>
       rows={rows}
@@ -38,7 +38,15 @@ export const Changes = ({ rows, empty }: { rows: ChangeRow[]; empty: string }): 
   </>
 );
 
-export const WhyHidden = (): VNode => (
+/** The test questions that a run's adapter answers otherwise than the model before it. */
+export const Changes = ({ from, empty = NO_CHANGES }: { from: string; empty?: string | undefined }) => (
+  <>
+    <h2>Answers that changed</h2>
+    <Load<{ rows: ChangeRow[] }> from={from}>{({ rows }) => <ChangeTable rows={rows} empty={empty} />}</Load>
+  </>
+);
+
+export const WhyHidden = () => (
   <p class="muted">
     Text from a mailbox is shown only with a grant on it, or to its reviewer. Both are under{" "}
     <a href="#/people">People</a>.

@@ -1,11 +1,11 @@
 // Rewording a golden question, and writing a new one from picked mail.
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { GoldenRow } from "../../../api/review/golden.ts";
 import type { Support } from "../../../api/review/golden-edits.ts";
 import type { ListedMail, SearchPage, SearchResult } from "../../../core/mail-schemas.ts";
 import { path, send } from "../../client.ts";
-import { Choice, Field, Form } from "../../parts/actions.tsx";
+import { Choice, Done, Field, Form } from "../../parts/actions.tsx";
 import { Load } from "../../parts/data.tsx";
 import { Passage } from "./passage.tsx";
 
@@ -24,7 +24,7 @@ interface CheckedFormProps {
 }
 
 /** Saves an answer that its mail supports. Any other gets a warning, and takes a second press. */
-function CheckedForm({ submit, sources, basis, check, save, children }: CheckedFormProps): VNode {
+function CheckedForm({ submit, sources, basis, check, save, children }: CheckedFormProps) {
   const [doubted, setDoubted] = useState<SearchResult[]>();
   useEffect(() => setDoubted(undefined), [basis]);
   async function run(wording: Wording): Promise<unknown> {
@@ -54,7 +54,7 @@ interface EditorProps {
   onDone(): void;
 }
 
-export function GoldenEditor({ id, text, onDone }: EditorProps): VNode {
+export function GoldenEditor({ id, text, onDone }: EditorProps) {
   const [opened] = useState(text);
   // Only what was retyped is sent, so that a colleague's change to the other field stays.
   const editOf = ({ question, answer }: Wording) => ({
@@ -82,7 +82,7 @@ export function GoldenEditor({ id, text, onDone }: EditorProps): VNode {
   );
 }
 
-export function NewGolden({ mailboxes }: { mailboxes: string[] }): VNode {
+export function NewGolden({ mailboxes }: { mailboxes: string[] }) {
   const [search, setSearch] = useState<Record<"mailbox" | "q", string>>();
   const [picked, setPicked] = useState<ListedMail[]>([]);
   const [added, setAdded] = useState<string>();
@@ -91,7 +91,7 @@ export function NewGolden({ mailboxes }: { mailboxes: string[] }): VNode {
     setSearch(wanted);
     setAdded(undefined);
   }
-  function pickable(mail: ListedMail): VNode {
+  function pickable(mail: ListedMail) {
     const others = picked.filter(({ id }) => id !== mail.id);
     const isPicked = others.length < picked.length;
     return (
@@ -121,11 +121,7 @@ export function NewGolden({ mailboxes }: { mailboxes: string[] }): VNode {
         <Choice label="Mailbox" name="mailbox" options={mailboxes} value={mailboxes[0]} />
         <Field label="Words in the mail that holds the answer" name="q" type="search" wide />
       </Form>
-      {added && (
-        <p role="status" class="good text">
-          Added: {added}
-        </p>
-      )}
+      <Done text={added && `Added: ${added}`} />
       {search && (
         <>
           <Load<SearchPage> from={path`/v1/search?q=${search.q}&mailbox=${search.mailbox}&limit=${LISTED_MAILS}`}>

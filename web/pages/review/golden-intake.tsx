@@ -1,5 +1,4 @@
 // Getting many golden questions at once: from a file, or from the teacher.
-import type { VNode } from "preact";
 import type { GoldenUpload } from "../../../api/review/golden-upload.ts";
 import type { GenerationView } from "../../../api/routes/requests.ts";
 import { send } from "../../client.ts";
@@ -13,7 +12,7 @@ const LISTED_ROWS = 10;
 const listed = (rows: string[]): string =>
   rows.slice(0, LISTED_ROWS).join(", ") + (rows.length > LISTED_ROWS ? ` and ${rows.length - LISTED_ROWS} more` : "");
 
-const Findings = ({ report: { imported, updated, kept = [], unsupported } }: { report: GoldenUpload }): VNode => (
+const Findings = ({ report: { imported, updated, kept = [], unsupported } }: { report: GoldenUpload }) => (
   <ul>
     <li>New questions: {whole(imported)}</li>
     <li>Known questions that take the file's wording: {whole(updated)}</li>
@@ -24,7 +23,7 @@ const Findings = ({ report: { imported, updated, kept = [], unsupported } }: { r
   </ul>
 );
 
-export const Upload = (): VNode => (
+export const Upload = () => (
   <>
     <p>
       CSV, .xlsx or JSON lines, of at most 10 MB. A table needs the columns mailbox, question, answer and sources, which
@@ -41,7 +40,7 @@ const ENDINGS: Record<string, string> = {
   tokens: " It stopped early, because few of its questions were good enough to keep.",
 };
 
-export const Generate = ({ latest }: GenerationView): VNode => (
+export const Generate = ({ latest }: GenerationView) => (
   <>
     <p>
       A model reads mail from the <a href="#/mailboxes">opted-in mailboxes</a> and writes questions about it. It can be
@@ -63,6 +62,6 @@ export const Generate = ({ latest }: GenerationView): VNode => (
   </>
 );
 
-export const GenerationProgress = ({ latest }: { latest: NonNullable<GenerationView["latest"]> }): VNode => (
+export const GenerationProgress = ({ latest }: { latest: NonNullable<GenerationView["latest"]> }) => (
   <RequestProgress request={latest} doing="Questions written" route="/v1/admin/generation" />
 );

@@ -1,5 +1,4 @@
 // The state of work that the trainer does: a run, a checkup, or writing golden questions.
-import type { VNode } from "preact";
 import type { CheckupView } from "../../../api/routes/requests.ts";
 import { send } from "../../client.ts";
 import { Action } from "../../parts/actions.tsx";
@@ -14,7 +13,7 @@ export const isGoing = ({ state }: { state: string }): boolean => state === "que
 export const watchWhileGoing = ({ latest }: { latest: Request | null }): number | false =>
   latest !== null && isGoing(latest) && WATCH_MS;
 
-export const NoTrainer = (): VNode => (
+export const NoTrainer = () => (
   <p role="alert" class="callout bad">
     No trainer is working on it. It goes on once the trainer is started again: on one machine, with{" "}
     <code>postbag up</code>.
@@ -29,7 +28,7 @@ interface ProgressProps {
 }
 
 /** Shows nothing for a request that is done. */
-export function RequestProgress({ request, doing, route }: ProgressProps): VNode | null {
+export function RequestProgress({ request, doing, route }: ProgressProps) {
   const { state, stalled, done, total, failure } = request;
   if (state === "done") return null;
   if (state === "cancelled")

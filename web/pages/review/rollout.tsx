@@ -11,7 +11,7 @@ const GRADES: Record<string, VNode> = {
   unknown: <b class="badge">No answer</b>,
 };
 
-const Conversation = ({ text: { turns, delivered } }: { text: NonNullable<RolloutView["text"]> }): VNode => (
+const Conversation = ({ text: { turns, delivered } }: { text: NonNullable<RolloutView["text"]> }) => (
   <ol class="conversation">
     {turns.map(({ sentence, result }) => (
       <>
@@ -47,7 +47,7 @@ interface VerdictProps {
   mayChange: boolean;
 }
 
-function Verdict({ id, field, words: [good, bad], found, label, mayChange }: VerdictProps): VNode {
+function Verdict({ id, field, words: [good, bad], found, label, mayChange }: VerdictProps) {
   const word = (value: boolean): string => (value ? good : bad).toLowerCase();
   const say = (value: boolean | null) => () => send(path`PUT /v1/admin/episodes/${id}/label`, { [field]: value });
   return (
@@ -69,7 +69,7 @@ function Verdict({ id, field, words: [good, bad], found, label, mayChange }: Ver
   );
 }
 
-function Verdicts({ episode }: { episode: RolloutView }): VNode | null {
+function Verdicts({ episode }: { episode: RolloutView }) {
   const { id, verdict, label, supportLabel, canBeLabelled, text } = episode;
   if (!verdict || !canBeLabelled) return null;
   const shared = { id, mayChange: text !== null };
@@ -99,7 +99,7 @@ interface RolloutProps {
   children: ComponentChildren;
 }
 
-export function Rollout({ episode, name, meanings, children }: RolloutProps): VNode {
+export function Rollout({ episode, name, meanings, children }: RolloutProps) {
   const { text, tools, grade, reward, advantage, terms } = episode;
   const scored = Object.entries(terms).filter(([, value]) => value);
   return (

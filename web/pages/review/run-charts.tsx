@@ -1,4 +1,3 @@
-import type { VNode } from "preact";
 import type { Curves } from "../../../api/routes/review.ts";
 import { Chart } from "../../parts/chart.tsx";
 
@@ -52,8 +51,8 @@ const NOTES: Record<string, string> = {
     "How far the model server and the trainer disagree about the same weights. It should stay near 0.",
 };
 
-export function RunCharts({ curves: { measures, terms, prompted } }: { curves: Curves }): VNode {
-  function chart({ lines: names, level, ...plan }: ChartPlan): VNode | false {
+export function RunCharts({ curves: { measures, terms, prompted } }: { curves: Curves }) {
+  function chart({ lines: names, level, ...plan }: ChartPlan) {
     const lines = Object.entries(names).flatMap(([label, name]) =>
       measures.filter((measure) => measure.name === label).map(({ points }) => ({ name, points })),
     );

@@ -1,7 +1,7 @@
 // What a run's gate found, for a reader who does not know reinforcement learning.
-import type { VNode } from "preact";
 import type { AdapterView, Gate, RunView } from "../../../core/training-schemas.ts";
 import { judged, percent, seconds, worded } from "../../parts/format.tsx";
+import { Headings } from "../../parts/table.tsx";
 import { AdapterAction } from "./adapters.tsx";
 
 const TIME = "Median seconds";
@@ -29,7 +29,7 @@ function figuresOf({ rows }: Gate, side: "live" | "candidate") {
 const shown = (measure: string, value: number | null): string =>
   measure === TIME ? seconds(value && 1000 * value) : percent(value);
 
-export function RunResult({ view, gate }: { view: RunView; gate: Gate }): VNode {
+export function RunResult({ view, gate }: { view: RunView; gate: Gate }) {
   const { adapter, adapterState = "refused", testedAgainstLive, outcome } = view;
   const isOvertaken = adapterState === "passed" && !testedAgainstLive;
   const [before, after] = [figuresOf(gate, "live"), figuresOf(gate, "candidate")];
@@ -41,13 +41,7 @@ export function RunResult({ view, gate }: { view: RunView; gate: Gate }): VNode 
       </p>
       <div class="beside">
         <table class="numbers" aria-label="Before and after">
-          <thead>
-            <tr>
-              <th scope="col">Answers</th>
-              <th scope="col">Before ({gate.liveModel.split("/").at(-1)})</th>
-              <th scope="col">After ({adapter})</th>
-            </tr>
-          </thead>
+          <Headings names={["Answers", `Before (${gate.liveModel.split("/").at(-1)})`, `After (${adapter})`]} />
           <tbody>
             {(Object.keys(after) as (keyof typeof after)[]).map((name) => (
               <tr key={name}>
@@ -78,7 +72,7 @@ export function RunResult({ view, gate }: { view: RunView; gate: Gate }): VNode 
   );
 }
 
-export const GateChecks = ({ gate: { questions, newlyRight, newlyWrong, pValue, rows } }: { gate: Gate }): VNode => (
+export const GateChecks = ({ gate: { questions, newlyRight, newlyWrong, pValue, rows } }: { gate: Gate }) => (
   <>
     <p>
       An adapter must pass every check before it can go live, and most allow it to be a little worse. Of {questions}{" "}
@@ -86,15 +80,7 @@ export const GateChecks = ({ gate: { questions, newlyRight, newlyWrong, pValue, 
       {(100 * pValue).toFixed(1)}% of the time.
     </p>
     <table class="numbers" aria-label="The gate's checks">
-      <thead>
-        <tr>
-          {["Measure", "Before", "After", "Check"].map((heading) => (
-            <th key={heading} scope="col">
-              {heading}
-            </th>
-          ))}
-        </tr>
-      </thead>
+      <Headings names={["Measure", "Before", "After", "Check"]} />
       <tbody>
         {rows.map(({ measure, live, candidate, passes }) => (
           <tr key={measure}>
