@@ -127,12 +127,10 @@ export const AuditPage = z.object({
   before: z.coerce.number("must be a number").int().optional().describe("Only entries with a lower id."),
   outcome: Outcome.optional(),
 });
+type AuditPage = z.output<typeof AuditPage>;
 
 /** Lists entries, the newest first. */
-export async function listAudit(
-  db: Database,
-  { limit, offset, before, outcome }: z.output<typeof AuditPage>,
-): Promise<AuditEntry[]> {
+export async function listAudit(db: Database, { limit, offset, before, outcome }: AuditPage): Promise<AuditEntry[]> {
   let query = db.selectFrom("audit").selectAll().orderBy("id", "desc").limit(limit).offset(offset);
   if (before !== undefined) query = query.where("id", "<", before);
   if (outcome) query = query.where("outcome", "=", outcome);

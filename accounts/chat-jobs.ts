@@ -1,10 +1,10 @@
 // The bots' queue. A job is stored before it is worked on, and is leased to one bot at a time.
-import type { z } from "zod";
-import type { Admission, ChatJob, NewChatJob, PlatformName } from "../core/chat-schemas.ts";
+import type { ChatJob, NewChatJob, PlatformName } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { acquire, newLease } from "../core/leases.ts";
 import { DAY_MS } from "../core/time.ts";
 import { newAlertJobs } from "./chat-notices.ts";
+import { addRows } from "./rows.ts";
 
 const MINUTE_MS = 60_000;
 const MAX_TAKEN_AT_ONCE = 100;
@@ -28,11 +28,7 @@ export async function forgetOldJobs(db: Database): Promise<void> {
 }
 
 /** Stores a new job. If the result is `taken`, the calling bot holds its lease. */
-export function admitJob(
-  db: Database,
-  job: NewChatJob,
-  limits: JobLimits,
-): Promise<z.output<typeof Admission>["admission"]> {
+export function admitJob(db: Database, job: NewChatJob, limits: JobLimits): Promise<"taken" | "repeat" | "limited"> {
   const { key, platform, account, payload } = job;
   return transact(db, async (db) => {
     if (await db.selectFrom("chat_jobs").select("key").where("key", "=", key).executeTakeFirst()) return "repeat";
@@ -103,13 +99,7 @@ export async function takeJobs(
       .where("key", "in", ["", ...working])
       .where("due_at", "is not", null)
       .execute();
-    for (const alert of alerts) {
-      await db
-        .insertInto("chat_jobs")
-        .values(alert)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    }
+    for (const alert of alerts) await addRows(db, "chat_jobs", [alert]);
     const free = ["", ...(await freeJobs(db, platform, working))];
     const rows = await acquire(db, "chat_jobs", (where) => where("key", "in", free), {
       ...lease,

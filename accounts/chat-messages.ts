@@ -1,16 +1,10 @@
 // Which answer each chat message holds. It is stored here so that a bot keeps no state and can restart at any time.
 import type { Database } from "../core/database.ts";
+import { addRows } from "./rows.ts";
 
 /** Returns true only to the first caller for this user and key. */
-export async function claimKey(db: Database, user_id: number, key: string): Promise<boolean> {
-  const inserted = await db
-    .insertInto("chat_messages")
-    .values({ key, user_id, created_at: Date.now() })
-    .onConflict((conflict) => conflict.doNothing())
-    .returning("key")
-    .executeTakeFirst();
-  return inserted !== undefined;
-}
+export const claimKey = (db: Database, user_id: number, key: string): Promise<boolean> =>
+  addRows(db, "chat_messages", [{ key, user_id, created_at: Date.now() }]);
 
 export async function linkAnswer(db: Database, user_id: number, keys: string[], episode_id: string): Promise<void> {
   const link = { episode_id, created_at: Date.now() };
@@ -25,12 +19,7 @@ export async function forgetKey(db: Database, userId: number, key: string): Prom
   await db.deleteFrom("chat_messages").where("user_id", "=", userId).where("key", "=", key).execute();
 }
 
-export async function linkedAnswer(
-  db: Database,
-  userId: number,
-  key: string,
-  withinSeconds?: number,
-): Promise<string | null> {
+export async function linkedAnswer(db: Database, userId: number, key: string, withinSeconds?: number) {
   const link = await db
     .selectFrom("chat_messages")
     .select("episode_id")

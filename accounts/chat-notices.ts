@@ -8,6 +8,7 @@ import { LINKED_PLATFORMS, PLATFORM_NAMES, PLATFORMS, type PlatformName } from "
 import type { Tables } from "../core/tables.ts";
 import { DAY_MS } from "../core/time.ts";
 import { activeAdmins } from "./rights.ts";
+import { addRows } from "./rows.ts";
 
 /** An older alert is no longer sent. */
 const ALERT_MS = DAY_MS;
@@ -42,11 +43,7 @@ export async function notifyUser(db: Database, userId: number, text: string, id:
     const key = `notice:${id}:${platform}`;
     const user = await recipientsOn(db, platform).where("users.id", "=", userId).executeTakeFirst();
     if (!user || (await db.selectFrom("chat_jobs").select("key").where("key", "=", key).executeTakeFirst())) continue;
-    await db
-      .insertInto("chat_jobs")
-      .values(noticeJob(key, platform, user.recipient, text))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await addRows(db, "chat_jobs", [noticeJob(key, platform, user.recipient, text)]);
   }
 }
 
@@ -73,12 +70,7 @@ export async function queueDelivery(
 }
 
 /** As `notifyUser`. Someone who is no user is still reached on the platforms that know addresses, unless `usersOnly`. */
-export async function notifyAddress(
-  db: Database,
-  email: string,
-  text: string,
-  { usersOnly }: { usersOnly: boolean },
-): Promise<void> {
+export async function notifyAddress(db: Database, email: string, text: string, { usersOnly }: { usersOnly: boolean }) {
   const user = await db.selectFrom("users").select("id").where("email", "=", email).executeTakeFirst();
   if (user) return notifyUser(db, user.id, text);
   const jobs = PLATFORM_NAMES.filter((platform) => !PLATFORMS[platform].accountId).map((platform) =>

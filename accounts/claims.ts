@@ -6,6 +6,7 @@ import type { Settings } from "../core/settings.ts";
 import { type Actor, record } from "./audit.ts";
 import { isNameable, titleKeyOf } from "./group-names.ts";
 import { groupTitled, removeMember } from "./groups.ts";
+import { groupsOf } from "./rights.ts";
 import { addUser, Email, type User, userByEmail, userOf } from "./users.ts";
 
 const PROVIDER: Actor = { actor: "The sign-in provider", via: "directory" };
@@ -51,24 +52,13 @@ function groupsIn(claims: Claims, { POSTBAG_OIDC_GROUPS_CLAIM: name }: Settings)
 }
 
 /** Ends only the memberships that came from claims, so that those which an admin or SCIM made stay. */
-async function followGroups(
-  db: Database,
-  { id: user_id, email }: User,
-  titles: string[],
-  mayAdd: boolean,
-): Promise<void> {
+async function followGroups(db: Database, { id: user_id, email }: User, titles: string[], mayAdd: boolean) {
   const wanted = new Map<number, string>();
   for (const title of titles.filter(isNameable)) {
     const { id, name } = await groupTitled(db, title, PROVIDER);
     wanted.set(id, name);
   }
-  const held = await db
-    .selectFrom("group_members")
-    .innerJoin("groups", "id", "group_id")
-    .select(["id", "name", "by_claim"])
-    .where("user_id", "=", user_id)
-    .execute();
-  for (const { id, name, by_claim } of held)
+  for (const { id, name, by_claim } of await groupsOf(db, user_id).execute())
     if (!wanted.delete(id) && by_claim) await removeMember(db, name, email, PROVIDER);
   for (const [group_id, group] of mayAdd ? wanted : []) {
     await db.insertInto("group_members").values({ group_id, user_id, by_claim: 1 }).execute();
@@ -77,12 +67,7 @@ async function followGroups(
 }
 
 /** Claims take back only what claims gave, so a misspelt group cannot lock out the admins who were made by hand. */
-async function followRole(
-  db: Database,
-  { id, email, ...user }: User,
-  isAdmin: boolean,
-  mayAdd: boolean,
-): Promise<void> {
+async function followRole(db: Database, { id, email, ...user }: User, isAdmin: boolean, mayAdd: boolean) {
   if (isAdmin ? user.admin || !mayAdd : !user.admin_by_claim) return;
   const admin = Number(isAdmin);
   await db.updateTable("users").set({ admin, admin_by_claim: admin }).where("id", "=", id).execute();
@@ -145,13 +130,7 @@ export async function followAccessToken(db: Database, settings: Settings, claims
 
 /** Read first, so that a token's every use need not wait for the write lock. */
 async function holdsMoreThan(db: Database, settings: Settings, user: User, groups: string[]): Promise<boolean> {
-  const held = await db
-    .selectFrom("group_members")
-    .innerJoin("groups", "id", "group_id")
-    .select("title")
-    .where("user_id", "=", user.id)
-    .where("by_claim", "=", 1)
-    .execute();
+  const held = await groupsOf(db, user.id).where("by_claim", "=", 1).execute();
   const titles = groups.map(titleKeyOf);
   return (
     held.some(({ title }) => !titles.includes(`${title}`)) ||

@@ -6,6 +6,7 @@ import { type Actor, POSTBAG, record } from "./audit.ts";
 import { groupIn } from "./group-names.ts";
 import { groupOf } from "./groups.ts";
 import { tellingOwners } from "./owner-notices.ts";
+import { addRows, deleteRows } from "./rows.ts";
 import { addUser, userOf } from "./users.ts";
 
 async function granteeOf(db: Database, given: string) {
@@ -22,13 +23,7 @@ export async function grant(db: Database, given: string, mailbox: string, by: Ac
   const { who, table, key } = await granteeOf(db, given);
   const mailbox_id = await mailboxIdOf(db, mailbox);
   await tellingOwners(db, by, { mailbox_id }, async (db) => {
-    const added = await db
-      .insertInto(table)
-      .values({ ...key, mailbox_id })
-      .onConflict((conflict) => conflict.doNothing())
-      .returning("mailbox_id")
-      .executeTakeFirst();
-    if (added) await record(db, by, "grant", { who, mailbox });
+    if (await addRows(db, table, [{ ...key, mailbox_id }])) await record(db, by, "grant", { who, mailbox });
   });
 }
 
@@ -44,11 +39,7 @@ export const revoke = (db: Database, given: string, mailbox: string, by: Actor =
   transact(db, async (db) => {
     const { who, table, key } = await granteeOf(db, given);
     const mailbox_id = await mailboxIdOf(db, mailbox);
-    const ended = await db
-      .deleteFrom(table)
-      .where((where) => where.and({ ...key, mailbox_id }))
-      .returning("mailbox_id")
-      .executeTakeFirst();
+    const ended = await deleteRows(db, table, { ...key, mailbox_id });
     const groups = await db
       .selectFrom("groups")
       .innerJoin("group_members", "group_members.group_id", "id")

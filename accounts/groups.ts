@@ -7,6 +7,7 @@ import type { Tables } from "../core/tables.ts";
 import { type Actor, POSTBAG, record } from "./audit.ts";
 import { GroupName, groupNameOf, titleKeyOf } from "./group-names.ts";
 import { tellingOwners } from "./owner-notices.ts";
+import { deleteRows } from "./rows.ts";
 import { userOf } from "./users.ts";
 
 type Group = Selectable<Tables["groups"]>;
@@ -90,12 +91,8 @@ export async function addMember(db: Database, given: string, address: string, by
 export const removeMember = (db: Database, given: string, address: string, by: Actor = POSTBAG): Promise<void> =>
   transact(db, async (db) => {
     const [group, user] = [await groupOf(db, given), await userOf(db, address)];
-    const ended = await db
-      .deleteFrom("group_members")
-      .where((where) => where.and({ group_id: group.id, user_id: user.id }))
-      .returning("user_id")
-      .executeTakeFirst();
-    if (ended) await record(db, by, "remove member", { group: group.name, email: user.email });
+    if (await deleteRows(db, "group_members", { group_id: group.id, user_id: user.id }))
+      await record(db, by, "remove member", { group: group.name, email: user.email });
   });
 
 export const deleteGroup = (db: Database, given: string, by: Actor = POSTBAG): Promise<void> =>

@@ -40,11 +40,7 @@ export function offboard(db: Database, email: string, reporter: Actor = DIRECTOR
  * Offboards those whose chat account has been deactivated since the last report. It happens once for each deactivation,
  * so that an admin can activate someone who has only left the chat.
  */
-export async function followChatMembers(
-  db: Database,
-  members: { email: string; left: boolean }[],
-  reporter: Actor,
-): Promise<void> {
+export async function followChatMembers(db: Database, members: { email: string; left: boolean }[], reporter: Actor) {
   for (const { email, left } of members) {
     const user = await userByEmail(db, email);
     if (!user || Boolean(user.left_chat) === left) continue;

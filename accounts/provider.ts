@@ -42,12 +42,9 @@ function refusalOf(error: unknown): PostbagError {
 }
 
 export class Provider {
-  private readonly settings: Settings;
   private found: ReturnType<typeof discover> | undefined;
 
-  constructor(settings: Settings) {
-    this.settings = settings;
-  }
+  constructor(private readonly settings: Settings) {}
 
   /** Discovery waits for the first use and is repeated after a failure, so the API runs while the provider is down. */
   private discovered(): ReturnType<typeof discover> {

@@ -25,6 +25,10 @@ export async function isOnlyAdmin(db: Database, email: string): Promise<boolean>
   return admins.length === 1 && admins[0]?.email === email;
 }
 
+/** The groups that a user is in, also by a claim that has lapsed. */
+export const groupsOf = (db: Database, userId: number) =>
+  db.selectFrom("group_members").innerJoin("groups", "id", "group_id").selectAll().where("user_id", "=", userId);
+
 /** Each way in which a user has a mailbox: through a group, or by a grant if `group_id` is null. Claims count if they were made after `since`. */
 export function rightsOf(db: Database, since = Date.now() - CLAIM_MS) {
   const throughGroups = db

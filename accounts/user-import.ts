@@ -133,11 +133,7 @@ interface UserFile {
 }
 
 /** Imports every row or, if one is bad, none. Each change goes in the audit log, because the file does not. */
-export async function importUsers(
-  db: Database,
-  { name, bytes, dryRun = false }: UserFile,
-  who: Actor,
-): Promise<UserImport> {
+export async function importUsers(db: Database, { name, bytes, dryRun = false }: UserFile, who: Actor) {
   const table = await readTable(name, bytes, { headings: HEADINGS, required: ["email"] });
   return tellingOwners(db, who, undefined, async (db) => {
     const known = (await db.selectFrom("mailboxes").select("name").execute()).map(({ name }) => name);

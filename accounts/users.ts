@@ -7,7 +7,7 @@ import { TimeZone } from "../core/time.ts";
 import { type Actor, POSTBAG, record } from "./audit.ts";
 import { tellOfCredential } from "./owner-notices.ts";
 import { endCredentials } from "./revocation.ts";
-import { activeAdmins, isAdmin, rightsOf, type User } from "./rights.ts";
+import { activeAdmins, groupsOf, isAdmin, rightsOf, type User } from "./rights.ts";
 
 export type { User };
 
@@ -83,11 +83,8 @@ export function keepingAnAdmin<Result>(db: Database, work: (db: Database) => Pro
 }
 
 export class LastAdmin extends PostbagError {
-  readonly email: string;
-
-  constructor(email: string) {
+  constructor(readonly email: string) {
     super("conflict", `${email} is the only admin. Make someone else an admin first.`);
-    this.email = email;
   }
 }
 
@@ -137,12 +134,9 @@ export async function summarise(db: Database, user: User): Promise<UserSummary> 
   const mailboxes = (await grantedMailboxes(db, id)).map(({ name }) => name);
   const linked = await db.selectFrom("chat_accounts").select(["platform", "id"]).where("user_id", "=", id).execute();
   const chatAccounts = Object.fromEntries(linked.map(({ platform, id }) => [platform, id]));
-  const groups = (await membershipsOf(db).where("user_id", "=", id).execute()).map(({ name }) => name);
+  const groups = (await groupsOf(db, id).orderBy("name").execute()).map(({ name }) => name);
   return { email, admin: isAdmin(user), timeZone: time_zone, mailboxes, groups, chatAccounts };
 }
-
-const membershipsOf = (db: Database) =>
-  db.selectFrom("group_members").innerJoin("groups", "id", "group_id").select(["user_id", "name"]).orderBy("name");
 
 export const ListedUser = UserSummary.extend({
   active: z.boolean(),
@@ -170,7 +164,8 @@ export async function listUsers(db: Database): Promise<ListedUser[]> {
   const ways = byUser(await rights.orderBy("mailbox").orderBy("group").execute());
   const reviewed = db.selectFrom("reviewers").innerJoin("mailboxes", "id", "mailbox_id").select(["user_id", "name"]);
   const reviews = byUser(await reviewed.orderBy("name").execute());
-  const groups = byUser(await membershipsOf(db).execute());
+  const members = db.selectFrom("group_members").innerJoin("groups", "id", "group_id").select(["user_id", "name"]);
+  const groups = byUser(await members.orderBy("name").execute());
   const tokens = byUser(await db.selectFrom("tokens").select("user_id").execute());
   const linked = byUser(await db.selectFrom("chat_accounts").select(["user_id", "platform", "id"]).execute());
   const users = await db.selectFrom("users").selectAll().orderBy("email").execute();

@@ -9,6 +9,7 @@ import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import type { Correspondents } from "../../indexer/message.ts";
 import { findMessage } from "../../indexer/retrieval/reading/view.ts";
 import { retireTrainedOn } from "../../models/registry.ts";
+import { addRows } from "../rows.ts";
 import { userByEmail } from "../users.ts";
 import { eraseHistory } from "./history.ts";
 import { heldMailboxesAskedBy, nameOfMailbox, requireNoHold } from "./holds.ts";
@@ -28,18 +29,10 @@ interface Options {
 /** Keeps mails from being imported again. */
 export async function addTombstones(db: Database, entry: EntryOf<"tombstones">): Promise<void> {
   const mailbox = await db.selectFrom("mailboxes").select("id").where("name", "=", entry.mailbox).executeTakeFirst();
-  if (mailbox)
-    await db
-      .insertInto("deleted_messages")
-      .values(entry.ids.map((id) => ({ id, mailbox_id: mailbox.id })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  if (entry.identities.length)
-    await db
-      .insertInto("erased_mail")
-      .values(entry.identities.map((identity) => ({ identity })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+  const ids = mailbox ? entry.ids.map((id) => ({ id, mailbox_id: mailbox.id })) : [];
+  const identities = entry.identities.map((identity) => ({ identity }));
+  await addRows(db, "deleted_messages", ids);
+  await addRows(db, "erased_mail", identities);
   await addToLedger(db, entry);
 }
 

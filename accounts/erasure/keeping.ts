@@ -7,6 +7,7 @@ import { holdsByMailbox, unconfirmedRestore } from "../../indexer/keeping.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { groupIn } from "../group-names.ts";
 import { mailboxIdsOfGroup } from "../groups.ts";
+import { addRows } from "../rows.ts";
 import { addToLedger } from "./ledger.ts";
 import { dueMail } from "./retention.ts";
 
@@ -18,6 +19,7 @@ export const Confirmation = z.object({
     .optional()
     .describe("Go on even if mail then expires. Without it, that is a 409 with the count."),
 });
+type Confirmation = z.output<typeof Confirmation>;
 
 const HoldChange = Confirmation.extend({
   hold: HoldName.nullable().describe("The name of a legal hold to add. Null lifts one."),
@@ -36,14 +38,12 @@ export const RetentionDays = z.int().min(1).max(100_000);
 export const Keeping = HoldChange.partial().extend({
   retentionDays: RetentionDays.nullable().optional().describe("Older mail is deleted. Null keeps all."),
 });
+type Keeping = z.output<typeof Keeping>;
 
 /** A change that was not made, because mail would expire. */
 export class WouldExpire extends PostbagError {
-  readonly counts: string;
-
-  constructor(counts: string) {
+  constructor(readonly counts: string) {
     super("conflict", `This would delete ${counts}, and cannot be undone. Send \`confirm\` as true to do it.`);
-    this.counts = counts;
   }
 }
 
@@ -52,7 +52,7 @@ type Policy = Partial<Pick<Settings, "POSTBAG_SOURCE_DELETIONS">>;
 /** Call this in a transaction, which is undone if `change` makes more mail due than the admin has confirmed. */
 async function unlessMailExpires(
   db: Database,
-  { confirm, POSTBAG_SOURCE_DELETIONS }: Policy & z.output<typeof Confirmation>,
+  { confirm, POSTBAG_SOURCE_DELETIONS }: Policy & Confirmation,
   change: () => Promise<unknown>,
 ): Promise<void> {
   if (confirm) return void (await change());
@@ -78,13 +78,8 @@ async function recordKeeping(db: Database, ids: number[]): Promise<string[]> {
   const [mailboxes, holdsOf] = [await mailboxesWith(db, ids), await holdsByMailbox(db)];
   for (const { id, name, given_owner, retention_days: retentionDays } of mailboxes) {
     const holds = holdsOf.get(id) ?? [];
-    await addToLedger(db, {
-      kind: "keeping",
-      mailbox: name,
-      owner: holds.length ? given_owner : null,
-      holds,
-      retentionDays,
-    });
+    const owner = holds.length ? given_owner : null;
+    await addToLedger(db, { kind: "keeping", mailbox: name, owner, holds, retentionDays });
   }
   return mailboxes.map(({ name }) => name);
 }
@@ -104,21 +99,13 @@ async function releaseHold(db: Database, ids: number[], name: string | undefined
     .execute();
 }
 
-async function changeHolds(
-  db: Database,
-  ids: number[],
-  change: z.output<typeof Keeping>,
-  policy: Policy,
-): Promise<void> {
+async function changeHolds(db: Database, ids: number[], change: Keeping, policy: Policy): Promise<void> {
   const { hold, release, confirm } = change;
   if (hold === null) return unlessMailExpires(db, { ...policy, confirm }, () => releaseHold(db, ids, release));
   if (release !== undefined) throw new PostbagError("invalid", "To lift a hold, also give `hold` as null.");
   if (hold === undefined) return;
-  await db
-    .insertInto("holds")
-    .values(ids.map((mailbox_id) => ({ mailbox_id, name: hold })))
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  const holds = ids.map((mailbox_id) => ({ mailbox_id, name: hold }));
+  await addRows(db, "holds", holds);
 }
 
 /** Adds or lifts a hold on all of these mailboxes or, if one is unknown, on none. Returns their names. */
@@ -138,12 +125,7 @@ export function setHold(db: Database, change: z.output<typeof Hold>, policy: Pol
 }
 
 /** A new period asks only where `confirm` is false, because to delete older mail is what it is for. */
-export function setKeeping(
-  db: Database,
-  mailbox: string,
-  change: z.output<typeof Keeping>,
-  policy: Policy = {},
-): Promise<void> {
+export function setKeeping(db: Database, mailbox: string, change: Keeping, policy: Policy = {}): Promise<void> {
   return transact(db, async (db) => {
     const id = await mailboxIdOf(db, mailbox);
     const period = db.updateTable("mailboxes").set({ id, retention_days: change.retentionDays }).where("id", "=", id);
@@ -154,11 +136,7 @@ export function setKeeping(
 }
 
 /** Lets mail expire again after a restore that had no whole ledger. */
-export function confirmRestore(
-  db: Database,
-  { confirm }: z.output<typeof Confirmation>,
-  policy: Policy = {},
-): Promise<void> {
+export function confirmRestore(db: Database, { confirm }: Confirmation, policy: Policy = {}): Promise<void> {
   return transact(db, async (db) => {
     if (!(await unconfirmedRestore(db))) throw new PostbagError("not_found", "No restore waits to be confirmed.");
     const clear = db.updateTable("archive").set({ unconfirmed_restore: null });

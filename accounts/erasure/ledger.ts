@@ -4,6 +4,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { type Database, inStatements, transact } from "../../core/database.ts";
+import { readReply } from "../../core/parse.ts";
 import type { Settings } from "../../core/settings.ts";
 
 const ids = z.array(z.string());
@@ -92,24 +93,10 @@ export async function writeLedger(db: Database, folder: string): Promise<void> {
   });
 }
 
-export interface Ledger {
-  archive: string | undefined;
-  lines: Line[];
-  /** How many lines are damaged. */
-  unreadable: number;
-}
-
-function parseLine(text: string): Line | [] {
-  try {
-    return Line.parse(JSON.parse(text));
-  } catch {
-    return [];
-  }
-}
-
-export function readLedger(path: string): Ledger {
+/** `unreadable` counts the damaged lines. */
+export function readLedger(path: string) {
   const texts = readFileSync(path, "utf8").split("\n").filter(Boolean);
-  const lines = texts.flatMap(parseLine);
+  const lines = texts.flatMap((text) => readReply(Line, text) ?? []);
   const archive = lines.find((line) => line.kind === "start")?.archive;
   return { archive, lines, unreadable: texts.length - lines.length };
 }

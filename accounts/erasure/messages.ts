@@ -2,6 +2,7 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Database, inStatements } from "../../core/database.ts";
 import { holdsByMailbox } from "../../indexer/keeping.ts";
+import { addRows } from "../rows.ts";
 import { heldEpisodes, requireNoHold } from "./holds.ts";
 import { addToLedger } from "./ledger.ts";
 
@@ -11,10 +12,7 @@ export interface MessageKey {
 }
 
 /** Each episode that holds text from one of these messages, with that message. */
-async function episodesQuoting(
-  db: Database,
-  messages: MessageKey[],
-): Promise<{ episode_id: string; message_id: string }[]> {
+async function episodesQuoting(db: Database, messages: MessageKey[]) {
   const ids = new Set(messages.map(({ id }) => id));
   const pairs = [];
   for (const some of inStatements([...ids]))
@@ -63,11 +61,8 @@ export async function eraseMessages(db: Database, messages: MessageKey[]): Promi
     await db.updateTable("runs").set({ stale: 1 }).where("id", "in", runs).execute();
     await db.deleteFrom("golden_questions").where("id", "in", golden).execute();
     await db.deleteFrom("messages").where("id", "in", ids).execute();
-    await db
-      .insertInto("unindexing")
-      .values(ids.map((message_id) => ({ message_id })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    const unindexing = ids.map((message_id) => ({ message_id }));
+    await addRows(db, "unindexing", unindexing);
     await addToLedger(db, { kind: "mail", ids });
     await letOthersRun();
   }

@@ -2,8 +2,10 @@
 import { type Database, transact } from "../../core/database.ts";
 import type { AnyDatabase } from "../../core/engines/engine.ts";
 import { PostbagError } from "../../core/errors.ts";
+import type { Tables } from "../../core/tables.ts";
 import { senderDigest } from "../../indexer/ingest/left-out.ts";
 import { setConsent } from "../../trainer/consent.ts";
+import { deleteRows } from "../rows.ts";
 import { addErasedSender, addTombstones, eraseForGood, eraseMailbox, messagesFrom } from "./deletions.ts";
 import { eraseHistory } from "./history.ts";
 import { nameOfMailbox } from "./holds.ts";
@@ -70,18 +72,10 @@ async function endRight(db: Database, { right, row }: EntryOf<"right">): Promise
     await db.updateTable("users").set({ revoked_at: Date.now() }).where("id", "=", Number(row.id)).execute();
     return false;
   }
-  const [tables, flag] = [db as unknown as AnyDatabase, FLAGS[right]];
-  if (!flag)
-    return (
-      (
-        await tables
-          .deleteFrom(right)
-          .where(({ and }) => and(row))
-          .executeTakeFirstOrThrow()
-      ).numDeletedRows > 0
-    );
+  const flag = FLAGS[right];
+  if (!flag) return deleteRows(db, right as keyof Tables, row);
   const [table, column, given, ended] = flag;
-  const { numUpdatedRows } = await tables
+  const { numUpdatedRows } = await (db as unknown as AnyDatabase)
     .updateTable(table)
     .set(column, ended)
     .where(({ and }) => and({ ...row, [column]: given }))

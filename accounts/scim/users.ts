@@ -8,6 +8,7 @@ import { wasErased } from "../../indexer/ingest/left-out.ts";
 import { record } from "../audit.ts";
 import { endAllRights } from "../end-rights.ts";
 import { addMember, removeMember } from "../groups.ts";
+import { groupsOf } from "../rights.ts";
 import { addUser, Email, type User, userByEmail, userOf } from "../users.ts";
 import { Flag, SCIM, type Stored, Text } from "./resource.ts";
 
@@ -82,14 +83,7 @@ async function readdress(db: Database, user: User, email: string): Promise<User>
     return db.updateTable("users").set({ email }).where("id", "=", user.id).returningAll().executeTakeFirstOrThrow();
   }
   if (hadLeft) await activate(db, email);
-  const groups = await db
-    .selectFrom("group_members")
-    .innerJoin("groups", "id", "group_id")
-    .select("name")
-    .where("user_id", "=", user.id)
-    .where("by_claim", "=", 0)
-    .execute();
-  for (const { name } of groups) {
+  for (const { name } of await groupsOf(db, user.id).where("by_claim", "=", 0).execute()) {
     await addMember(db, name, email, SCIM);
     await removeMember(db, name, user.email, SCIM);
   }
