@@ -20,32 +20,32 @@ import type { Call } from "./route.ts";
 const NO_MAILBOX = "You have no mailbox to ask yet. An admin can grant you one.";
 
 /** The caller, who must have a mailbox. */
-export async function readerOf(call: Call<string, unknown, "user">, narrowing: Narrowing): Promise<Asker> {
+export async function readerOf(call: Call, narrowing: Narrowing): Promise<Asker> {
   const asker = await call.asker(narrowing);
   if (asker.scope.mailboxIds.length) return asker;
   throw new PostbagError("not_found", NO_MAILBOX);
 }
 
-export async function subscriberOf(call: Call<string, Destination, "user">): Promise<Subscriber> {
+export async function subscriberOf(call: Call<string, Destination>): Promise<Subscriber> {
   const { platform, timeZone } = call.input;
   return { userId: call.user.id, asker: await readerOf(call, { timeZone }), platform };
 }
 
 /** The caller's answer that the path names, as long as they can read the mail that it came from. */
-export async function ownEpisode({ archive, user, asker, params }: Call<"{id}", unknown, "user">): Promise<Episode> {
-  const episode = await loadEpisode(archive.db, params.id, user.id);
-  if (!(await isReadable(archive.db, episode, (await asker()).scope))) throw noSuchAnswer();
+export async function ownEpisode({ db, user, asker, params }: Call<"{id}">): Promise<Episode> {
+  const episode = await loadEpisode(db, params.id, user.id);
+  if (!(await isReadable(db, episode, (await asker()).scope))) throw noSuchAnswer();
   return episode;
 }
 
-export async function ask(call: Call<string, z.output<typeof AskRequest>, "user">): Promise<Answer> {
-  const { archive, models, settings, presence, metrics, user, input, signal, onStep } = call;
+export async function ask(call: Call<string, z.output<typeof AskRequest>>): Promise<Answer> {
+  const { db, archive, models, settings, presence, metrics, user, input, signal, onStep } = call;
   const { question, follows } = input;
   const asker = await call.asker(input);
   if (!asker.scope.mailboxIds.length) throw new PostbagError("forbidden", NO_MAILBOX);
   await call.auditRead("ask a question", asker.scope.mailboxIds);
-  const previous = await loadPrevious(archive.db, follows, user.id);
-  const pastVotes = await pastVotesOf(archive.db, user.id, question, previous);
+  const previous = await loadPrevious(db, follows, user.id);
+  const pastVotes = await pastVotesOf(db, user.id, question, previous);
 
   // Training holds its own calls back while this is there.
   const mark = randomUUID();
@@ -56,7 +56,7 @@ export async function ask(call: Call<string, z.output<typeof AskRequest>, "user"
     const extraTool = input.proposals && isCapable(model) ? proposalTool(question, previous) : undefined;
     return runEpisode(agent, { question, asker, previous, pastVotes, extraTool, signal, onStep });
   }).finally(() => void presence?.clear("question", mark));
-  await saveEpisode(archive.db, episode, user.id, input.conversation);
+  await saveEpisode(db, episode, user.id, input.conversation);
   metrics.countAnswer(episode);
   return answerOf(episode);
 }

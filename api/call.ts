@@ -14,7 +14,7 @@ import type { Call, Serving } from "./route.ts";
 /** An import may hold the write lock. A search waits only this long for its audit entry, which is then written later. */
 const AUDIT_WAIT_MS = 50;
 
-export function callOf(serving: Serving, caller: Caller, response: Response): Call<string, unknown, "user"> {
+export function callOf(serving: Serving, caller: Caller, response: Response): Call {
   const { archive, settings } = serving;
   const { db } = archive;
   const log = logOf(response);
@@ -37,6 +37,7 @@ export function callOf(serving: Serving, caller: Caller, response: Response): Ca
 
   return {
     ...serving,
+    db,
     caller,
     actor,
     user,

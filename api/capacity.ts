@@ -22,13 +22,11 @@ export type Work<Result> = (onStep: (step: Step) => void) => Promise<Result>;
 class Slots {
   taken = 0;
   private readonly users = new Map<number, { taken: number; searching: LimitFunction }>();
-  private readonly size: number;
-  private readonly kind: string;
 
-  constructor(size: number, kind: string) {
-    this.size = size;
-    this.kind = kind;
-  }
+  constructor(
+    private readonly size: number,
+    private readonly kind: string,
+  ) {}
 
   async run<Result>(userId: number, work: Work<Result>): Promise<Result> {
     const user = this.users.get(userId) ?? { taken: 0, searching: pLimit(SEARCHING_PER_USER) };
@@ -56,14 +54,15 @@ export class Capacity {
   private readonly questions: Slots;
   private readonly searches: Slots;
   private readonly perMinute: number | undefined;
-  private readonly presence: Presence | undefined;
 
-  constructor(settings: Settings, presence: Presence | undefined) {
+  constructor(
+    settings: Settings,
+    private readonly presence: Presence | undefined,
+  ) {
     const { POSTBAG_MAX_AT_ONCE: given, MODEL_PRESETS: isLocalModel } = settings;
     this.questions = new Slots(given ?? (isLocalModel ? LOCAL_MODEL_SLOTS : DEFAULT_SLOTS), "questions");
     this.searches = new Slots(given ?? DEFAULT_SLOTS, "searches");
     this.perMinute = settings.POSTBAG_REQUESTS_PER_MINUTE;
-    this.presence = presence;
   }
 
   get underWay(): number {

@@ -1,14 +1,12 @@
 // Turns a route into an Express handler: identifies the caller, checks their access, and writes the audit log.
 import type { Request, RequestHandler, Response } from "express";
-import { type Actor, recordCall } from "../accounts/audit.ts";
+import { recordCall } from "../accounts/audit.ts";
 import { parse } from "../core/parse.ts";
 import type { Step } from "../core/schemas.ts";
 import { callOf } from "./call.ts";
 import { type Download, sendDownload } from "./download.ts";
 import { authorise, identify, isAdminOnly } from "./identity.ts";
-import { type ApiParts, type Route, type Serving, takesBody } from "./route.ts";
-
-export { callOf };
+import { type Call, type Route, type Serving, takesBody } from "./route.ts";
 
 const CONFIRM_EVERY_MS = 1000;
 
@@ -29,11 +27,7 @@ function auditedInput(route: Route, request: Request): object {
 }
 
 /** Runs `work`, and logs it if it is an admin's change or a refusal of an admin's route. */
-function audited<Output>(
-  { archive: { db } }: ApiParts,
-  { route, request, actor }: { route: Route; request: Request; actor: Actor },
-  work: () => Promise<Output>,
-): Promise<Output> {
+function audited({ db, actor }: Call, route: Route, request: Request, work: () => Promise<unknown>) {
   if (!route.audited && !isAdminOnly(route.access)) return work();
   const call = {
     call: `${route.method.toUpperCase()} ${route.path}`,
@@ -72,7 +66,7 @@ export function handlerOf(route: Route, parts: Serving): RequestHandler {
           () => undefined,
         );
     }
-    const output = await audited(parts, { route, request, actor: call.actor }, async () => {
+    const output = await audited(call, route, request, async () => {
       authorise(caller, route.access);
       const input = route.input && parse(route.input, givenTo(route, request));
       const file = route.uploads && {

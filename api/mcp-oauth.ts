@@ -14,10 +14,7 @@ const SERVER_METADATA = ["/.well-known/oauth-authorization-server", "/.well-know
 const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
 
 /** Clients ask for exactly the scopes that are listed, and get a refresh token only with `offline_access`. */
-function scopesOf(
-  { POSTBAG_OIDC_MCP_SCOPE: scope }: Settings,
-  { scopes_supported }: ServerMetadata,
-): string[] | undefined {
+function scopesOf({ POSTBAG_OIDC_MCP_SCOPE: scope }: Settings, { scopes_supported }: ServerMetadata) {
   return scope ? [scope, ...(scopes_supported ?? []).filter((name) => name === "offline_access")] : undefined;
 }
 

@@ -28,7 +28,7 @@ const annotations = { readOnlyHint: true, openWorldHint: false };
 
 const MailPage = z.object({ text: z.string(), page: z.number(), pages: z.number() });
 
-function serverFor(call: Call<string, unknown, "user">): McpServer {
+function serverFor(call: Call): McpServer {
   const { archive, capacity, user, asker, log } = call;
   const result = (work: Work<Record<string, unknown>>, kind?: "questions"): Promise<CallToolResult> =>
     capacity

@@ -11,13 +11,9 @@ import type { ApiParts } from "./parts.ts";
 
 const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120];
 
-export interface Metrics {
-  registry: Registry;
-  countRequest(labels: { method: string; route: string; status: number }, ms: number): void;
-  countAnswer(episode: Episode): void;
-}
+export type Metrics = ReturnType<typeof createMetrics>;
 
-export function createMetrics(parts: ApiParts, capacity: Capacity): Metrics {
+export function createMetrics(parts: ApiParts, capacity: Capacity) {
   const { db } = parts.archive;
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
@@ -61,12 +57,7 @@ export function createMetrics(parts: ApiParts, capacity: Capacity): Metrics {
   });
   gauge("checkup_accuracy", "Accuracy in the latest checkup.", "model", async () => {
     const [last] = await latestCheckups(db, 1);
-    return last
-      ? [
-          ["live", last.live.accuracy],
-          ["reference", last.reference?.accuracy ?? null],
-        ]
-      : [];
+    return (["live", "reference"] as const).map((model) => [model, last?.[model]?.accuracy ?? null]);
   });
   gauge("checkup_worse", "Whether the latest checkup found the live model worse than before.", "model", async () =>
     (await latestCheckups(db, 1)).map(({ alerts }) => ["live", Number(alerts.length > 0)]),
@@ -83,8 +74,9 @@ export function createMetrics(parts: ApiParts, capacity: Capacity): Metrics {
   const outcomes = new Counter(named("answers_total", "Questions that the model has replied to.", "status", "model"));
   return {
     registry,
-    countRequest: (labels, ms) => requests.observe(labels, ms / 1000),
-    countAnswer({ ms, searchMs, turns, delivered, model }) {
+    countRequest: (labels: { method: string; route: string; status: number }, ms: number) =>
+      requests.observe(labels, ms / 1000),
+    countAnswer({ ms, searchMs, turns, delivered, model }: Episode) {
       const times = { all: ms, search: searchMs, model: turns.reduce((sum, turn) => sum + turn.ms, 0) };
       for (const [part, time] of Object.entries(times)) answers.observe({ part }, time / 1000);
       outcomes.inc({ status: delivered.status, model });

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { Narrowing } from "../accounts/askers.ts";
 import type { Actor, Reading } from "../accounts/audit.ts";
 import type { User } from "../accounts/users.ts";
+import type { Database } from "../core/database.ts";
 import type { Logger } from "../core/log.ts";
 import type { Step } from "../core/schemas.ts";
 import type { Asker } from "../core/scope.ts";
@@ -13,14 +14,13 @@ import type { Metrics } from "./metrics.ts";
 import type { ApiParts } from "./parts.ts";
 import type { ReviewAccess } from "./review/access.ts";
 
-export type { ApiParts };
-
 export interface Serving extends ApiParts {
   capacity: Capacity;
   metrics: Metrics;
 }
 
-export interface Call<Path extends string, Input, Who extends Access> extends Serving {
+export interface Call<Path extends string = string, Input = unknown, Who extends Access = "user"> extends Serving {
+  db: Database;
   caller: Caller;
   /** The caller, as the audit log names them. */
   actor: Actor;
@@ -47,12 +47,8 @@ type ParameterOf<Path extends string> = Path extends `${string}{${infer Name}}${
   ? Name | ParameterOf<Rest>
   : never;
 
-/** The router and the OpenAPI document are both made from the list of routes. */
-export interface Route<Path extends string = string, Input = unknown, Output = unknown, Who extends Access = Access> {
-  method: "get" | "post" | "put" | "delete";
-  path: Path;
+interface Definition<Path extends string, Input, Output, Who extends Access> {
   summary: string;
-  access: Who;
   /** Whether each call goes in the audit log. Changes through an admin's route always do. */
   audited?: true;
   /** The request's body may hold text from mail, and stays out of the audit log. */
@@ -71,16 +67,33 @@ export interface Route<Path extends string = string, Input = unknown, Output = u
   handle(call: Call<Path, Input, Who>): Promise<Output>;
 }
 
+/** The router and the OpenAPI document are both made from the list of routes. */
+export interface Route extends Definition<string, unknown, unknown, Access> {
+  method: "get" | "post" | "put" | "delete";
+  path: string;
+  access: Access;
+}
+
+/** A method and a path, as the clients and the audit log also name a route. */
+type RouteName = `${Uppercase<Route["method"]>} /${string}`;
+
 export const takesBody = ({ method, uploads }: Route): boolean => !uploads && (method === "post" || method === "put");
 
-export const route = <Path extends string, Who extends Access, Input = undefined, Output = void>(
-  definition: Route<Path, Input, Output, Who>,
-): Route => definition as unknown as Route;
+export function route<Name extends RouteName, Who extends Access, Input = undefined, Output = void>(
+  name: Name,
+  access: Who,
+  definition: Definition<Name, Input, Output, Who>,
+): Route {
+  const [method, path] = name.split(" ");
+  return { ...definition, method: method?.toLowerCase(), path, access } as unknown as Route;
+}
 
 /** A route that replies with a file to save. */
-export const downloadRoute = <Path extends string, Who extends Access, Input = undefined>(
-  definition: Omit<Route<Path, Input, Download, Who>, "output" | "streams">,
-): Route => route({ ...definition, downloads: true });
+export const downloadRoute = <Name extends RouteName, Who extends Access, Input = undefined>(
+  name: Name,
+  access: Who,
+  definition: Omit<Definition<Name, Input, Download, Who>, "output" | "streams">,
+): Route => route(name, access, { ...definition, downloads: true });
 
 export interface Upload {
   body: Readable;
@@ -89,8 +102,10 @@ export interface Upload {
 }
 
 /** A route that is sent a file. Its path must start with `UPLOAD_PATH`, which `jsonBody` leaves alone. */
-export const uploadRoute = <Path extends string, Who extends Access, Input, Output>(
-  definition: Omit<Route<Path, Input, Output, Who>, "handle"> & {
-    handle(call: Call<Path, Input, Who> & { upload: Upload }): Promise<Output>;
+export const uploadRoute = <Name extends RouteName, Who extends Access, Input, Output>(
+  name: Name,
+  access: Who,
+  definition: Omit<Definition<Name, Input, Output, Who>, "handle"> & {
+    handle(call: Call<Name, Input, Who> & { upload: Upload }): Promise<Output>;
   },
-): Route => route({ ...definition, uploads: true } as Route<Path, Input, Output, Who>);
+): Route => route(name, access, { ...definition, uploads: true } as Definition<Name, Input, Output, Who>);

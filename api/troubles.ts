@@ -72,11 +72,7 @@ async function botTroubles(presence: Presence | undefined, parts: PartHealth[]):
     const report = await presence?.reportOf(name);
     const effect = `Questions in ${title} get no reply.`;
     if (report?.failure)
-      troubles.push({
-        title: `The ${title} bot cannot connect`,
-        effect,
-        cure: `${report.failure} ${START}`,
-      });
+      troubles.push({ title: `The ${title} bot cannot connect`, effect, cure: `${report.failure} ${START}` });
     else if (report && parts.some(({ part, state }) => part === name && state === "absent"))
       troubles.push({ title: `The ${title} bot has stopped`, effect, cure: startOrCheck("its log") });
   }

@@ -1,7 +1,7 @@
 import express, { Router } from "express";
 import type { Provider } from "../../accounts/provider.ts";
 import { packagePath } from "../../core/package.ts";
-import type { ApiParts } from "../route.ts";
+import type { ApiParts } from "../parts.ts";
 import { signInRouter } from "./sign-in.ts";
 
 const POLICY = [
@@ -16,8 +16,6 @@ const POLICY = [
   "frame-ancestors 'none'",
   "require-trusted-types-for 'script'",
 ].join("; ");
-
-export type { Session, SignInOptions } from "./sign-in.ts";
 
 /** Serves the web app's files and its session. All else that it shows comes from the API's routes. */
 export function consoleRouter(parts: ApiParts, provider: Provider): Router {

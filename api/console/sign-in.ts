@@ -1,5 +1,5 @@
 // A browser's session: it begins with a one-time link or at the OpenID provider.
-import { type CookieOptions, type Request, type Response, Router } from "express";
+import { type Request, type Response, Router } from "express";
 import { z } from "zod";
 import { record } from "../../accounts/audit.ts";
 import { admit, type Claims } from "../../accounts/claims.ts";
@@ -19,8 +19,8 @@ import { PostbagError } from "../../core/errors.ts";
 import { parse, readReply } from "../../core/parse.ts";
 import { CSRF_HEADER, cookieOf, csrfTokenOf, identify } from "../identity.ts";
 import { logOf } from "../observe.ts";
+import type { ApiParts } from "../parts.ts";
 import { problemOf } from "../problems.ts";
-import type { ApiParts } from "../route.ts";
 
 export interface Session {
   email: string;
@@ -53,13 +53,8 @@ export function signInRouter({ archive: { db }, settings }: ApiParts, provider: 
   async function setCookie(response: Response, kind: string, value: string, maxAge: number): Promise<void> {
     // A browser that comes back from the provider's site sends no strict cookie.
     const sameSite = kind === SESSION ? "strict" : "lax";
-    const options: CookieOptions = {
-      httpOnly: true,
-      sameSite,
-      secure: publicUrlOf(settings).startsWith("https:"),
-      maxAge,
-    };
-    response.cookie((await installName(db)) + kind, value, options);
+    const secure = publicUrlOf(settings).startsWith("https:");
+    response.cookie((await installName(db)) + kind, value, { httpOnly: true, sameSite, secure, maxAge });
   }
   const clearCookie = (response: Response, kind: string): Promise<void> => setCookie(response, kind, "", 0);
 

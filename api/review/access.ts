@@ -33,12 +33,6 @@ export interface ReviewAccess {
   require(source: TextSource): void;
 }
 
-export interface Viewer {
-  db: Database;
-  user: User;
-  via: string;
-}
-
 async function wasJustLogged(db: Database, { actor, via }: Actor, values: Values): Promise<boolean> {
   const latest = db.selectFrom("audit").selectAll().orderBy("id", "desc").limit(COMPARED_ENTRIES).as("latest");
   const same = await db
@@ -52,7 +46,7 @@ async function wasJustLogged(db: Database, { actor, via }: Actor, values: Values
 
 /** Runs `work`, and puts it in the audit log if it has shown any text. */
 export async function withReviewAccess<Result>(
-  { db, user, via }: Viewer,
+  { db, user, via }: { db: Database; user: User; via: string },
   what: string,
   work: (viewer: ReviewAccess) => Promise<Result>,
 ): Promise<Result> {

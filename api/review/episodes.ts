@@ -125,12 +125,7 @@ async function wordingOf(db: Database, viewer: ReviewAccess, [live, candidate]: 
 }
 
 /** The gate's questions on which the two models' grades differ, the worst changes first. */
-export async function listChanges(
-  db: Database,
-  viewer: ReviewAccess,
-  run: number,
-  each?: number,
-): Promise<ChangeRow[]> {
+export async function listChanges(db: Database, viewer: ReviewAccess, run: number, each?: number) {
   const pairs = pairsOf({
     live: await runEpisodesOf(db, run, "gate-live"),
     candidate: await runEpisodesOf(db, run, "gate-candidate"),

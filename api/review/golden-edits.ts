@@ -104,12 +104,7 @@ export function editGolden(db: Database, viewer: ReviewAccess, id: string, edit:
   });
 }
 
-export async function setGoldenRejected(
-  db: Database,
-  viewer: ReviewAccess,
-  id: string,
-  rejected: boolean,
-): Promise<void> {
+export async function setGoldenRejected(db: Database, viewer: ReviewAccess, id: string, rejected: boolean) {
   await readable(db, viewer, id);
   await db
     .updateTable("golden_questions")

@@ -95,11 +95,8 @@ export async function listVotes(
   { hasTrainer, uses }: { hasTrainer: boolean; uses: Map<string, VoteUse> },
 ): Promise<VoteRow[]> {
   const listed: VoteRow[] = [];
-  for (const row of await votesWithTasks(db)
-    .orderBy("votes.created_at", "desc")
-    .limit(limit)
-    .offset(offset)
-    .execute()) {
+  const newest = votesWithTasks(db).orderBy("votes.created_at", "desc");
+  for (const row of await newest.limit(limit).offset(offset).execute()) {
     const { episode_id, created_at, vote, kind, state } = row;
     const episode = (await findEpisode(db, episode_id))?.episode;
     if (!episode) continue;
@@ -123,11 +120,7 @@ export async function listVotes(
   return listed;
 }
 
-export async function listUnanswered(
-  db: Database,
-  viewer: ReviewAccess,
-  { limit, offset }: Page,
-): Promise<UnansweredRow[]> {
+export async function listUnanswered(db: Database, viewer: ReviewAccess, { limit, offset }: Page) {
   const rows = await db
     .selectFrom("episodes")
     .select(["created_at", "record"])

@@ -9,17 +9,12 @@ import { listRuns } from "../../trainer/runs/store.ts";
 import { votesSinceLastRun } from "../../trainer/runs/triggers.ts";
 import { route } from "../route.ts";
 
-const access = "admin";
-
 export const ADMIN_ROUTES = [
-  route({
-    method: "get",
-    path: "/v1/admin/status",
+  route("GET /v1/admin/status", "operator", {
     summary: "Mail indexed, the live model, and votes since the last run",
-    access: "operator",
     audited: true,
     output: Overview,
-    async handle({ archive: { db }, models, settings }) {
+    async handle({ db, models, settings }) {
       const [mailboxes, [lastRun]] = [await listMailboxes(db), await listRuns(db, 1)];
       return {
         mailboxes: mailboxes.length,
@@ -31,43 +26,28 @@ export const ADMIN_ROUTES = [
       };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/mailboxes",
+  route("GET /v1/admin/mailboxes", "admin", {
     summary: "List mailboxes",
-    access,
     output: z.object({ mailboxes: z.array(MailboxSummary) }),
-    handle: async ({ archive: { db } }) => ({ mailboxes: await listMailboxes(db) }),
+    handle: async ({ db }) => ({ mailboxes: await listMailboxes(db) }),
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/glossary",
+  route("GET /v1/admin/glossary", "admin", {
     summary: "List the glossary",
-    access,
     output: z.object({ terms: z.array(GlossaryEntry) }),
-    handle: async ({ archive: { db } }) => ({ terms: await listGlossary(db) }),
+    handle: async ({ db }) => ({ terms: await listGlossary(db) }),
   }),
-  route({
-    method: "put",
-    path: "/v1/admin/glossary/{term}",
+  route("PUT /v1/admin/glossary/{term}", "admin", {
     summary: "Define a term",
-    access,
     input: GlossaryEntry.pick({ meaning: true }),
-    handle: ({ archive: { db }, params, input }) => defineTerm(db, parse(GlossaryEntry, { ...params, ...input })),
+    handle: ({ db, params, input }) => defineTerm(db, parse(GlossaryEntry, { ...params, ...input })),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/glossary/{term}",
+  route("DELETE /v1/admin/glossary/{term}", "admin", {
     summary: "Remove a term",
-    access,
-    handle: ({ archive: { db }, params }) => removeTerm(db, params.term),
+    handle: ({ db, params }) => removeTerm(db, params.term),
   }),
-  route({
-    method: "put",
-    path: "/v1/admin/mailboxes/{mailbox}/training",
+  route("PUT /v1/admin/mailboxes/{mailbox}/training", "admin", {
     summary: "Opt a mailbox in to training, or out",
-    access,
     input: z.object({ optedIn: z.boolean() }),
-    handle: ({ archive: { db }, params, input }) => setConsent(db, params.mailbox, input.optedIn),
+    handle: ({ db, params, input }) => setConsent(db, params.mailbox, input.optedIn),
   }),
 ];

@@ -14,62 +14,41 @@ export const ARCHIVE_ROUTES = [
   ...IMPORT_ROUTES,
   ...SOURCE_ROUTES,
   ...EXPORT_ROUTES,
-  route({
-    method: "put",
-    path: "/v1/admin/mailboxes/{mailbox}/keeping",
+  route("PUT /v1/admin/mailboxes/{mailbox}/keeping", "guarded", {
     summary: "Set a mailbox's retention period, or add or lift a legal hold",
-    access: "guarded",
     input: Keeping,
-    handle: ({ archive: { db }, settings, params, input }) => setKeeping(db, params.mailbox, input, settings),
+    handle: ({ db, settings, params, input }) => setKeeping(db, params.mailbox, input, settings),
   }),
-  route({
-    method: "put",
-    path: "/v1/admin/holds",
+  route("PUT /v1/admin/holds", "guarded", {
     summary: "Add or lift a legal hold on several mailboxes, or on a group's",
-    access: "guarded",
     input: Hold,
     output: z.object({ mailboxes: z.array(z.string()) }),
-    handle: async ({ archive: { db }, settings, input }) => ({ mailboxes: await setHold(db, input, settings) }),
+    handle: async ({ db, settings, input }) => ({ mailboxes: await setHold(db, input, settings) }),
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/restore",
+  route("GET /v1/admin/restore", "admin", {
     summary: "What the last restore could not know, until an admin has confirmed it",
-    access: "admin",
     output: z.object({ unknown: z.string().nullable() }),
-    handle: async ({ archive: { db } }) => ({ unknown: await unconfirmedRestore(db) }),
+    handle: async ({ db }) => ({ unknown: await unconfirmedRestore(db) }),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/restore/confirmation",
+  route("POST /v1/admin/restore/confirmation", "guarded", {
     summary: "Let mail expire again after a restore that had no whole ledger",
-    access: "guarded",
     input: Confirmation,
-    handle: ({ archive: { db }, settings, input }) => confirmRestore(db, input, settings),
+    handle: ({ db, settings, input }) => confirmRestore(db, input, settings),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/mailboxes/{mailbox}/messages/{id}",
+  route("DELETE /v1/admin/mailboxes/{mailbox}/messages/{id}", "guarded", {
     summary: "Delete a mail",
-    access: "guarded",
     output: Deletion,
-    handle: ({ archive: { db }, params }) => deleteMail(db, params.mailbox, params.id),
+    handle: ({ db, params }) => deleteMail(db, params.mailbox, params.id),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/mailboxes/{mailbox}",
+  route("DELETE /v1/admin/mailboxes/{mailbox}", "guarded", {
     summary: "Delete a mailbox, and retire the adapters that trained on it",
-    access: "guarded",
     output: Deletion,
-    handle: ({ archive: { db }, params }) => deleteMailbox(db, params.mailbox),
+    handle: ({ db, params }) => deleteMailbox(db, params.mailbox),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/people/{email}",
+  route("DELETE /v1/admin/people/{email}", "guarded", {
     summary: "Delete a person's account, their questions, and the mail that they sent",
-    access: "guarded",
     output: Deletion,
-    async handle({ archive: { db }, params }) {
+    async handle({ db, params }) {
       const email = parse(Email, params.email, "The person");
       if (await isOnlyAdmin(db, email)) throw new LastAdmin(email);
       return deletePerson(db, email);

@@ -17,14 +17,13 @@ import { castVote } from "../../trainer/feedback/votes.ts";
 import { ownEpisode, subscriberOf } from "../asking.ts";
 import { type Call, downloadRoute, route } from "../route.ts";
 
-const access = "user";
 const MAX_LISTED_MATCHES = 20;
 
 const Requested = z.object({ isNew: z.boolean().describe("False if the admins have been told in the last week.") });
 
 /** What is done comes from the stored answer, so that it is just what the person was shown. */
-async function confirm(call: Call<"{id}", Destination, "user">): Promise<Confirmed> {
-  const [{ db }, { user }] = [call.archive, call];
+async function confirm(call: Call<"{id}", Destination>): Promise<Confirmed> {
+  const { db, user } = call;
   const [{ proposal }, subscriber] = [(await ownEpisode(call)).delivered, await subscriberOf(call)];
   switch (proposal?.kind) {
     case "brief":
@@ -42,59 +41,41 @@ async function confirm(call: Call<"{id}", Destination, "user">): Promise<Confirm
 }
 
 export const ASSISTANT_ROUTES = [
-  route({
-    method: "post",
-    path: "/v1/me/watches",
+  route("POST /v1/me/watches", "user", {
     summary: "Be told in chat when new mail matches a query",
-    access,
     input: Destination.extend({ query: WatchQuery }),
     output: Watch,
-    handle: async (call) => addWatch(call.archive.db, await subscriberOf(call), call.input.query),
+    handle: async (call) => addWatch(call.db, await subscriberOf(call), call.input.query),
   }),
-  route({
-    method: "get",
-    path: "/v1/me/watches",
+  route("GET /v1/me/watches", "user", {
     summary: "Your watches",
-    access,
     output: z.object({ watches: z.array(Watch) }),
-    handle: async ({ archive, user }) => ({ watches: await listWatches(archive.db, user.id) }),
+    handle: async ({ db, user }) => ({ watches: await listWatches(db, user.id) }),
   }),
-  route({
-    method: "get",
-    path: "/v1/me/watches/matches",
+  route("GET /v1/me/watches/matches", "user", {
     summary: "The mail that has matched your watches in the last 30 days",
-    access,
     output: Matches,
-    async handle({ archive, user, asker, auditRead }) {
+    async handle({ db, user, asker, auditRead }) {
       const { scope } = await asker();
-      const matches = await matchesOf(archive.db, user.id, scope, { limit: MAX_LISTED_MATCHES });
+      const matches = await matchesOf(db, user.id, scope, { limit: MAX_LISTED_MATCHES });
       if (matches.total) await auditRead("read matches", scope.mailboxIds);
       return matches;
     },
   }),
-  route({
-    method: "delete",
-    path: "/v1/me/watches/{id}",
+  route("DELETE /v1/me/watches/{id}", "user", {
     summary: "Stop a watch",
-    access,
-    handle: ({ archive, user, params }) => stopWatch(archive.db, user.id, params.id),
+    handle: ({ db, user, params }) => stopWatch(db, user.id, params.id),
   }),
-  route({
-    method: "post",
-    path: "/v1/answers/{id}/confirmation",
+  route("POST /v1/answers/{id}/confirmation", "user", {
     summary: "Set up the brief or the watch that an answer proposes, or cast its correction",
-    access,
     input: Destination,
     output: Confirmed,
     handle: confirm,
   }),
-  downloadRoute({
-    method: "post",
-    path: "/v1/messages/{id}/draft",
+  downloadRoute("POST /v1/messages/{id}/draft", "user", {
     summary: "Download a text as an unsent reply to a mail, in an .eml file",
-    access,
     input: Draft,
-    async handle({ archive: { db }, settings, capacity, user, asker, params, input, auditCopy }) {
+    async handle({ db, settings, capacity, user, asker, params, input, auditCopy }) {
       const writer = await asker();
       const message = await findMessage(db, writer.scope, params.id);
       const stores = { db, originals: originalsOf(settings) };
@@ -103,11 +84,8 @@ export const ASSISTANT_ROUTES = [
       return { name: `${subject.replace("Re:", "Re")}.eml`, type: "message/rfc822", body: bytes };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/files",
+  route("GET /v1/files", "user", {
     summary: "Find attached files in your mailboxes, the best first",
-    access,
     input: z.object({ q: Question.describe("A query, as for a search.") }),
     output: z.object({ files: z.array(FoundFile) }),
     async handle({ archive, capacity, user, asker, input, signal, auditRead }) {
@@ -116,33 +94,24 @@ export const ASSISTANT_ROUTES = [
       return { files: await capacity.admit(user.id, () => findFiles(archive, searcher, input.q, signal)) };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/me/examples",
+  route("GET /v1/me/examples", "user", {
     summary: "Questions to try, from your own mail",
-    access,
     output: z.object({ questions: z.array(z.string()) }),
-    async handle({ archive, capacity, user, asker, auditRead }) {
+    async handle({ db, capacity, user, asker, auditRead }) {
       const reader = await asker();
       await auditRead("read examples", reader.scope.mailboxIds);
-      return { questions: await capacity.admit(user.id, () => exampleQuestions(archive.db, reader)) };
+      return { questions: await capacity.admit(user.id, () => exampleQuestions(db, reader)) };
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/me/mailbox-request",
+  route("POST /v1/me/mailbox-request", "user", {
     summary: "Ask the admins for a mailbox",
-    access,
     output: Requested,
-    handle: async ({ archive, user }) => ({ isNew: await requestMailbox(archive.db, { recipient: user.email }) }),
+    handle: async ({ db, user }) => ({ isNew: await requestMailbox(db, { recipient: user.email }) }),
   }),
-  route({
-    method: "post",
-    path: "/v1/bot/mailbox-requests",
+  route("POST /v1/bot/mailbox-requests", "service", {
     summary: "Ask the admins for a mailbox for a member of the chat, who may have no account yet",
-    access: "service",
     input: z.object({ platform: PlatformName, recipient: z.string().max(254), name: z.string().max(100).optional() }),
     output: Requested,
-    handle: async ({ archive, input }) => ({ isNew: await requestMailbox(archive.db, input) }),
+    handle: async ({ db, input }) => ({ isNew: await requestMailbox(db, input) }),
   }),
 ];

@@ -11,11 +11,7 @@ const AuditQuery = AuditPage.extend({
 });
 
 /** Sentences are not stored, so a search reads back from the newest entry until its page is full. */
-async function search(
-  db: Database,
-  { q, limit, offset, ...page }: z.output<typeof AuditQuery>,
-  signal: AbortSignal,
-): Promise<AuditEntry[]> {
+async function search(db: Database, { q, limit, offset, ...page }: z.output<typeof AuditQuery>, signal: AbortSignal) {
   const words = q.toLowerCase().split(/\s+/);
   const found: AuditEntry[] = [];
   for (let { before } = page; found.length < offset + limit && !signal.aborted; await letOthersRun()) {
@@ -27,14 +23,11 @@ async function search(
   return found.slice(offset, offset + limit);
 }
 
-export const AUDIT_ROUTE = route({
-  method: "get",
-  path: "/v1/admin/audit",
+export const AUDIT_ROUTE = route("GET /v1/admin/audit", "admin", {
   summary: "The audit log, the newest entry first",
-  access: "admin",
   input: AuditQuery,
   output: z.object({ entries: z.array(AuditEntry) }),
-  handle: async ({ archive: { db }, input, signal }) => ({
+  handle: async ({ db, input, signal }) => ({
     entries: await (input.q.trim() ? search(db, input, signal) : listAudit(db, input)),
   }),
 });

@@ -7,59 +7,40 @@ import { PLATFORMS } from "../../core/settings/chat.ts";
 import type { Settings } from "../../core/settings.ts";
 import { route } from "../route.ts";
 
-const access = "service";
-
 const limitsOf = ({ POSTBAG_CHAT_LEASE_SECONDS, POSTBAG_CHAT_PER_MINUTE }: Settings): JobLimits => ({
   leaseMs: 1000 * POSTBAG_CHAT_LEASE_SECONDS,
   perMinute: POSTBAG_CHAT_PER_MINUTE,
 });
 
 export const BOT_ROUTES = [
-  route({
-    method: "post",
-    path: "/v1/bot/jobs",
+  route("POST /v1/bot/jobs", "service", {
     summary: "Queue a job, and hold it unless it is a repeat or over its account's rate limit",
-    access,
     input: NewChatJob,
     output: Admission,
-    handle: async ({ archive, settings, input }) => ({
-      admission: await admitJob(archive.db, input, limitsOf(settings)),
-    }),
+    handle: async ({ db, settings, input }) => ({ admission: await admitJob(db, input, limitsOf(settings)) }),
   }),
-  route({
-    method: "post",
-    path: "/v1/bot/jobs/take",
+  route("POST /v1/bot/jobs/take", "service", {
     summary: "Go on holding the jobs that you are working on, and take those that nobody holds",
-    access,
     input: z.object({ platform: PlatformName, working: z.array(z.string()) }),
     output: z.object({ jobs: z.array(ChatJob) }),
-    async handle({ archive, settings, presence, input: { platform, working } }) {
+    async handle({ db, settings, presence, input: { platform, working } }) {
       void presence?.mark(platform, "bot");
-      return { jobs: await takeJobs(archive.db, platform, working, limitsOf(settings)) };
+      return { jobs: await takeJobs(db, platform, working, limitsOf(settings)) };
     },
   }),
-  route({
-    method: "put",
-    path: "/v1/bot/jobs/{key}",
+  route("PUT /v1/bot/jobs/{key}", "service", {
     summary: "Note how far a job has come, for whoever may have to take it over",
-    access,
     input: ChatJob.pick({ payload: true }),
-    handle: ({ archive, params, input }) => noteProgress(archive.db, params.key, input.payload),
+    handle: ({ db, params, input }) => noteProgress(db, params.key, input.payload),
   }),
-  route({
-    method: "delete",
-    path: "/v1/bot/jobs/{key}",
+  route("DELETE /v1/bot/jobs/{key}", "service", {
     summary: "Finish a job",
-    access,
-    handle: ({ archive, params }) => finishJob(archive.db, params.key),
+    handle: ({ db, params }) => finishJob(db, params.key),
   }),
-  route({
-    method: "put",
-    path: "/v1/bot/members",
+  route("PUT /v1/bot/members", "service", {
     summary: "Say whose chat account is deactivated, which offboards them",
-    access,
     input: z.object({ platform: PlatformName, members: z.array(z.object({ email: z.string(), left: z.boolean() })) }),
-    handle: ({ archive, input: { platform, members } }) =>
-      followChatMembers(archive.db, members, { actor: PLATFORMS[platform].title, via: "directory" }),
+    handle: ({ db, input: { platform, members } }) =>
+      followChatMembers(db, members, { actor: PLATFORMS[platform].title, via: "directory" }),
   }),
 ];

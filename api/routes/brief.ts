@@ -10,7 +10,6 @@ import { AskRequest } from "../../core/schemas.ts";
 import { readerOf, subscriberOf } from "../asking.ts";
 import { type Call, route } from "../route.ts";
 
-const access = "user";
 const SUMMARY_MS = 20_000;
 const MAX_DELIVERED_MAILS = 5;
 
@@ -19,7 +18,7 @@ const WithSummary = z.object({
 });
 const BriefInput = WithSummary.extend(AskRequest.pick({ timeZone: true, asOf: true }).shape);
 
-async function briefFor(call: Call<string, unknown, "user">, input: z.output<typeof BriefInput>): Promise<Brief> {
+async function briefFor(call: Call, input: z.output<typeof BriefInput>): Promise<Brief> {
   const { archive, models, capacity, user, signal, log } = call;
   const timeZone = input.timeZone ?? (await briefScheduleOf(archive.db, user.id))?.timeZone;
   const asker = await readerOf(call, { ...input, timeZone });
@@ -38,70 +37,48 @@ async function briefFor(call: Call<string, unknown, "user">, input: z.output<typ
 }
 
 export const BRIEF_ROUTES = [
-  route({
-    method: "get",
-    path: "/v1/me/brief",
+  route("GET /v1/me/brief", "user", {
     summary: "Your brief, as it stands now",
-    access,
     input: BriefInput,
     output: Brief,
     handle: (call) => briefFor(call, call.input),
   }),
-  route({
-    method: "get",
-    path: "/v1/me/brief/schedule",
+  route("GET /v1/me/brief/schedule", "user", {
     summary: "When your brief is sent, if it is",
-    access,
     output: z.object({ schedule: BriefSchedule.nullable() }),
-    handle: async ({ archive, user }) => ({ schedule: await briefScheduleOf(archive.db, user.id) }),
+    handle: async ({ db, user }) => ({ schedule: await briefScheduleOf(db, user.id) }),
   }),
-  route({
-    method: "put",
-    path: "/v1/me/brief/schedule",
+  route("PUT /v1/me/brief/schedule", "user", {
     summary: "Have your brief sent to you in chat every day",
-    access,
     input: BriefTime.extend(Destination.shape),
     output: BriefSchedule,
-    handle: async (call) => scheduleBrief(call.archive.db, await subscriberOf(call), call.input),
+    handle: async (call) => scheduleBrief(call.db, await subscriberOf(call), call.input),
   }),
-  route({
-    method: "delete",
-    path: "/v1/me/brief/schedule",
+  route("DELETE /v1/me/brief/schedule", "user", {
     summary: "Stop your brief",
-    access,
-    handle: ({ archive, user }) => stopBrief(archive.db, user.id),
+    handle: ({ db, user }) => stopBrief(db, user.id),
   }),
-  route({
-    method: "put",
-    path: "/v1/me/brief/hidden/{id}",
+  route("PUT /v1/me/brief/hidden/{id}", "user", {
     summary: "Dismiss a mail from your brief, or snooze it",
-    access,
     input: z.object({ days: z.number().int().min(1).max(365).optional().describe("Snooze it. 1 is until tomorrow.") }),
-    async handle({ archive: { db }, user, asker, params, input }) {
+    async handle({ db, user, asker, params, input }) {
       const timeZone = (await briefScheduleOf(db, user.id))?.timeZone;
       await dismiss(db, user.id, await asker({ timeZone }), params.id, input.days);
     },
   }),
-  route({
-    method: "delete",
-    path: "/v1/me/brief/hidden/{id}",
+  route("DELETE /v1/me/brief/hidden/{id}", "user", {
     summary: "Bring a dismissed or snoozed mail back",
-    access,
-    handle: ({ archive, user, params }) => undoDismissal(archive.db, user.id, params.id),
+    handle: ({ db, user, params }) => undoDismissal(db, user.id, params.id),
   }),
-  route({
-    method: "get",
-    path: "/v1/me/deliveries/{id}",
+  route("GET /v1/me/deliveries/{id}", "user", {
     summary: "A brief or a burst of matches that is due to you, with what you may read of it now",
-    access,
     input: WithSummary,
     output: Delivery,
     async handle(call): Promise<Delivery> {
-      const { archive, user, params, input } = call;
-      if (await isLatestBrief(archive.db, user.id, params.id))
-        return { kind: "brief", ...(await briefFor(call, input)) };
+      const { db, user, params, input } = call;
+      if (await isLatestBrief(db, user.id, params.id)) return { kind: "brief", ...(await briefFor(call, input)) };
       const { scope } = await call.asker();
-      const matches = await matchesOf(archive.db, user.id, scope, { limit: MAX_DELIVERED_MAILS, delivery: params.id });
+      const matches = await matchesOf(db, user.id, scope, { limit: MAX_DELIVERED_MAILS, delivery: params.id });
       if (!matches.total) throw new PostbagError("not_found", "That message is out of date.");
       await call.auditRead("read matches", scope.mailboxIds);
       return { kind: "matches", ...matches };

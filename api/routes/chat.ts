@@ -4,43 +4,29 @@ import { loadEpisode } from "../../agent/episodes.ts";
 import { ChatLink, Claim } from "../../core/schemas.ts";
 import { route } from "../route.ts";
 
-const PATH = "/v1/chat/{key}";
-
 export const CHAT_ROUTES = [
-  route({
-    method: "post",
-    path: PATH,
+  route("POST /v1/chat/{key}", "bot", {
     summary: "Take on a chat message. Only the first caller gets `claimed: true`",
-    access: "bot",
     output: Claim,
-    handle: async ({ archive: { db }, user, params }) => ({ claimed: await claimKey(db, user.id, params.key) }),
+    handle: async ({ db, user, params }) => ({ claimed: await claimKey(db, user.id, params.key) }),
   }),
-  route({
-    method: "put",
-    path: PATH,
+  route("PUT /v1/chat/{key}", "bot", {
     summary: "Remember which answer a chat message holds, or a conversation ends in",
-    access: "bot",
     input: z.object({ answerId: z.string(), also: z.array(z.string()).max(10).default([]).describe("More keys.") }),
-    async handle({ archive: { db }, user, params: { key }, input }) {
+    async handle({ db, user, params: { key }, input }) {
       await linkAnswer(db, user.id, [key, ...input.also], (await loadEpisode(db, input.answerId, user.id)).id);
     },
   }),
-  route({
-    method: "get",
-    path: PATH,
+  route("GET /v1/chat/{key}", "bot", {
     summary: "Look that answer up",
-    access: "bot",
     input: z.object({ withinSeconds: z.coerce.number().positive().optional() }),
     output: ChatLink,
-    handle: async ({ archive: { db }, user, params, input }) => ({
+    handle: async ({ db, user, params, input }) => ({
       answerId: await linkedAnswer(db, user.id, params.key, input.withinSeconds),
     }),
   }),
-  route({
-    method: "delete",
-    path: PATH,
+  route("DELETE /v1/chat/{key}", "bot", {
     summary: "Forget that answer, so that a conversation starts afresh",
-    access: "bot",
-    handle: ({ archive: { db }, user, params }) => forgetKey(db, user.id, params.key),
+    handle: ({ db, user, params }) => forgetKey(db, user.id, params.key),
   }),
 ];

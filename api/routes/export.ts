@@ -26,11 +26,8 @@ async function exportFor(call: Call<string, z.output<typeof ExportInput>, "admin
 }
 
 export const EXPORT_ROUTES = [
-  route({
-    method: "get",
-    path: "/v1/admin/export/count",
+  route("GET /v1/admin/export/count", "admin", {
     summary: "How many mails an export would hold, and what its query could not search",
-    access: "admin",
     input: ExportInput,
     output: ExportCount,
     async handle(call) {
@@ -39,11 +36,8 @@ export const EXPORT_ROUTES = [
       return { total, notSearched: manifest.notSearched };
     },
   }),
-  downloadRoute({
-    method: "get",
-    path: "/v1/admin/export",
+  downloadRoute("GET /v1/admin/export", "admin", {
     summary: "Download every mail that matches a query, from the mailboxes that you have been granted",
-    access: "admin",
     input: ExportInput,
     async handle(call) {
       const { q, format } = call.input;

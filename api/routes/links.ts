@@ -9,72 +9,49 @@ import { type Route, route } from "../route.ts";
 const Channel = z.string().max(100).describe("The channel of the bot's direct messages with the account.");
 
 const routesOf = ({ name: platform, title, accountId }: (typeof LINKED_PLATFORMS)[number]): Route[] => [
-  route({
-    method: "put",
-    path: `/v1/admin/users/{email}/${platform}`,
+  route(`PUT /v1/admin/users/{email}/${platform}`, "guarded", {
     summary: `Link a ${title} account to a user`,
-    access: "guarded",
     input: z.object({ id: accountId }),
-    handle: ({ archive: { db }, user, params, input: { id } }) =>
-      accounts.linkAccount(db, params.email, { platform, id }, user),
+    handle: ({ db, user, params, input: { id } }) => accounts.linkAccount(db, params.email, { platform, id }, user),
   }),
-  route({
-    method: "delete",
-    path: `/v1/admin/users/{email}/${platform}`,
+  route(`DELETE /v1/admin/users/{email}/${platform}`, "admin", {
     summary: `Unlink a user's ${title} account`,
-    access: "admin",
-    handle: ({ archive: { db }, params }) => accounts.unlinkAccount(db, params.email, platform),
+    handle: ({ db, params }) => accounts.unlinkAccount(db, params.email, platform),
   }),
-  route({
-    method: "get",
-    path: `/v1/bot/${platform}-accounts`,
+  route(`GET /v1/bot/${platform}-accounts`, "service", {
     summary: `List the linked ${title} accounts`,
-    access: "service",
     output: LinkedAccounts,
-    handle: ({ archive: { db } }) => accounts.linkedAccounts(db, platform),
+    handle: ({ db }) => accounts.linkedAccounts(db, platform),
   }),
-  route({
-    method: "post",
-    path: `/v1/bot/${platform}-accounts`,
+  route(`POST /v1/bot/${platform}-accounts`, "service", {
     summary: `Link a ${title} account to the user whose code this is`,
-    access: "service",
     input: z.object({ id: accountId, code: z.string(), channel: Channel.optional() }),
     output: z.object({ email: z.string() }),
-    async handle({ archive: { db }, input: { id, code, channel } }) {
+    async handle({ db, input: { id, code, channel } }) {
       const { email } = await accounts.redeemLinkCode(db, code, { platform, id });
       if (channel) await accounts.setDirectChannel(db, { platform, id }, channel);
       await record(db, { actor: email, via: "chat" }, "link chat account", { email, platform, id });
       return { email };
     },
   }),
-  route({
-    method: "put",
-    path: `/v1/bot/${platform}-accounts/{id}`,
+  route(`PUT /v1/bot/${platform}-accounts/{id}`, "service", {
     summary: `Store the channel of the direct messages with a linked ${title} account`,
-    access: "service",
     input: z.object({ channel: Channel }),
-    handle: ({ archive: { db }, params: { id }, input }) =>
-      accounts.setDirectChannel(db, { platform, id }, input.channel),
+    handle: ({ db, params: { id }, input }) => accounts.setDirectChannel(db, { platform, id }, input.channel),
   }),
 ];
 
 export const LINK_ROUTES = [
-  route({
-    method: "post",
-    path: "/v1/me/link-code",
+  route("POST /v1/me/link-code", "user", {
     summary: `Get a code that links a ${LINKED_TITLES} account to you`,
-    access: "user",
     audited: true,
     output: LinkCode,
-    handle: ({ archive: { db }, user }) => accounts.issueLinkCode(db, user.email, user),
+    handle: ({ db, user }) => accounts.issueLinkCode(db, user.email, user),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/users/{email}/link-code",
+  route("POST /v1/admin/users/{email}/link-code", "guarded", {
     summary: `Make a code with which a user links their ${LINKED_TITLES} account`,
-    access: "guarded",
     output: LinkCode,
-    handle: ({ archive: { db }, user, params }) => accounts.issueLinkCode(db, params.email, user),
+    handle: ({ db, user, params }) => accounts.issueLinkCode(db, params.email, user),
   }),
   ...LINKED_PLATFORMS.flatMap(routesOf),
 ];

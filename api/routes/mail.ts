@@ -21,38 +21,29 @@ export const SearchText = z
 
 export const SearchInput = SearchOptions.extend(AskRequest.pick({ mailbox: true, asOf: true, timeZone: true }).shape);
 
-export async function searchFor(
-  { archive, asker, auditRead, signal }: Call<string, unknown, "user">,
-  text: string,
-  input: z.output<typeof SearchInput>,
-): Promise<SearchPage> {
+export async function searchFor(call: Call, text: string, input: z.output<typeof SearchInput>) {
+  const { archive, asker, auditRead, signal } = call;
   const searcher = await asker(input);
   await auditRead("search", searcher.scope.mailboxIds);
   return searchPage(archive, searcher, text, { ...input, signal });
 }
 
 /** The mail that a route's path names, in the caller's scope. */
-async function mailOf({ archive: { db }, settings, asker, params }: Call<"{id}", unknown, "user">) {
+async function mailOf({ db, settings, asker, params }: Call<"{id}">) {
   const { scope } = await asker();
   const message = await findMessage(db, scope, params.id);
   return { db, scope, message, stores: { db, originals: originalsOf(settings) } };
 }
 
 export const MAIL_ROUTES = [
-  route({
-    method: "get",
-    path: "/v1/search",
+  route("GET /v1/search", "user", {
     summary: "Search your mailboxes",
-    access: "user",
     input: SearchInput.extend({ q: SearchText }),
     output: SearchPage,
     handle: (call) => call.capacity.admit(call.user.id, () => searchFor(call, call.input.q, call.input)),
   }),
-  route({
-    method: "get",
-    path: "/v1/messages/{id}",
+  route("GET /v1/messages/{id}", "user", {
     summary: "Read a whole mail",
-    access: "user",
     input: z.object({
       part: z.coerce
         .number("must be a number")
@@ -69,11 +60,8 @@ export const MAIL_ROUTES = [
       return viewPart(db, message, call.input.part);
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/messages/{id}/thread",
+  route("GET /v1/messages/{id}/thread", "user", {
     summary: "Read the mails of a mail's thread",
-    access: "user",
     output: ThreadView,
     async handle(call) {
       const { db, scope, message } = await mailOf(call);
@@ -87,11 +75,8 @@ export const MAIL_ROUTES = [
       return { messages };
     },
   }),
-  downloadRoute({
-    method: "get",
-    path: "/v1/messages/{id}/original",
+  downloadRoute("GET /v1/messages/{id}/original", "user", {
     summary: "Download a mail as it was imported, as an .eml file",
-    access: "user",
     async handle(call) {
       const { scope, message, stores } = await mailOf(call);
       const body = await call.capacity.admit(call.user.id, () => readOriginal(stores, scope, message.id));
@@ -100,11 +85,8 @@ export const MAIL_ROUTES = [
       return { name: `${message.subject.trim() || message.id}.eml`, type: "message/rfc822", body };
     },
   }),
-  downloadRoute({
-    method: "get",
-    path: "/v1/messages/{id}/attachments/{position}",
+  downloadRoute("GET /v1/messages/{id}/attachments/{position}", "user", {
     summary: "Download an attachment, by its position in the mail's `attachments`, from 0",
-    access: "user",
     async handle(call) {
       const { scope, message, stores } = await mailOf(call);
       const position = /^\d+$/.test(call.params.position) ? Number(call.params.position) : -1;

@@ -9,45 +9,31 @@ import { TimeZone } from "../../core/time.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { route } from "../route.ts";
 
-const access = "user";
-
 export const ME_ROUTES = [
-  route({
-    method: "get",
-    path: "/v1/me",
+  route("GET /v1/me", "user", {
     summary: "Your account and mailboxes",
-    access,
     output: UserSummary,
-    handle: ({ archive, user }) => summarise(archive.db, user),
+    handle: ({ db, user }) => summarise(db, user),
   }),
-  route({
-    method: "get",
-    path: "/v1/me/mailboxes",
+  route("GET /v1/me/mailboxes", "user", {
     summary: "What you can search, and how fresh it is",
-    access,
     output: OwnMailboxes,
-    handle: ({ archive, user }) => ownMailboxes(archive.db, user),
+    handle: ({ db, user }) => ownMailboxes(db, user),
   }),
-  route({
-    method: "put",
-    path: "/v1/me/time-zone",
+  route("PUT /v1/me/time-zone", "user", {
     summary: "Set your time zone, or with null go back to the standard one",
-    access,
     input: z.object({ timeZone: TimeZone.nullable() }),
-    async handle({ archive: { db }, settings, user, input: { timeZone } }) {
+    async handle({ db, settings, user, input: { timeZone } }) {
       await setTimeZone(db, user.id, timeZone);
       await moveBrief(db, user.id, timeZone ?? settings.POSTBAG_TIME_ZONE);
     },
   }),
-  route({
-    method: "put",
-    path: "/v1/me/training",
+  route("PUT /v1/me/training", "user", {
     summary: "Opt the mailboxes that you own in to training, or out",
-    access,
     audited: true,
     input: z.object({ optedIn: z.boolean() }),
     output: z.object({ mailboxes: z.array(z.string()) }),
-    async handle({ archive: { db }, user, input }) {
+    async handle({ db, user, input }) {
       const owned = (await ownMailboxes(db, user)).mailboxes.flatMap(({ name, owned }) => (owned ? [name] : []));
       if (!owned.length)
         throw new PostbagError(
@@ -58,12 +44,9 @@ export const ME_ROUTES = [
       return { mailboxes: owned };
     },
   }),
-  route({
-    method: "delete",
-    path: "/v1/me/history",
+  route("DELETE /v1/me/history", "user", {
     summary: "Delete your questions, answers, votes, brief and watches, unless a legal hold covers them",
-    access,
     audited: true,
-    handle: ({ archive, user }) => deleteHistory(archive.db, user.id),
+    handle: ({ db, user }) => deleteHistory(db, user.id),
   }),
 ];

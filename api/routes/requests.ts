@@ -7,7 +7,6 @@ import { optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
 import { cancelRequest, latestRequest, queueRequest } from "../../trainer/requests.ts";
 import { route } from "../route.ts";
 
-const access = "admin";
 const MAX_GENERATED = 10_000;
 
 const requestOf = <Result extends z.ZodType>(result: Result) =>
@@ -48,59 +47,41 @@ async function generationView(db: Database): Promise<GenerationView> {
 }
 
 export const REQUEST_ROUTES = [
-  route({
-    method: "post",
-    path: "/v1/admin/generation",
+  route("POST /v1/admin/generation", "admin", {
     summary: "Have the teacher write golden questions from the opted-in mailboxes",
-    access,
     input: z.object({ questions: z.coerce.number().int().min(1).max(MAX_GENERATED).default(100) }),
     output: GenerationView,
-    async handle({ archive: { db }, input }) {
+    async handle({ db, input }) {
       await optedInMailboxes(db);
       await queueRequest(db, "generation", input.questions);
       return generationView(db);
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/generation",
+  route("GET /v1/admin/generation", "admin", {
     summary: "How far the teacher is with the golden questions that were last asked for",
-    access,
     output: GenerationView,
-    handle: ({ archive: { db } }) => generationView(db),
+    handle: ({ db }) => generationView(db),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/generation",
+  route("DELETE /v1/admin/generation", "admin", {
     summary: "Stop the teacher, and keep the golden questions that it has written",
-    access,
-    handle: ({ archive: { db } }) => cancelRequest(db, "generation"),
+    handle: ({ db }) => cancelRequest(db, "generation"),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/checkup",
+  route("POST /v1/admin/checkup", "admin", {
     summary: "Measure the live model on golden questions that it was not trained on",
-    access,
     output: CheckupView,
-    async handle({ archive: { db }, models, settings }) {
+    async handle({ db, models, settings }) {
       const { trained = false } = await models.open();
       await queueRequest(db, "checkup", (await unseenQuestions(db, trained, settings.CHECKUP_QUESTIONS)).length);
       return checkupView(db);
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/checkup",
+  route("GET /v1/admin/checkup", "admin", {
     summary: "The progress or the result of the checkup that was last asked for",
-    access,
     output: CheckupView,
-    handle: ({ archive: { db } }) => checkupView(db),
+    handle: ({ db }) => checkupView(db),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/checkup",
+  route("DELETE /v1/admin/checkup", "admin", {
     summary: "Cancel the checkup that was asked for",
-    access,
-    handle: ({ archive: { db } }) => cancelRequest(db, "checkup"),
+    handle: ({ db }) => cancelRequest(db, "checkup"),
   }),
 ];

@@ -14,8 +14,6 @@ import { GOLDEN_ROUTES } from "./golden.ts";
 import { REQUEST_ROUTES } from "./requests.ts";
 import { VOTE_ROUTES } from "./votes.ts";
 
-const access = "admin";
-
 const Label = z.boolean().nullish().describe("Null takes the label back.");
 const Curve = z.object({
   name: z.string(),
@@ -31,7 +29,7 @@ export type Curves = z.output<typeof Curves>;
 const Choice = z.object({ better: z.string(), worse: z.string() });
 
 async function changeChoice(
-  { archive: { db }, input: { better, worse }, withReviewAccess }: Call<string, z.output<typeof Choice>, "admin">,
+  { db, input: { better, worse }, withReviewAccess }: Call<string, z.output<typeof Choice>, "admin">,
   change: typeof recordChoice,
 ): Promise<void> {
   await withReviewAccess("two answers", async (viewer) => {
@@ -41,23 +39,17 @@ async function changeChoice(
 }
 
 export const REVIEW_ROUTES = [
-  route({
-    method: "get",
-    path: "/v1/admin/usage",
+  route("GET /v1/admin/usage", "admin", {
     summary: "Questions a day, votes, time and cost",
-    access,
     input: z.object({ days: z.coerce.number("must be a number").int().min(1).max(366).default(30) }),
     output: Usage,
-    handle: ({ archive: { db }, settings, input }) => usageOf(db, settings, input.days),
+    handle: ({ db, settings, input }) => usageOf(db, settings, input.days),
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/alerts",
+  route("GET /v1/admin/alerts", "admin", {
     summary: "The latest alerts",
-    access,
     input: Page,
     output: rowsOf(z.object({ at: z.string(), text: z.string() })),
-    async handle({ archive: { db }, input: { limit, offset } }) {
+    async handle({ db, input: { limit, offset } }) {
       const rows = await db
         .selectFrom("alerts")
         .selectAll()
@@ -68,40 +60,31 @@ export const REVIEW_ROUTES = [
       return { rows: rows.map(({ created_at, text }) => ({ at: new Date(created_at).toISOString(), text })) };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs/{id}/curves",
+  route("GET /v1/admin/runs/{id}/curves", "admin", {
     summary: "A run's measures and reward terms, step by step",
-    access,
     output: Curves,
-    async handle({ archive: { db }, params }) {
+    async handle({ db, params }) {
       const run = await loadRun(db, params.id);
       const { measures, terms } = curvesOf(await stepsOf(db, run.id));
       return { measures, terms, prompted: await promptedBaseline(db, run) };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs/{id}/groups",
+  route("GET /v1/admin/runs/{id}/groups", "admin", {
     summary: "A run's groups of rollouts, the newest first",
-    access,
     input: Page,
     output: rowsOf(episodes.GroupRow),
-    async handle({ archive: { db }, params, input, withReviewAccess }) {
+    async handle({ db, params, input, withReviewAccess }) {
       const { id } = await loadRun(db, params.id);
       return {
         rows: await withReviewAccess(`questions of run ${id}`, (viewer) => episodes.listGroups(db, viewer, id, input)),
       };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs/{id}/changes",
+  route("GET /v1/admin/runs/{id}/changes", "admin", {
     summary: "The gate's questions on which a run's candidate does better or worse",
-    access,
     input: episodes.ChangesWanted,
     output: rowsOf(episodes.ChangeRow),
-    async handle({ archive: { db }, params, input, withReviewAccess }) {
+    async handle({ db, params, input, withReviewAccess }) {
       const { id } = await loadRun(db, params.id);
       return {
         rows: await withReviewAccess(`the gate of run ${id}`, (viewer) =>
@@ -110,41 +93,29 @@ export const REVIEW_ROUTES = [
       };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/episodes/{id}",
+  route("GET /v1/admin/episodes/{id}", "admin", {
     summary: "An episode of a run, with the others of its group",
-    access,
     output: GroupView,
-    handle: ({ archive: { db }, params: { id }, withReviewAccess }) =>
+    handle: ({ db, params: { id }, withReviewAccess }) =>
       withReviewAccess(`the group of episode ${id}`, (viewer) => viewGroup(db, viewer, id)),
   }),
-  route({
-    method: "put",
-    path: "/v1/admin/episodes/{id}/label",
+  route("PUT /v1/admin/episodes/{id}/label", "admin", {
     summary: "Confirm or overrule the verdict that an answer is right, or that it is supported",
-    access,
     input: z
       .object({ correct: Label, supported: Label })
       .refine((labels) => Object.keys(labels).length > 0, "Give correct or supported."),
-    async handle({ archive: { db }, params: { id }, input, withReviewAccess }) {
+    async handle({ db, params: { id }, input, withReviewAccess }) {
       await withReviewAccess(id, (viewer) => episodes.requireAccessToEpisode(db, viewer, id));
       await labelEpisode(db, id, input);
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/preferences",
+  route("POST /v1/admin/preferences", "admin", {
     summary: "Choose the better of two answers to one question",
-    access,
     input: Choice,
     handle: (call) => changeChoice(call, recordChoice),
   }),
-  route({
-    method: "delete",
-    path: "/v1/admin/preferences",
+  route("DELETE /v1/admin/preferences", "admin", {
     summary: "Take back a choice between two answers",
-    access,
     input: Choice,
     handle: (call) => changeChoice(call, takeChoiceBack),
   }),

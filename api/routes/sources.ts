@@ -23,9 +23,6 @@ import { MailboxName } from "../../indexer/mailboxes.ts";
 import { UPLOAD_PATH, uploading } from "../limits.ts";
 import { route, uploadRoute } from "../route.ts";
 
-/** A source makes users, so a session that began in chat may not add one. */
-const access = "guarded";
-
 const Target = z.object({
   mailbox: MailboxName.optional().describe(
     "By default it is named after the file, or the IMAP user, with a number if that name is someone else's.",
@@ -88,12 +85,10 @@ async function started(db: Database, id: number, reader: string | undefined, by:
   return view;
 }
 
+/** A source makes users, so those that add one are `guarded` against a session that began in chat. */
 export const SOURCE_ROUTES = [
-  route({
-    method: "get",
-    path: UPLOAD_PATH,
+  route(`GET ${UPLOAD_PATH}`, "admin", {
     summary: "What may be uploaded",
-    access: "admin",
     output: Intake,
     handle: async ({ settings }) => ({
       maxUploadMb: settings.POSTBAG_MAX_UPLOAD_MB,
@@ -101,32 +96,26 @@ export const SOURCE_ROUTES = [
       grantsOwners: settings.POSTBAG_GRANT_OWNERS === "on",
     }),
   }),
-  uploadRoute({
-    method: "post",
-    path: UPLOAD_PATH,
+  uploadRoute(`POST ${UPLOAD_PATH}`, "guarded", {
     summary: "Upload a mail file, and import it",
-    access,
     input: Target.extend({ file: MailboxName.describe("The file's name.") }),
     auditedAs: (input) => input,
     output: ImportView,
-    async handle({ archive: { db }, settings, actor, input, upload }) {
+    async handle({ db, settings, actor, input, upload }) {
       const reader = ownerToGrant(input, settings);
       uploading.add(upload.body);
       return started(db, await importUpload(db, settings, { ...input, ...upload }), reader, actor);
     },
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/sources",
+  route("POST /v1/admin/sources", "guarded", {
     summary: "Add a tenant or an IMAP account as a source",
-    access,
     input: NewSource,
     auditedAs: ({ source }) =>
       source.kind === "imap"
         ? { origin: source.url, ...Target.parse(source) }
         : { origin: originOf(source), group: source.group },
     output: ImportView,
-    async handle({ archive: { db }, settings, actor, input: { source, everySeconds, ...exclusions } }) {
+    async handle({ db, settings, actor, input: { source, everySeconds, ...exclusions } }) {
       const vault = vaultOf(settings);
       if (source.kind !== "imap") {
         const { group, ...app } = source;

@@ -7,103 +7,65 @@ import { stepsOf } from "../../trainer/runs/steps.ts";
 import { cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } from "../../trainer/runs/store.ts";
 import { route } from "../route.ts";
 
-const access = "operator";
-
 export const NextRunView = NextRun.extend({ lines: z.array(z.string()).describe("The same in sentences.") });
 export type NextRunView = z.output<typeof NextRunView>;
 
 export const TRAINING_ROUTES = [
-  route({
-    method: "post",
-    path: "/v1/admin/runs",
+  route("POST /v1/admin/runs", "operator", {
     summary: "Start a training run",
-    access,
     input: RunRequest,
     output: RunView,
-    async handle({ archive: { db }, settings, models, user, input }) {
+    async handle({ db, settings, models, user, input }) {
       const { preset } = await requireReady({ db, settings, models }, input);
       return viewOf(await queueRun(db, { ...input, preset }, user.email));
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs",
+  route("GET /v1/admin/runs", "operator", {
     summary: "List the latest runs, the newest first",
-    access,
     output: z.object({ runs: z.array(RunView) }),
-    handle: async ({ archive: { db }, settings }) => ({
-      runs: (await listRuns(db)).map(await currentViewer(db, settings)),
-    }),
+    handle: async ({ db, settings }) => ({ runs: (await listRuns(db)).map(await currentViewer(db, settings)) }),
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs/next",
+  route("GET /v1/admin/runs/next", "operator", {
     summary: "What a run would have and lack if it started now, and how long it would take",
-    access,
     input: RunRequest.pick({ preset: true, steps: true }),
     output: NextRunView,
-    async handle({ archive: { db }, settings, models, input }) {
+    async handle({ db, settings, models, input }) {
       const next = await nextRun({ db, settings, models }, input);
       return { ...next, lines: describeNextRun(next) };
     },
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs/{id}",
+  route("GET /v1/admin/runs/{id}", "operator", {
     summary: "A run's progress and result",
-    access,
     output: RunView,
-    handle: async ({ archive: { db }, settings, params }) =>
-      (await currentViewer(db, settings))(await loadRun(db, params.id)),
+    handle: async ({ db, settings, params }) => (await currentViewer(db, settings))(await loadRun(db, params.id)),
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/runs/{id}/steps",
+  route("GET /v1/admin/runs/{id}/steps", "operator", {
     summary: "The figures of each step of a run",
-    access,
     output: z.object({ steps: z.array(z.unknown()) }),
-    handle: async ({ archive: { db }, params }) => ({
-      steps: await stepsOf(db, (await loadRun(db, params.id)).id),
-    }),
+    handle: async ({ db, params }) => ({ steps: await stepsOf(db, (await loadRun(db, params.id)).id) }),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/runs/{id}/cancel",
+  route("POST /v1/admin/runs/{id}/cancel", "operator", {
     summary: 'Cancel a run, or with the id "active" the one that is under way',
-    access,
     output: RunView,
-    handle: async ({ archive: { db }, params }) =>
-      viewOf(await cancelRun(db, params.id === "active" ? undefined : params.id)),
+    handle: async ({ db, params }) => viewOf(await cancelRun(db, params.id === "active" ? undefined : params.id)),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/runs/{id}/resume",
+  route("POST /v1/admin/runs/{id}/resume", "operator", {
     summary: "Let the newest run go on from its last step, after it has failed or was cancelled",
-    access,
     output: RunView,
-    handle: async ({ archive: { db }, params }) => viewOf(await reopenRun(db, params.id)),
+    handle: async ({ db, params }) => viewOf(await reopenRun(db, params.id)),
   }),
-  route({
-    method: "get",
-    path: "/v1/admin/models",
+  route("GET /v1/admin/models", "operator", {
     summary: "List the adapters, and the live model",
-    access,
     output: Registry.extend({ baseModel: z.string() }),
     handle: async ({ models }) => ({ ...(await models.registry()), baseModel: await models.baseModel() }),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/models/{name}/promote",
+  route("POST /v1/admin/models/{name}/promote", "operator", {
     summary: 'Make an adapter that has passed the gate live, or "base"',
-    access,
     output: Registry,
     handle: ({ models, params }) => models.promote(params.name).then(() => models.registry()),
   }),
-  route({
-    method: "post",
-    path: "/v1/admin/models/rollback",
+  route("POST /v1/admin/models/rollback", "operator", {
     summary: "Go back to the model that was live before",
-    access,
     input: z.object({
       live: z.string().optional().describe("The model to take out. If another is live, that is a conflict."),
     }),

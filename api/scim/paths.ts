@@ -6,11 +6,11 @@ export type Resource = Record<string, unknown>;
 
 /** An error with one of SCIM's own names. */
 export class ScimError extends PostbagError {
-  readonly scimType: string;
-
-  constructor(scimType: string, message: string) {
+  constructor(
+    readonly scimType: string,
+    message: string,
+  ) {
     super("invalid", message);
-    this.scimType = scimType;
   }
 }
 
