@@ -28,20 +28,13 @@ export const path = (parts: TemplateStringsArray, ...values: (string | number)[]
   String.raw(parts, ...values.map((value) => encodeURIComponent(`${value}`.toWellFormed()).replace(/^\.\.?$/, "-")));
 
 export class Connection {
-  readonly address: ApiAddress;
-  private readonly actingFor: string;
-
-  constructor(address: ApiAddress, actingFor = "") {
-    this.address = address;
-    this.actingFor = actingFor;
-  }
+  constructor(
+    readonly address: ApiAddress,
+    private readonly actingFor = "",
+  ) {}
 
   /** `request` is a method and a path. */
-  async send(
-    request: string,
-    body?: object,
-    { accept = "application/json", timeoutMs = QUICK_CALL_MS } = {},
-  ): Promise<Response> {
+  async send(request: string, body?: object, { accept = "application/json", timeoutMs = QUICK_CALL_MS } = {}) {
     const [method, route] = request.split(" ");
     const headers = {
       accept,

@@ -12,14 +12,14 @@ const MIN_SLOW_CALL_MS = 40_000;
 
 /** The API, on behalf of one person. */
 export class PersonApi extends Connection {
-  private readonly platform: PlatformName;
-  private readonly sender: Sender;
   private summary: Promise<UserSummary> | undefined;
 
-  constructor(address: ApiAddress, platform: PlatformName, sender: Sender) {
+  constructor(
+    address: ApiAddress,
+    private readonly platform: PlatformName,
+    private readonly sender: Sender,
+  ) {
     super(address, sender.address ?? `${platform}:${sender.account}`);
-    this.platform = platform;
-    this.sender = sender;
   }
 
   /** Read once, since this object lives for one job. */

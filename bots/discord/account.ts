@@ -62,16 +62,7 @@ function inviteLink(client_id: string, guild_id: string): string {
 export const inviteLinkOf = async (account: DiscordAccount): Promise<string> =>
   inviteLink((await applicationOf(account)).id, account.guildId);
 
-export interface DiscordIdentity {
-  applicationId: string;
-  /** The role that Discord makes for the bot. It has the bot's name, so people mention it by mistake. */
-  roleId: string | undefined;
-  workspace: string;
-  /** What keeps a part of the bot from working. */
-  shortfall: string | undefined;
-}
-
-export async function checkDiscordAccount(account: DiscordAccount): Promise<DiscordIdentity> {
+export async function checkDiscordAccount(account: DiscordAccount) {
   const { guildId } = account;
   const { id, bot, interactions_endpoint_url: endpoint } = await applicationOf(account);
   const rest = restOf(account);
@@ -91,6 +82,7 @@ export async function checkDiscordAccount(account: DiscordAccount): Promise<Disc
     : missing.length
       ? `The bot lacks the permissions ${missing.join(", ")}. Invite it again: ${inviteLink(id, guildId)}`
       : undefined;
+  // The role that Discord makes for the bot has the bot's name, so people mention it by mistake.
   const roleId = guild.roles.find(({ tags }) => tags?.bot_id === (bot?.id ?? id))?.id;
   return { applicationId: id, roleId, workspace: guild.name, shortfall };
 }

@@ -78,23 +78,14 @@ async function hearMessage(inbox: Inbox, { botId, roleId }: Mentionable, message
 }
 
 /** Answers are in direct messages, so a reaction in a server is on something else. */
-async function hearReaction(
-  inbox: Inbox,
-  reaction: GatewayMessageReactionAddDispatchData,
-  takenBack: boolean,
-): Promise<void> {
+async function hearReaction(inbox: Inbox, reaction: GatewayMessageReactionAddDispatchData, takenBack: boolean) {
   const { emoji, guild_id, channel_id, message_id, user_id: account } = reaction;
   const vote = VOTES.get(emoji.name?.replace(/\p{Emoji_Modifier}|\ufe0f/gu, "") ?? "");
   if (!vote || guild_id) return;
   const messageKey = keyOf("discord", channel_id, message_id);
+  const origin = { account, source: { channel: channel_id, id: message_id } };
   // Discord gives a reaction no id, and casting a vote twice does no harm.
-  await inbox.receive(`discord:${randomUUID()}`, {
-    kind: "reaction",
-    messageKey,
-    vote,
-    takenBack,
-    origin: { account, source: { channel: channel_id, id: message_id } },
-  });
+  await inbox.receive(`discord:${randomUUID()}`, { kind: "reaction", messageKey, vote, takenBack, origin });
 }
 
 async function hearInteraction(inbox: Inbox, interaction: Interaction): Promise<void> {
@@ -119,13 +110,8 @@ async function hearInteraction(inbox: Inbox, interaction: Interaction): Promise<
     const [reason = "", correction = ""] = ["reason", "correction"].map((name) =>
       interaction.fields.getTextInputValue(name),
     );
-    await inbox.receive(key, {
-      kind: "form",
-      answerId: interaction.customId.slice(FORM_PREFIX.length),
-      reason,
-      correction,
-      origin,
-    });
+    const answerId = interaction.customId.slice(FORM_PREFIX.length);
+    await inbox.receive(key, { kind: "form", answerId, reason, correction, origin });
   }
 }
 

@@ -13,17 +13,15 @@ export const isOpeningTooFast = (error: unknown): boolean =>
   (error as { code?: unknown }).code === RESTJSONErrorCodes.OpeningDirectMessagesTooFast;
 
 export class DirectChannels {
-  private readonly rest: REST;
-  private readonly api: Connection;
   private readonly known = new Map<string, string>();
   private readonly inTurn = pLimit(1);
   private reading: Promise<unknown> | undefined;
   private nextOpeningAt = 0;
 
-  constructor(rest: REST, api: Connection) {
-    this.rest = rest;
-    this.api = api;
-  }
+  constructor(
+    private readonly rest: REST,
+    private readonly api: Connection,
+  ) {}
 
   /** The stored channels of linked accounts. */
   async stored(): Promise<string[]> {

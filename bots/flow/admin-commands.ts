@@ -16,10 +16,8 @@ const WATCH_MS = 5000;
 const GRANTEE = String.raw`(\S+@\S+|group:\S+)\s+(.+)`;
 
 async function status({ api }: JobContext): Promise<Card> {
-  const { mailboxes, messages, unindexed, liveModel, votesSinceLastRun, lastRun } = await api.read(
-    Overview,
-    "GET /v1/admin/status",
-  );
+  const overview = await api.read(Overview, "GET /v1/admin/status");
+  const { mailboxes, messages, unindexed, liveModel, votesSinceLastRun, lastRun } = overview;
   const lines = [
     `Searchable: ${counted(messages - unindexed, "mail")} in ${counted(mailboxes, "mailbox", "mailboxes")}`,
     `Waiting to be indexed: ${unindexed.toLocaleString("en")}`,

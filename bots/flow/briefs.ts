@@ -90,13 +90,7 @@ async function schedule({ api }: JobContext, time?: string, weekends = false): P
   );
 }
 
-async function scheduleAt(
-  context: JobContext,
-  hour = "",
-  minute = "00",
-  half?: string,
-  weekends?: string,
-): Promise<Card> {
+async function scheduleAt(context: JobContext, hour = "", minute = "00", half?: string, weekends?: string) {
   if (Number(hour) > (half ? 12 : 23) || Number(minute) > 59)
     return { text: "That is no time of day. Send one like this: brief 8:30" };
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : hour;

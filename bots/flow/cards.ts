@@ -39,14 +39,12 @@ interface QuoteOptions {
   numbered?: boolean;
 }
 
-export const quotesOf = (results: SearchResult[], options: QuoteOptions = {}): Quote[] => {
-  const { timeZone, opens = true, numbered = false } = options;
-  return results.map((result, place) => ({
+export const quotesOf = (results: SearchResult[], { timeZone, opens = true, numbered }: QuoteOptions = {}): Quote[] =>
+  results.map((result, place) => ({
     heading: (numbered ? `[${place + 1}] ` : "") + headingOf(result, timeZone),
     text: result.passage && `“${result.passage}”`,
     ...(opens && { button: openButton(result.id, results.length > 1 ? `Open mail ${place + 1}` : undefined) }),
   }));
-};
 
 /** Whether the sources are only the best matches of a search. Those may have nothing to do with the question. */
 export const citesNothing = ({ status, answer }: Answer): boolean => status === "unknown" && !/\[\d+\]/.test(answer);

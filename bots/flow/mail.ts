@@ -33,13 +33,10 @@ function folded(message: MessageView): { mail: MessageView; rest: string | undef
   };
 }
 
-/** `view` is also the name of the buttons that turn its pages. */
-async function mailCard(
-  { api, platform }: JobContext,
-  view: "open" | "whole",
-  id: string,
-  page: number,
-): Promise<Card> {
+/** Also the name of the buttons that turn its pages. */
+type View = "open" | "whole";
+
+async function mailCard({ api, platform }: JobContext, view: View, id: string, page: number): Promise<Card> {
   const message = await api.read(MessageView, path`GET /v1/messages/${id}`).catch(noLongerYours("mail"));
   const { mail, rest } = view === "open" ? folded(message) : { mail: message, rest: undefined };
   const text = mail.text + (message.parts ? "\n\n(The text goes on in the original.)" : "");

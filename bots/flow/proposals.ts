@@ -11,11 +11,7 @@ import { sendDraft } from "./drafts.ts";
 import { sendFound } from "./files.ts";
 import { watchingCard } from "./watches.ts";
 
-export function showProposal(
-  context: JobContext,
-  { id, answer, sources }: Answer,
-  proposal: Proposal,
-): Promise<unknown> {
+export function showProposal(context: JobContext, { id, answer, sources }: Answer, proposal: Proposal) {
   if (proposal.kind === "file") return sendFound(context, proposal);
   if (proposal.kind === "draft" && sources[0]) return sendDraft(context, sources[0], proposal.text);
   return context.show({

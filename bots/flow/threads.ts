@@ -8,10 +8,7 @@ import type { Command, JobContext } from "./context.ts";
 const FOLLOW_UP_SECONDS = 30 * 60;
 
 /** The key under which the conversation's last answer is stored. */
-export function conversationOf({ platform, origin: { channel = "", thread } }: JobContext): {
-  key: string;
-  start?: string;
-} {
+export function conversationOf({ platform, origin: { channel = "", thread } }: JobContext) {
   const key = keyOf(platform.name, channel, thread);
   return thread ? { key: `thread:${key}`, start: key } : { key };
 }

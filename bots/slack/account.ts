@@ -38,18 +38,10 @@ export const socketOptions = (account: SlackAccount): webApi.WebClientOptions =>
 const NEEDED_SCOPES = ["chat:write", "im:history", "reactions:read", "users:read", "users:read.email"];
 const FURTHER_SCOPES = ["app_mentions:read", "channels:read", "commands", "files:write", "groups:read", "im:write"];
 
-export interface SlackIdentity {
-  botId: string | undefined;
-  botUserId: string | undefined;
-  workspace: string | undefined;
-  teamId: string | undefined;
-  enterpriseId: string | undefined;
-  /** What keeps a part of the bot from working. */
-  shortfall: string | undefined;
-}
+export type SlackIdentity = Awaited<ReturnType<typeof checkSlackAccount>>;
 
 /** Checks the tokens and the bot's scopes, and returns who the bot is. */
-export async function checkSlackAccount(account: SlackAccount): Promise<SlackIdentity> {
+export async function checkSlackAccount(account: SlackAccount) {
   const client = (token: string) =>
     new webApi.WebClient(token, { ...clientOptions(account), retryConfig: { retries: 0 } });
   const refusing = (setting: string) => (error: Error) => {

@@ -48,11 +48,8 @@ function hearMessages(app: App, inbox: Inbox, botUserId: string | undefined): vo
     direct: boolean,
   ) {
     const typed = typedText(text.replace(new RegExp(`<@${botUserId}(\\|[^>]*)?>:?`, "g"), ""));
-    return inbox.receive(keyOf("slack", channel, ts), {
-      kind: "message",
-      text: typed,
-      origin: { account: user, channel, thread, direct },
-    });
+    const origin = { account: user, channel, thread, direct };
+    return inbox.receive(keyOf("slack", channel, ts), { kind: "message", text: typed, origin });
   }
   app.event("message", async ({ event }) => {
     if (event.channel_type === "im" && TYPED_SUBTYPES.includes(event.subtype) && !("bot_id" in event && event.bot_id))
@@ -94,12 +91,13 @@ function hearVotesAndPresses(app: App, inbox: Inbox, botUserId: string | undefin
       if (!vote || item_user !== botUserId) return;
       const messageKey = keyOf("slack", item.channel, item.ts);
       const takenBack = type === "reaction_removed";
+      const origin = { account: user, source: { channel: item.channel, id: item.ts } };
       await inbox.receive(`${messageKey}:${user}:${event_ts}`, {
         kind: "reaction",
         messageKey,
         vote,
         takenBack,
-        origin: { account: user, source: { channel: item.channel, id: item.ts } },
+        origin,
       });
     });
   }
@@ -113,14 +111,10 @@ function hearVotesAndPresses(app: App, inbox: Inbox, botUserId: string | undefin
     // The bot's lasting messages with buttons are all in its own direct messages.
     const place = channel && { channel, thread, direct: !is_ephemeral, token, source: { channel, id } };
     const origin: ReplyTarget = { account: user.id, ...place };
+    const key = `${keyOf("slack", channel, pressed.action_ts)}:${user.id}`;
     const answerId = formFor(action);
     if (answerId) await client.views.open({ trigger_id, view: formView(JSON.stringify({ answerId, origin })) });
-    else
-      await inbox.receive(`${keyOf("slack", channel, pressed.action_ts)}:${user.id}`, {
-        kind: "press",
-        action,
-        origin,
-      });
+    else await inbox.receive(key, { kind: "press", action, origin });
   });
 
   app.view(FORM_ID, ({ body, view }) => {
