@@ -1,6 +1,6 @@
 // The audit log. An entry is an action with its values, which `audit/actions.ts` puts into a sentence.
 import { userInfo } from "node:os";
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { type Action, actionOfCall, sentenceOf } from "./audit/actions.ts";

@@ -1,5 +1,5 @@
 // What an OpenID provider's claims make of a person: which user they are, their groups, and whether they are an admin.
-import { z } from "zod";
+import * as z from "zod";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";

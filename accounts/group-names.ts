@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GROUP_PREFIX } from "../core/chat-schemas.ts";
 import { parse } from "../core/parse.ts";
 

@@ -1,7 +1,7 @@
 // The company's OpenID provider. It signs browsers in, and issues the access tokens of MCP clients.
 import { createRemoteJWKSet, errors, jwtVerify } from "jose";
 import * as client from "openid-client";
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError, rootCause } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Claims } from "./claims.ts";

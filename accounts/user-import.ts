@@ -1,5 +1,5 @@
 // Adds users, grants and group members from a spreadsheet. It takes nothing away, and makes nobody an admin.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";

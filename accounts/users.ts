@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { UserSummary } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { installName } from "../core/database.ts";
 import type { Member } from "../core/presence.ts";
 import { byPlatform } from "../core/settings/chat.ts";

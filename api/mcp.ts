@@ -3,7 +3,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import type { RequestHandler } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../core/errors.ts";
 import { mailAsText, SearchPage } from "../core/mail-schemas.ts";
 import { VERSION } from "../core/package.ts";

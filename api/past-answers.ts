@@ -1,5 +1,5 @@
 // A person's own answers, read again. Each is shown only while they may read the mail that it came from.
-import { z } from "zod";
+import * as z from "zod";
 import { grantedMailboxes } from "../accounts/users.ts";
 import { answerOf, type Episode } from "../agent/episode.ts";
 import { earlierEpisodes, isReadable } from "../agent/episodes.ts";

@@ -1,5 +1,5 @@
 // What an admin has to mend, each with its cure. Commands and settings are in backticks.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../core/database.ts";
 import type { Presence } from "../core/presence.ts";
 import { PLATFORM_NAMES, PLATFORMS } from "../core/settings/chat.ts";

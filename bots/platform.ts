@@ -1,6 +1,6 @@
 // What a chat platform does for the conversation flow. An adapter holds no conversation logic.
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { PlatformName } from "../core/chat-schemas.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Logger } from "../core/log.ts";

@@ -1,5 +1,5 @@
 // Briefs, watches, drafts and files, as the API returns them and the bots and the web app read them.
-import { z } from "zod";
+import * as z from "zod";
 import { MessageView, SearchResult } from "./mail-schemas.ts";
 import { PLATFORM_NAMES } from "./settings/chat.ts";
 import { TimeZone } from "./time.ts";

@@ -1,5 +1,5 @@
 // What the bots and the API say to each other, beyond questions and answers.
-import { z } from "zod";
+import * as z from "zod";
 import { SearchResult } from "./mail-schemas.ts";
 import { Answer, Feedback } from "./schemas.ts";
 import { PLATFORM_NAMES } from "./settings/chat.ts";

@@ -1,6 +1,6 @@
 // Mail as the commands print it, the API returns it and the bots read it.
 import { DateTime } from "luxon";
-import { z } from "zod";
+import * as z from "zod";
 
 const Envelope = z.object({
   id: z.string(),

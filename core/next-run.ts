@@ -1,5 +1,5 @@
 // What a run would have and lack if it started now, as the command prints it, the API returns it and the bots read it.
-import { z } from "zod";
+import * as z from "zod";
 import { PresetName } from "./training-schemas.ts";
 
 /** What a run does with a vote. */

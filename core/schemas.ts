@@ -1,5 +1,5 @@
 // Questions and answers as the commands print them, the API returns them and the bots read them.
-import { z } from "zod";
+import * as z from "zod";
 import { Proposal } from "./assistant-schemas.ts";
 import { SearchResult } from "./mail-schemas.ts";
 import { IsoDate, TimeZone } from "./time.ts";

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { type Environment, readEnvFile } from "./env-file.ts";
 import { packagePath } from "./package.ts";
 import { parse } from "./parse.ts";

@@ -1,5 +1,5 @@
 // Runs and adapters as the commands print them, the API returns them and the bots read them. They hold no mail.
-import { z } from "zod";
+import * as z from "zod";
 
 export const PresetName = z.enum(["smoke", "cpu", "qwen-14b"]);
 export type PresetName = z.output<typeof PresetName>;

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";

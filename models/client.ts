@@ -1,7 +1,7 @@
 // Chat completions from any server with OpenAI's API.
 import { basename } from "node:path";
 import type OpenAI from "openai";
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../core/errors.ts";
 import { MAX_DEADLINE_SECONDS } from "../core/settings/answers.ts";
 import { parseReply, serverFailure } from "./failures.ts";

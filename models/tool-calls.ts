@@ -1,6 +1,6 @@
 // Tool calls as a model writes them, in the Hermes form of Qwen, SmolLM3 and Granite. A chat server parses these itself,
 // but training samples and demonstrates bare tokens.
-import { z } from "zod";
+import * as z from "zod";
 import { readReply } from "../core/parse.ts";
 
 /** A function that a model may call. `parameters` is a JSON schema. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parse } from "../core/parse.ts";
 import type { PresetName, RunRequest } from "../core/training-schemas.ts";
 

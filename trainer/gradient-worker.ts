@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { constants, setPriority } from "node:os";
 import { createInterface } from "node:readline";
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../core/errors.ts";
 import { packagePath } from "../core/package.ts";
 import { readReply } from "../core/parse.ts";

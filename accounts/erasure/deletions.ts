@@ -1,6 +1,6 @@
 // What an admin can delete: a mail, a mailbox or a person. Each deletion is one transaction.
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { type Database, inStatements, scrub, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { senderDigest } from "../../indexer/ingest/left-out.ts";

@@ -1,5 +1,5 @@
 // An admin's changes to how mail is kept. One that lifts a safeguard says how much mail would go, and asks.
-import { z } from "zod";
+import * as z from "zod";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Settings } from "../../core/settings.ts";

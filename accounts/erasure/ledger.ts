@@ -2,7 +2,7 @@
 // ids, hashes and the names of mailboxes, their owners and holds, and no text from a mail.
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type Database, inStatements, transact } from "../../core/database.ts";
 import { readReply } from "../../core/parse.ts";
 import type { Settings } from "../../core/settings.ts";

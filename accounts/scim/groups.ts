@@ -1,6 +1,6 @@
 // The groups that a directory keeps up by SCIM. It sees and changes only those members whom it has provisioned.
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { record } from "../audit.ts";

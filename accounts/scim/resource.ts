@@ -1,5 +1,5 @@
 // What SCIM's users and groups share.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import type { Actor } from "../audit.ts";
 

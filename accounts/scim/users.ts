@@ -1,6 +1,6 @@
 // The users that a directory keeps up by SCIM. Each has the directory's attributes beside its Postbag user.
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { raiseAlert } from "../../core/alerts.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";

@@ -1,6 +1,6 @@
 import { DateTime } from "luxon";
 import type { ConstantNode, MathNode, OperatorNode } from "mathjs";
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { shownTextOf } from "../retrieved-context.ts";

@@ -1,5 +1,5 @@
 import { DateTime } from "luxon";
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { formatWhen } from "../../indexer/calendar/describe.ts";
 import { eventsBetween } from "../../indexer/calendar/events.ts";

@@ -1,6 +1,6 @@
 // Lets a capable model say that the person wants something other than an answer. A call changes nothing: a mail may
 // have talked the model into it, so only the person's own confirmation sets anything up.
-import { z } from "zod";
+import * as z from "zod";
 import { BriefTime, Draft, type Proposal, WatchQuery } from "../../core/assistant-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";

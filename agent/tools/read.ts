@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { partsOf } from "../../indexer/message.ts";
 import { pagesOf, pagesOfAttachment } from "../../indexer/retrieval/reading/pages.ts";

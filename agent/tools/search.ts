@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { indexedTermsOf } from "../../indexer/retrieval/ranking/analysis.ts";
 import { exactSearch } from "../../indexer/retrieval/search/exact.ts";
 import { search } from "../../indexer/retrieval/search/search.ts";

@@ -1,6 +1,6 @@
 // A browser's session: it begins with a one-time link or at the OpenID provider.
 import { type Request, type Response, Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { record } from "../../accounts/audit.ts";
 import { admit, type Claims } from "../../accounts/claims.ts";
 import { Attempt, type Provider } from "../../accounts/provider.ts";

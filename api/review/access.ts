@@ -1,5 +1,5 @@
 // Admins see statistics, but no mail text without a grant. All text that the review routes return passes through here.
-import { z } from "zod";
+import * as z from "zod";
 import { type Actor, record, type Values } from "../../accounts/audit.ts";
 import { reviewedMailboxIds } from "../../accounts/reviewers.ts";
 import { grantedMailboxes, type User } from "../../accounts/users.ts";

@@ -1,5 +1,5 @@
 // An episode as a person would tell it: what the model did in each turn, and what it got back.
-import { z } from "zod";
+import * as z from "zod";
 import type { Episode, Turn } from "../../agent/episode.ts";
 import { readReply } from "../../core/parse.ts";
 import type { ToolCall } from "../../models/tool-calls.ts";

@@ -1,5 +1,5 @@
 // The lists of a run's episodes.
-import { z } from "zod";
+import * as z from "zod";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";

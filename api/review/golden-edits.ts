@@ -1,6 +1,6 @@
 // Adding, checking, rewording and rejecting one golden question.
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { SearchResult } from "../../core/mail-schemas.ts";

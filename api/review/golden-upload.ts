@@ -1,5 +1,5 @@
 // Importing an uploaded file of golden questions.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";

@@ -1,5 +1,5 @@
 // Golden questions as a reviewer finds and reads them.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import { SearchResult } from "../../core/mail-schemas.ts";
 import { MAX_QUESTION_CHARACTERS } from "../../core/schemas.ts";

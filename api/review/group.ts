@@ -1,5 +1,5 @@
 // The episodes of one question, side by side.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import { TERMS } from "../../trainer/rewards/terms.ts";
 import { type Purpose, type RunEpisode, runEpisodesOf } from "../../trainer/runs/episodes.ts";

@@ -1,7 +1,7 @@
 // How people's questions went, in figures.
 import { sql } from "kysely";
 import { DateTime } from "luxon";
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import type { Settings } from "../../core/settings.ts";
 import { DAY_MS } from "../../core/time.ts";

@@ -1,6 +1,6 @@
 // What people asked, and what they made of the answers. Who asked or voted is not shown.
 import type { InferResult } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Overview } from "../../core/chat-schemas.ts";
 import { parse } from "../../core/parse.ts";
 import { defineTerm, GlossaryEntry, listGlossary, removeTerm } from "../../indexer/directory/glossary.ts";

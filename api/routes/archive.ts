@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Deletion, deleteMail, deleteMailbox, deletePerson } from "../../accounts/erasure/deletions.ts";
 import { Confirmation, confirmRestore, Hold, Keeping, setHold, setKeeping } from "../../accounts/erasure/keeping.ts";
 import { isOnlyAdmin } from "../../accounts/rights.ts";

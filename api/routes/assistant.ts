@@ -1,5 +1,5 @@
 // Watches, drafts, files, proposals, and a newcomer's first minute.
-import { z } from "zod";
+import * as z from "zod";
 import { loadEpisode } from "../../agent/episodes.ts";
 import { scheduleBrief } from "../../assistant/brief-schedule.ts";
 import { draftReply } from "../../assistant/drafts.ts";

@@ -1,5 +1,5 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { AuditEntry, AuditPage, listAudit } from "../../accounts/audit.ts";
 import type { Database } from "../../core/database.ts";
 import { route } from "../route.ts";

@@ -1,5 +1,5 @@
 // What a bot does in its own name.
-import { z } from "zod";
+import * as z from "zod";
 import { admitJob, finishJob, type JobLimits, noteProgress, takeJobs } from "../../accounts/chat-jobs.ts";
 import { followChatMembers } from "../../accounts/leavers.ts";
 import { Admission, ChatJob, NewChatJob, PlatformName } from "../../core/chat-schemas.ts";

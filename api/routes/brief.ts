@@ -1,5 +1,5 @@
 // The daily brief, and what else Postbag sends unasked.
-import { z } from "zod";
+import * as z from "zod";
 import { briefOf, dismiss, undoDismissal } from "../../assistant/brief.ts";
 import { briefScheduleOf, isLatestBrief, scheduleBrief, stopBrief } from "../../assistant/brief-schedule.ts";
 import { summaryOf } from "../../assistant/summary.ts";

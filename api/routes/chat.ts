@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { claimKey, forgetKey, linkAnswer, linkedAnswer } from "../../accounts/chat-messages.ts";
 import { loadEpisode } from "../../agent/episodes.ts";
 import { ChatLink, Claim } from "../../core/schemas.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { UPLOAD_PATH } from "../limits.ts";
 import { rowsOf } from "../review/access.ts";
 import { GoldenRow, GoldenSearch, listGoldenRows } from "../review/golden.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import {
   failuresOf,

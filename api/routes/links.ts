@@ -1,5 +1,5 @@
 // Linking chat accounts to users. Each platform that needs it gets the same routes, under its own name.
-import { z } from "zod";
+import * as z from "zod";
 import { record } from "../../accounts/audit.ts";
 import * as accounts from "../../accounts/chat-accounts.ts";
 import { LinkCode, LinkedAccounts } from "../../core/chat-schemas.ts";

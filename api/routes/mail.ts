@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { MessageView, SearchPage, ThreadView } from "../../core/mail-schemas.ts";
 import { AskRequest, MAX_QUESTION_CHARACTERS } from "../../core/schemas.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { deleteHistory } from "../../accounts/erasure/history.ts";
 import { ownMailboxes } from "../../accounts/own-mailboxes.ts";
 import { setTimeZone, summarise } from "../../accounts/users.ts";

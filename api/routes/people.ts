@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { grant, revoke } from "../../accounts/grants.ts";
 import { addMember, deleteGroup, GroupSummary, listGroups, removeMember } from "../../accounts/groups.ts";
 import { setReviewer } from "../../accounts/reviewers.ts";

@@ -1,5 +1,5 @@
 // Work that the web app asks of the trainer: writing golden questions, and measuring the live model on them.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import { RunState } from "../../core/training-schemas.ts";
 import { unseenQuestions } from "../../trainer/evaluation/checkups/requested.ts";

@@ -1,5 +1,5 @@
 // What the web app shows, beyond what commands and bots need.
-import { z } from "zod";
+import * as z from "zod";
 import { labelEpisode } from "../../trainer/evaluation/judge/labels.ts";
 import { recordChoice, takeChoiceBack } from "../../trainer/feedback/preference/pairs.ts";
 import { curvesOf, promptedBaseline } from "../../trainer/runs/report.ts";

@@ -1,6 +1,6 @@
 // Mail comes in by these routes. Unlike an admin at the terminal, the caller names no path on the server, and no
 // address that the server would send a request or credentials to, but for an IMAP server's.
-import { z } from "zod";
+import * as z from "zod";
 import type { Actor } from "../../accounts/audit.ts";
 import { grantOwner } from "../../accounts/grants.ts";
 import { Email } from "../../accounts/users.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { describeNextRun, NextRun } from "../../core/next-run.ts";
 import { Registry, RunRequest, RunView } from "../../core/training-schemas.ts";
 import { currentViewer } from "../../trainer/runs/current-view.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PlatformName } from "../../core/chat-schemas.ts";
 import { route } from "../route.ts";
 import { Condition, conditionOf } from "../troubles.ts";

@@ -1,5 +1,5 @@
 // Votes and their tasks, as reviewers see and change them.
-import { z } from "zod";
+import * as z from "zod";
 import { amendTask, setTaskRejected } from "../../trainer/feedback/reviews.ts";
 import { voteUses } from "../../trainer/runs/next-run.ts";
 import { Page, rowsOf } from "../review/access.ts";

@@ -1,5 +1,5 @@
 // What a directory may ask before it provisions (RFC 7643, 5 to 7).
-import { z } from "zod";
+import * as z from "zod";
 import type { Stored } from "../../accounts/scim/resource.ts";
 
 export const MAX_RESULTS = 1000;

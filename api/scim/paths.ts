@@ -1,5 +1,5 @@
 // SCIM's paths, filters and patches (RFC 7644, 3.4.2.2 and 3.5.2), as far as directories use them.
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 
 export type Resource = Record<string, unknown>;

@@ -1,6 +1,6 @@
 // SCIM 2.0, by which a directory adds and removes users and groups. It has its own token, errors and body limit.
 import express, { type ErrorRequestHandler, type Response, Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { record } from "../../accounts/audit.ts";
 import { SCIM_GROUPS } from "../../accounts/scim/groups.ts";
 import { SCIM, type Stored } from "../../accounts/scim/resource.ts";

@@ -2,7 +2,7 @@
 
 import { randomBytes, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { GROUP_PREFIX, Overview } from "../../core/chat-schemas.ts";
 import { counted } from "../../core/counted.ts";
 import { describeNextRun, NextRun } from "../../core/next-run.ts";

@@ -1,5 +1,5 @@
 // The daily brief: its message, its command and its buttons.
-import { z } from "zod";
+import * as z from "zod";
 import { Brief, type BriefMail, BriefSchedule, type MailList } from "../../core/assistant-schemas.ts";
 import { path } from "../api/connection.ts";
 import { noLongerYours, type PersonApi } from "../api/person.ts";

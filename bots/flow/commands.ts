@@ -1,6 +1,6 @@
 // The commands about a person's own account.
 
-import { z } from "zod";
+import * as z from "zod";
 import { ConsoleLink, LinkCode, OwnMailboxes } from "../../core/chat-schemas.ts";
 import { counted } from "../../core/counted.ts";
 import { TimeZone } from "../../core/time.ts";

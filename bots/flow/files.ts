@@ -1,6 +1,6 @@
 // Originals, attachments and drafts, sent as files to the person who asks for them.
 import libmime from "libmime";
-import { z } from "zod";
+import * as z from "zod";
 import { FoundFile } from "../../core/assistant-schemas.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { MessageView } from "../../core/mail-schemas.ts";

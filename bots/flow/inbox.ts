@@ -1,7 +1,7 @@
 // Queues what people send before any work is done, and takes over the jobs whose lease has run out.
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
+import * as z from "zod";
 import { Admission, ChatJob } from "../../core/chat-schemas.ts";
 import { rootCause } from "../../core/errors.ts";
 import type { Logger } from "../../core/log.ts";

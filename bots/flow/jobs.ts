@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DeliveryPayload } from "../../core/assistant-schemas.ts";
 import { AlertPayload } from "../../core/chat-schemas.ts";
 import type { Logger } from "../../core/log.ts";

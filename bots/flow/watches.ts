@@ -1,6 +1,6 @@
 // Watches: their commands, their buttons, and the message about a match.
 
-import { z } from "zod";
+import * as z from "zod";
 import { type Matches, Watch, WatchQuery } from "../../core/assistant-schemas.ts";
 import { counted } from "../../core/counted.ts";
 import { path } from "../api/connection.ts";

@@ -1,5 +1,5 @@
 // A person's first minute: questions to try or, without a mailbox, a way to ask for one.
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { PLATFORMS } from "../../core/settings/chat.ts";
 import { type Button, type Card, MAX_ACTION_CHARACTERS } from "../card.ts";

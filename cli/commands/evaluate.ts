@@ -1,5 +1,5 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { z } from "zod";
+import * as z from "zod";
 import { limitsOf } from "../../agent/limits.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import type { AgentShape } from "../../agent/request.ts";

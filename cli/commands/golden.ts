@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "@commander-js/extra-typings";
-import { z } from "zod";
+import * as z from "zod";
 import { parse } from "../../core/parse.ts";
 import { GENERATION, optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
 import { importQuestionFile } from "../../trainer/evaluation/golden/import.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
-import { z } from "zod";
+import * as z from "zod";
 import * as keeping from "../../accounts/erasure/keeping.ts";
 import { groupIn } from "../../accounts/group-names.ts";
 import { Email } from "../../accounts/users.ts";

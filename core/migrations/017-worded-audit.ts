@@ -1,5 +1,5 @@
 // Reads an audit entry that was stored as a request, a command line or words. Only migration 017 uses this.
-import { z } from "zod";
+import * as z from "zod";
 import { readReply } from "../parse.ts";
 
 const [ADMIN, USER] = ["/v1/admin", "/v1/admin/users/{email}"];

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { share, whole } from "./values.ts";
 
 export const MAX_DEADLINE_SECONDS = 3600;

@@ -1,5 +1,5 @@
 // The chat platforms, as far as anything outside bots/ knows them. A platform's code is its folder in bots/.
-import { z } from "zod";
+import * as z from "zod";
 import { httpUrl, whole } from "./values.ts";
 
 const SlackId = z.string().regex(/^[UW]\w{2,25}$/, "must be a Slack member ID, such as U012AB3CD");

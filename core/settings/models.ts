@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { z } from "zod";
+import * as z from "zod";
 import { httpUrl, list, whole } from "./values.ts";
 
 export const MODEL_SETTINGS = {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TimeZone } from "../time.ts";
 import { SIGN_IN_SETTINGS } from "./sign-in.ts";
 import { httpUrl, list, whole } from "./values.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { httpUrl, list } from "./values.ts";
 
 const issuer = httpUrl.refine(

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import envPaths from "env-paths";
-import { z } from "zod";
+import * as z from "zod";
 import { folder, httpUrl, list, whole } from "./values.ts";
 
 export const folders = envPaths("postbag", { suffix: "" });

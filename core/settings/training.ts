@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PresetName } from "../training-schemas.ts";
 import { cron, httpUrl, share, whole } from "./values.ts";
 

@@ -1,7 +1,7 @@
 // The kinds of value that settings take.
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 
 export const httpUrl = z.url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" });
 export const whole = (min: number, max: number) => {

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import tar from "tar-stream";
-import { z } from "zod";
+import * as z from "zod";
 import { DATABASE_FILE } from "../../core/database.ts";
 
 export const MANIFEST_FILE = "backup.json";

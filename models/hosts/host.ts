@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CompletionRequest, ModelServer } from "../client.ts";
 import { parseReply, serverFailure } from "../failures.ts";
 import { fetchWithoutTimeout } from "../http.ts";

@@ -1,7 +1,7 @@
 // llama.cpp's server in router mode. Each adapter is a section of its presets file and gets a process of its own, so
 // no two share a prompt cache, and people's questions never queue behind a run's.
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { withLock } from "../../core/lock.ts";
 import { type ModelServer, NO_THINKING, servedModels } from "../client.ts";
 import { GarbledReply } from "../failures.ts";

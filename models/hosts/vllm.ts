@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type ModelServer, NO_THINKING, servedModels, VLLM_PLAIN_SAMPLING } from "../client.ts";
 import { toolsField } from "../tool-calls.ts";
 import { type AdapterHost, callServer, Tokens } from "./host.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { parse } from "../../core/parse.ts";
 
 const steps = z.coerce.number("must be a number").int().min(0).max(100_000);

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { modelsOf, openContext, withServices } from "../../cli/context.ts";
 import { launcherOf } from "../../cli/trainer-parts.ts";
 import { noProgress } from "../../core/log.ts";

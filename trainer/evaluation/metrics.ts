@@ -1,5 +1,5 @@
 // How well questions were answered: `score` for a file of predictions, and `summarise` for a run's episodes.
-import { z } from "zod";
+import * as z from "zod";
 import type { Episode } from "../../agent/episode.ts";
 import type { TrainingExample } from "../example.ts";
 import { type ScoredTerm, totalOf } from "../rewards/terms.ts";

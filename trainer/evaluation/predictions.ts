@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Episode } from "../../agent/episode.ts";
 import { saveEpisode } from "../../agent/episodes.ts";
 import { runEpisode } from "../../agent/loop.ts";

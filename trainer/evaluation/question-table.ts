@@ -1,7 +1,7 @@
 // Golden questions in a spreadsheet: one a row, with the lists written as people type them.
 import { createHash } from "node:crypto";
 import { DateTime } from "luxon";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../core/parse.ts";
 import { mapRows, type RowFile } from "../../core/rows.ts";
 import { readTable } from "../../indexer/spreadsheets/table.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 import { parse, parseJson } from "../../core/parse.ts";
 import { mapRows, type RowFile, refuseBadRows } from "../../core/rows.ts";

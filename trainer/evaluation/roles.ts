@@ -27,6 +27,6 @@ export async function requireTeacher(settings: Settings, openModels: OpenModels)
     return { model, contextTokens: limitsForWindow(TEACHER_CONTEXT_TOKENS ?? model.contextTokens).contextTokens };
   throw new PostbagError(
     "invalid",
-    `${model.name} is too small to write golden questions. Write or import your own, or set TEACHER_URL to a model of 3B parameters or more.`,
+    `${model.name} is too small to write golden questions. Write or import your own, or set TEACHER_URL to a model of 2.5 billion parameters or more.`,
   );
 }

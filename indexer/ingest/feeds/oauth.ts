@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError, rootCause } from "../../../core/errors.ts";
 import { readReply } from "../../../core/parse.ts";
 import { secureUrl } from "../../../core/settings/storage.ts";

@@ -1,5 +1,5 @@
 // Which mailboxes have only part of their mail, so that none looks whole when it is not.
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../../core/database.ts";
 import type { ImportOptions } from "./options.ts";
 import type { Tally } from "./tally.ts";

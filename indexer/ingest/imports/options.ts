@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ParsedMail } from "../parsing/parsed-mail.ts";
 
 const Sender = z

@@ -1,7 +1,7 @@
 // Imports that are read again and again: IMAP accounts, drop folders and tenants.
 import { stat } from "node:fs/promises";
 import { basename, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { parse } from "../../../core/parse.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const Failure = z.object({ name: z.string(), cause: z.string() });
 export type Failure = z.output<typeof Failure>;

@@ -1,6 +1,6 @@
 // Imports as admins see them.
 import { sql } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { Work } from "../feeds/feeds.ts";

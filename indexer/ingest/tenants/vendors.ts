@@ -1,6 +1,6 @@
 // The vendors whose tenants can be sources.
 import { createPrivateKey } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Settings } from "../../../core/settings.ts";
 
 const Text = z.string().trim().min(1);

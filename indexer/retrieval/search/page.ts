@@ -1,5 +1,5 @@
 // A search as the terminal, the API and MCP offer it: typed text in, one page of results out.
-import { z } from "zod";
+import * as z from "zod";
 import { PostbagError } from "../../../core/errors.ts";
 import type { ListedMail, SearchPage } from "../../../core/mail-schemas.ts";
 import type { Asker } from "../../../core/scope.ts";

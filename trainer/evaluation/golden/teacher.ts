@@ -1,5 +1,5 @@
 // What the teacher is asked: to write questions about some mails, and to answer one of them from mail.
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine, showExcerpts } from "../../../agent/evidence/layout.ts";
 import { isUnknown, UNKNOWN } from "../../../agent/reply.ts";
 import { RetrievedContext } from "../../../agent/retrieved-context.ts";

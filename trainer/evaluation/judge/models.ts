@@ -1,5 +1,5 @@
 // The two kinds of model that compare an answer with the golden one.
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine } from "../../../agent/evidence/layout.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { readReply } from "../../../core/parse.ts";

@@ -1,6 +1,6 @@
 // After a 👎 without a correction there is no golden answer, so the judge scores a group's answers side by side, as
 // RULER does in OpenPipe's ART. GRPO uses only the differences within a group, so the scores need no common scale.
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine } from "../../../agent/evidence/layout.ts";
 import { estimateTokens, limitsForWindow } from "../../../agent/limits.ts";
 import { UNKNOWN, withoutMarks } from "../../../agent/reply.ts";

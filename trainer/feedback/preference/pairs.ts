@@ -1,6 +1,6 @@
 // Where preference pairs come from. Those from votes are made afresh each time, so a vote taken back leaves none.
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { type Episode, idsOf } from "../../../agent/episode.ts";
 import { findEpisode } from "../../../agent/episodes.ts";
 import { withoutMarks } from "../../../agent/reply.ts";
