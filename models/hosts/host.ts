@@ -19,6 +19,8 @@ export interface SampleRequest {
   /** How many replies to draw. The prompt is read once for all of them. */
   count: number;
   seed: number;
+  /** False lets the server leave the log-probabilities out. */
+  logprobs?: boolean;
   signal: AbortSignal;
 }
 

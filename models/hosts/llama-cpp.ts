@@ -94,12 +94,12 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
 
   /** Sampling without a schema may give bytes that are not text. Those replies are drawn again with other seeds. */
   async function sample(model: string, request: SampleRequest, draw = 1): Promise<Sample[]> {
-    const { prompt, maxTokens, count, seed, signal } = request;
+    const { prompt, maxTokens, count, seed, logprobs = true, signal } = request;
     // Each reply takes a slot and the next seed. One that is garbled fails its whole request, so those then go singly.
     const n_cmpl = count === 1 || draw > 1 ? 1 : Math.min(count, await slotsOf(model));
     const rest = seed + n_cmpl;
     const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens, n_cmpl };
-    const body = { model, prompt, ...sampling, n_probs: 1, return_tokens: true, cache_prompt: true, id_slot: 0 };
+    const body = { model, prompt, ...sampling, n_probs: Number(logprobs), return_tokens: true, cache_prompt: true, id_slot: 0 };
     try {
       const samples = [await callServer(server, "/completion", Completions, body, signal)].flat().map(sampleOf);
       if (n_cmpl === count) return samples;

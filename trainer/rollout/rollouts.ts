@@ -10,6 +10,9 @@ import { hashToUnit } from "../statistics.ts";
 import type { RolloutRunner } from "./runner.ts";
 import type { TurnTokens } from "./sequences.ts";
 
+/** Log-probabilities take half of llama.cpp's time for a reply. With 16-bit weights they only feed an alarm, so few have them. */
+const CHECKED_SHARE = 0.25;
+
 /** A checkpoint on the model server. */
 export interface ServedCheckpoint {
   host: AdapterHost;
@@ -48,7 +51,8 @@ const drawingFrom =
   ({ host, servedName }: ServedCheckpoint): Draw =>
   async ({ messages, tools, maxTokens, signal }, count, seed) => {
     const prompt = await host.tokenize(servedName, { messages, tools });
-    const request = { prompt, maxTokens, count, signal, seed: Math.floor(2 ** 30 * hashToUnit(seed)) };
+    const logprobs = hashToUnit(`check ${seed}`) < CHECKED_SHARE || (await host.bytesPerWeight()) < 2;
+    const request = { prompt, maxTokens, count, logprobs, signal, seed: Math.floor(2 ** 30 * hashToUnit(seed)) };
     return (await host.sample(servedName, request)).map((sample) => ({ ...sample, prompt }));
   };
 
