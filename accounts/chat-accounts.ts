@@ -5,6 +5,7 @@ import type { LinkCode, LinkedAccounts } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { PLATFORMS, type PlatformName } from "../core/settings/chat.ts";
+import { deleteRows, insertRow, updateRows } from "../core/statements.ts";
 import { DAY_MS } from "../core/time.ts";
 import { notifyUser } from "./chat-notices.ts";
 import { tellOfCredential } from "./owner-notices.ts";
@@ -38,7 +39,7 @@ async function link(db: Database, account: ChatAccount, user_id: number, issued_
     .where("platform", "=", platform)
     .where(({ eb, or }) => or([eb("id", "=", id), eb("user_id", "=", user_id)]))
     .execute();
-  await db.insertInto("chat_accounts").values({ platform, id, user_id, issued_by }).execute();
+  await insertRow(db, "chat_accounts", { platform, id, user_id, issued_by });
 }
 
 /** `issuer` is the user whose token or session asks for the link. At the terminal there is none. */
@@ -51,7 +52,7 @@ export const linkAccount = (db: Database, email: string, account: ChatAccount, i
 
 export async function unlinkAccount(db: Database, email: string, platform: PlatformName): Promise<void> {
   const userId = await userIdOf(db, email);
-  await db.deleteFrom("chat_accounts").where("platform", "=", platform).where("user_id", "=", userId).execute();
+  await deleteRows(db, "chat_accounts", { platform, user_id: userId });
 }
 
 /** The new code replaces the user's earlier one. */
@@ -61,11 +62,8 @@ export function issueLinkCode(db: Database, email: string, issuer?: User): Promi
   const [code, expires_at] = [Array.from({ length: CODE_PARTS }, part).join("-"), Date.now() + DAY_MS];
   return transact(db, async (db) => {
     const user_id = await userIdOf(db, email);
-    await db.deleteFrom("link_codes").where("user_id", "=", user_id).execute();
-    await db
-      .insertInto("link_codes")
-      .values({ hash: hashOf(code), user_id, expires_at, issued_by: issuer?.id })
-      .execute();
+    await deleteRows(db, "link_codes", { user_id });
+    await insertRow(db, "link_codes", { hash: hashOf(code), user_id, expires_at, issued_by: issuer?.id });
     await tellOfCredential(db, user_id, issuer, "a code that links a chat account", { exceptUser: true });
     return { code, expiresAt: new Date(expires_at).toISOString() };
   });
@@ -107,10 +105,5 @@ export async function linkedAccounts(db: Database, platform: PlatformName): Prom
 
 /** Stores the channel of the bot's direct messages with an account, if that account is linked. */
 export async function setDirectChannel(db: Database, { platform, id }: ChatAccount, channel: string): Promise<void> {
-  await db
-    .updateTable("chat_accounts")
-    .set({ direct_channel: channel })
-    .where("platform", "=", platform)
-    .where("id", "=", id)
-    .execute();
+  await updateRows(db, "chat_accounts", { platform, id }, { direct_channel: channel });
 }

@@ -2,9 +2,9 @@
 import type { ChatJob, NewChatJob, PlatformName } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { acquire, newLease } from "../core/leases.ts";
+import { insertMissing, insertRow, updateRows } from "../core/statements.ts";
 import { DAY_MS } from "../core/time.ts";
 import { newAlertJobs } from "./chat-notices.ts";
-import { addRows } from "./rows.ts";
 
 const MINUTE_MS = 60_000;
 const MAX_TAKEN_AT_ONCE = 100;
@@ -41,10 +41,7 @@ export function admitJob(db: Database, job: NewChatJob, limits: JobLimits): Prom
       .execute();
     const isLimited = recent.length >= limits.perMinute;
     const work = { account, payload: JSON.stringify(payload), ...newLease(limits.leaseMs) };
-    await db
-      .insertInto("chat_jobs")
-      .values({ key, platform, attempts: 1, created_at: Date.now(), ...(!isLimited && work) })
-      .execute();
+    await insertRow(db, "chat_jobs", { key, platform, attempts: 1, created_at: Date.now(), ...(!isLimited && work) });
     return isLimited ? "limited" : "taken";
   });
 }
@@ -60,7 +57,7 @@ export async function noteProgress(db: Database, key: string, payload: unknown):
 
 /** Deletes the job's payload, because that holds what a person wrote. */
 export async function finishJob(db: Database, key: string): Promise<void> {
-  await db.updateTable("chat_jobs").set({ payload: null, holder: null, due_at: null }).where("key", "=", key).execute();
+  await updateRows(db, "chat_jobs", { key }, { payload: null, holder: null, due_at: null });
 }
 
 /** The keys of the jobs that nobody holds, as far as a bot that is `working` on others has room for them. */
@@ -99,7 +96,7 @@ export async function takeJobs(
       .where("key", "in", ["", ...working])
       .where("due_at", "is not", null)
       .execute();
-    for (const alert of alerts) await addRows(db, "chat_jobs", [alert]);
+    for (const alert of alerts) await insertMissing(db, "chat_jobs", [alert]);
     const free = ["", ...(await freeJobs(db, platform, working))];
     const rows = await acquire(db, "chat_jobs", (where) => where("key", "in", free), {
       ...lease,

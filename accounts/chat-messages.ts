@@ -1,10 +1,10 @@
 // Which answer each chat message holds. It is stored here so that a bot keeps no state and can restart at any time.
 import type { Database } from "../core/database.ts";
-import { addRows } from "./rows.ts";
+import { deleteRows, insertMissing } from "../core/statements.ts";
 
 /** Returns true only to the first caller for this user and key. */
 export const claimKey = (db: Database, user_id: number, key: string): Promise<boolean> =>
-  addRows(db, "chat_messages", [{ key, user_id, created_at: Date.now() }]);
+  insertMissing(db, "chat_messages", [{ key, user_id, created_at: Date.now() }]).then(Boolean);
 
 export async function linkAnswer(db: Database, user_id: number, keys: string[], episode_id: string): Promise<void> {
   const link = { episode_id, created_at: Date.now() };
@@ -16,7 +16,7 @@ export async function linkAnswer(db: Database, user_id: number, keys: string[], 
 }
 
 export async function forgetKey(db: Database, userId: number, key: string): Promise<void> {
-  await db.deleteFrom("chat_messages").where("user_id", "=", userId).where("key", "=", key).execute();
+  await deleteRows(db, "chat_messages", { user_id: userId, key });
 }
 
 export async function linkedAnswer(db: Database, userId: number, key: string, withinSeconds?: number) {

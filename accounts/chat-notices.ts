@@ -5,10 +5,10 @@ import type { Delivery, DeliveryPayload } from "../core/assistant-schemas.ts";
 import type { AlertPayload } from "../core/chat-schemas.ts";
 import type { Database } from "../core/database.ts";
 import { LINKED_PLATFORMS, PLATFORM_NAMES, PLATFORMS, type PlatformName } from "../core/settings/chat.ts";
+import { findRow, insertMissing } from "../core/statements.ts";
 import type { Tables } from "../core/tables.ts";
 import { DAY_MS } from "../core/time.ts";
 import { activeAdmins } from "./rights.ts";
-import { addRows } from "./rows.ts";
 
 /** An older alert is no longer sent. */
 const ALERT_MS = DAY_MS;
@@ -43,7 +43,7 @@ export async function notifyUser(db: Database, userId: number, text: string, id:
     const key = `notice:${id}:${platform}`;
     const user = await recipientsOn(db, platform).where("users.id", "=", userId).executeTakeFirst();
     if (!user || (await db.selectFrom("chat_jobs").select("key").where("key", "=", key).executeTakeFirst())) continue;
-    await addRows(db, "chat_jobs", [noticeJob(key, platform, user.recipient, text)]);
+    await insertMissing(db, "chat_jobs", [noticeJob(key, platform, user.recipient, text)]);
   }
 }
 
@@ -71,7 +71,7 @@ export async function queueDelivery(
 
 /** As `notifyUser`. Someone who is no user is still reached on the platforms that know addresses, unless `usersOnly`. */
 export async function notifyAddress(db: Database, email: string, text: string, { usersOnly }: { usersOnly: boolean }) {
-  const user = await db.selectFrom("users").select("id").where("email", "=", email).executeTakeFirst();
+  const user = await findRow(db, "users", { email });
   if (user) return notifyUser(db, user.id, text);
   const jobs = PLATFORM_NAMES.filter((platform) => !PLATFORMS[platform].accountId).map((platform) =>
     noticeJob(`notice:${randomUUID()}`, platform, email, text),

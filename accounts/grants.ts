@@ -1,12 +1,12 @@
 // Who may read which mailbox. `who` is a user's address, or "group:" and a group's name.
 import { GROUP_PREFIX } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
+import { deleteRows, insertMissing } from "../core/statements.ts";
 import { mailboxIdOf } from "../indexer/mailboxes.ts";
 import { type Actor, POSTBAG, record } from "./audit.ts";
 import { groupIn } from "./group-names.ts";
 import { groupOf } from "./groups.ts";
 import { tellingOwners } from "./owner-notices.ts";
-import { addRows, deleteRows } from "./rows.ts";
 import { addUser, userOf } from "./users.ts";
 
 async function granteeOf(db: Database, given: string) {
@@ -23,7 +23,7 @@ export async function grant(db: Database, given: string, mailbox: string, by: Ac
   const { who, table, key } = await granteeOf(db, given);
   const mailbox_id = await mailboxIdOf(db, mailbox);
   await tellingOwners(db, by, { mailbox_id }, async (db) => {
-    if (await addRows(db, table, [{ ...key, mailbox_id }])) await record(db, by, "grant", { who, mailbox });
+    if (await insertMissing(db, table, [{ ...key, mailbox_id }])) await record(db, by, "grant", { who, mailbox });
   });
 }
 

@@ -3,11 +3,11 @@ import * as z from "zod";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
+import { deleteRows, updateRows } from "../core/statements.ts";
 import type { Tables } from "../core/tables.ts";
 import { type Actor, POSTBAG, record } from "./audit.ts";
 import { GroupName, groupNameOf, titleKeyOf } from "./group-names.ts";
 import { tellingOwners } from "./owner-notices.ts";
-import { deleteRows } from "./rows.ts";
 import { userOf } from "./users.ts";
 
 type Group = Selectable<Tables["groups"]>;
@@ -67,7 +67,7 @@ export async function groupTitled(db: Database, given: string, by: Actor): Promi
   let free = name;
   for (let number = 2; (await groupBy(db, "name", free))?.title; number++) free = `${name}~${number}`;
   const group = await ensureGroup(db, free, by);
-  await db.updateTable("groups").set({ title }).where("id", "=", group.id).execute();
+  await updateRows(db, "groups", { id: group.id }, { title });
   return { ...group, title };
 }
 
@@ -98,7 +98,7 @@ export const removeMember = (db: Database, given: string, address: string, by: A
 export const deleteGroup = (db: Database, given: string, by: Actor = POSTBAG): Promise<void> =>
   transact(db, async (db) => {
     const { id, name } = await groupOf(db, given);
-    await db.deleteFrom("groups").where("id", "=", id).execute();
+    await deleteRows(db, "groups", { id });
     await record(db, by, "delete group", { group: name });
   });
 

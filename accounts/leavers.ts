@@ -1,6 +1,7 @@
 import { raiseAlert } from "../core/alerts.ts";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
+import { updateRows } from "../core/statements.ts";
 import { DAY_MS } from "../core/time.ts";
 import { DIRECTORY_GRACE_HOURS } from "../indexer/ingest/limits.ts";
 import { type Actor, record } from "./audit.ts";
@@ -46,11 +47,7 @@ export async function followChatMembers(db: Database, members: { email: string; 
     if (!user || Boolean(user.left_chat) === left) continue;
     await transact(db, async (db) => {
       if (left && (await offboard(db, email, reporter)) === "refused") return;
-      await db
-        .updateTable("users")
-        .set({ left_chat: Number(left) })
-        .where("id", "=", user.id)
-        .execute();
+      await updateRows(db, "users", { id: user.id }, { left_chat: Number(left) });
     });
   }
 }

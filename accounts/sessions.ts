@@ -5,6 +5,7 @@ import type { ConsoleLink } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Settings } from "../core/settings.ts";
+import { insertRow, updateRows } from "../core/statements.ts";
 import type { Tables } from "../core/tables.ts";
 import { tellOfCredential } from "./owner-notices.ts";
 import { CLAIM_MS } from "./rights.ts";
@@ -21,10 +22,7 @@ async function issueKey(db: Database, row: Omit<Tables["console_keys"], "hash">)
     .where("expires_at", "<", Date.now())
     .where(({ eb, or }) => or([eb("kind", "=", "link"), eb("issued_by", "is", null)]))
     .execute();
-  await db
-    .insertInto("console_keys")
-    .values({ ...row, hash: hashToken(key) })
-    .execute();
+  await insertRow(db, "console_keys", { ...row, hash: hashToken(key) });
   return key;
 }
 
@@ -96,5 +94,5 @@ export async function sessionOf(db: Database, cookie: string): Promise<{ user: U
 }
 
 export async function endSession(db: Database, cookie: string): Promise<void> {
-  await db.updateTable("console_keys").set({ expires_at: 0 }).where("hash", "=", hashToken(cookie)).execute();
+  await updateRows(db, "console_keys", { hash: hashToken(cookie) }, { expires_at: 0 });
 }

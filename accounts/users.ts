@@ -3,6 +3,7 @@ import * as z from "zod";
 import { UserSummary } from "../core/chat-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
+import { findRow, insertRow, updateRows } from "../core/statements.ts";
 import { TimeZone } from "../core/time.ts";
 import { type Actor, POSTBAG, record } from "./audit.ts";
 import { tellOfCredential } from "./owner-notices.ts";
@@ -91,11 +92,11 @@ export class LastAdmin extends PostbagError {
 export const hasAdmin = async (db: Database): Promise<boolean> => (await activeAdmins(db)).length > 0;
 
 export async function setTimeZone(db: Database, userId: number, time_zone: string | null): Promise<void> {
-  await db.updateTable("users").set({ time_zone }).where("id", "=", userId).execute();
+  await updateRows(db, "users", { id: userId }, { time_zone });
 }
 
 export const userByEmail = (db: Database, email: string): Promise<User | undefined> =>
-  db.selectFrom("users").selectAll().where("email", "=", email.trim().toLowerCase()).executeTakeFirst();
+  findRow(db, "users", { email: email.trim().toLowerCase() });
 
 export const userByToken = (db: Database, token: string): Promise<User | undefined> =>
   db
@@ -190,10 +191,7 @@ export async function listUsers(db: Database): Promise<ListedUser[]> {
 export async function issueToken(db: Database, email: string, issuer?: User): Promise<string> {
   const token = `pb_${randomBytes(32).toString("base64url")}`;
   const user_id = await userIdOf(db, email);
-  await db
-    .insertInto("tokens")
-    .values({ hash: hashToken(token), user_id, created_at: Date.now(), issued_by: issuer?.id })
-    .execute();
+  await insertRow(db, "tokens", { hash: hashToken(token), user_id, created_at: Date.now(), issued_by: issuer?.id });
   await tellOfCredential(db, user_id, issuer, "an API token");
   return token;
 }

@@ -1,5 +1,6 @@
 // A calibration says how often a model is right at each probability of its reply. That gives it one threshold.
 import type { Database } from "../core/database.ts";
+import { findRow, upsert } from "../core/statements.ts";
 import type { Calibration, Completion } from "../models/client.ts";
 
 /** A calibration holds for one model with one prompt. */
@@ -18,19 +19,11 @@ export const confidenceOf = ({ bias, slope }: Calibration, logprob: number): num
 const keyOf = ({ model, promptVersion }: Calibrated): string => `${model} ${promptVersion}`;
 
 export async function loadCalibration(db: Database, calibrated: Calibrated): Promise<Calibration | undefined> {
-  const row = await db
-    .selectFrom("confidence_models")
-    .select("record")
-    .where("model", "=", keyOf(calibrated))
-    .executeTakeFirst();
+  const row = await findRow(db, "confidence_models", { model: keyOf(calibrated) });
   return row && JSON.parse(row.record);
 }
 
 export async function saveCalibration(db: Database, calibrated: Calibrated, calibration: Calibration): Promise<void> {
   const row = { model: keyOf(calibrated), created_at: Date.now(), record: JSON.stringify(calibration) };
-  await db
-    .insertInto("confidence_models")
-    .values(row)
-    .onConflict((conflict) => conflict.column("model").doUpdateSet(row))
-    .execute();
+  await upsert(db, "confidence_models", ["model"], row);
 }

@@ -1,8 +1,8 @@
 import { append, type Database, isMissingRow } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import type { Scope } from "../core/scope.ts";
+import { findRow, insertMissing, insertRow } from "../core/statements.ts";
 import { messagesInScope } from "../indexer/message.ts";
-import { findRow, insertMissing } from "../indexer/statements.ts";
 import type { Episode } from "./episode.ts";
 
 const MAX_EARLIER_EPISODES = 10;
@@ -23,10 +23,7 @@ export function saveEpisode(
   const links = [...messageIds].map((message_id) => ({ episode_id: id, message_id }));
   return append(db, async (db) => {
     const listedUnder = userId === null ? null : (conversation ?? (await conversationOf(db, episode)));
-    await db
-      .insertInto("episodes")
-      .values({ ...row, conversation: listedUnder, record: JSON.stringify(episode) })
-      .execute();
+    await insertRow(db, "episodes", { ...row, conversation: listedUnder, record: JSON.stringify(episode) });
     await insertMissing(db, "episode_messages", links);
   }).catch((error) => {
     throw isMissingRow(error)

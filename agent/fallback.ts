@@ -1,7 +1,7 @@
 import { NoAnswer } from "../core/errors.ts";
 import { SearchOptions, searchPage } from "../indexer/retrieval/search/page.ts";
 import type { Archive } from "../indexer/retrieval/search/search.ts";
-import { ModelDown } from "../models/client.ts";
+import { ModelDown } from "../models/failures.ts";
 import type { AgentRequest } from "./request.ts";
 
 const CLOSEST = SearchOptions.parse({ limit: 3 });

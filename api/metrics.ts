@@ -2,6 +2,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Episode } from "../agent/episode.ts";
 import { silentSince } from "../core/leases.ts";
+import { countRows } from "../core/statements.ts";
 import { countUnindexed } from "../indexer/ingest/indexing.ts";
 import { latestCheckups } from "../trainer/evaluation/checkups/store.ts";
 import { activeRun } from "../trainer/runs/store.ts";
@@ -38,14 +39,11 @@ export function createMetrics(parts: ApiParts, capacity: Capacity) {
   gauge("up", "Whether a part answers.", "part", async () =>
     (await healthOf(parts)).map(({ part, state }) => [part, state === "up" ? 1 : state === "down" ? 0 : null]),
   );
-  gauge("waiting", "Work that is under way or waits.", "work", async () => {
-    const events = db.selectFrom("reward_events").select(db.fn.countAll<number>().as("count")).where("handled", "=", 0);
-    return [
-      ["requests", capacity.underWay],
-      ["unindexed", await countUnindexed(db)],
-      ["reward_events", (await events.executeTakeFirstOrThrow()).count],
-    ];
-  });
+  gauge("waiting", "Work that is under way or waits.", "work", async () => [
+    ["requests", capacity.underWay],
+    ["unindexed", await countUnindexed(db)],
+    ["reward_events", await countRows(db, "reward_events", { handled: 0 })],
+  ]);
   gauge("run", "The run that is under way.", "measure", async () => {
     const run = await activeRun(db);
     if (!run) return [];

@@ -4,8 +4,8 @@ import { DateTime } from "luxon";
 import { queueDelivery } from "../accounts/chat-notices.ts";
 import type { BriefSchedule, BriefTime } from "../core/assistant-schemas.ts";
 import { type Database, transact } from "../core/database.ts";
+import { deleteRows, findRow, updateRows, upsert } from "../core/statements.ts";
 import type { Tables } from "../core/tables.ts";
-import { findRow, upsert } from "../indexer/statements.ts";
 import type { Subscriber } from "./watches.ts";
 
 /** After a longer outage, a brief is left out and the next one is awaited. */
@@ -52,7 +52,7 @@ export async function scheduleBrief(
 }
 
 export async function stopBrief(db: Database, userId: number): Promise<void> {
-  await db.deleteFrom("briefs").where("user_id", "=", userId).execute();
+  await deleteRows(db, "briefs", { user_id: userId });
 }
 
 /** A brief keeps its hour when its person moves to another zone. */
@@ -60,7 +60,7 @@ export async function moveBrief(db: Database, userId: number, time_zone: string)
   const row = await rowOf(db, userId);
   if (!row || row.time_zone === time_zone) return;
   const due_at = nextDue({ ...row, time_zone }, Date.now());
-  await db.updateTable("briefs").set({ time_zone, due_at }).where("user_id", "=", userId).execute();
+  await updateRows(db, "briefs", { user_id: userId }, { time_zone, due_at });
 }
 
 /** Returns true if more may be due. */
@@ -75,7 +75,7 @@ export async function queueBriefs(db: Database, now: number): Promise<boolean> {
       // Counting from the day's end keeps an hour that the clocks repeat from bringing a second brief.
       const dayEnd = DateTime.fromMillis(row.due_at, { zone: row.time_zone }).endOf("day").toMillis();
       const due_at = nextDue(row, Math.max(dayEnd, now - MAX_LATE_MS));
-      await db.updateTable("briefs").set({ delivery, due_at }).where("user_id", "=", row.user_id).execute();
+      await updateRows(db, "briefs", { user_id: row.user_id }, { delivery, due_at });
     }
   });
   return true;

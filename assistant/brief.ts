@@ -2,15 +2,16 @@
 import type { Brief, MailList } from "../core/assistant-schemas.ts";
 import type { Database } from "../core/database.ts";
 import type { Asker } from "../core/scope.ts";
+import { deleteRows, upsert } from "../core/statements.ts";
 import { eventsBetween } from "../indexer/calendar/events.ts";
 import { selfOf } from "../indexer/directory/people.ts";
+import { mailboxesWith } from "../indexer/mailboxes.ts";
 import { loadMessages, type Message } from "../indexer/message.ts";
 import { readMessages } from "../indexer/retrieval/reading/rows.ts";
 import { findMessage } from "../indexer/retrieval/reading/view.ts";
 import { rankedList, senderAndTopicOf } from "../indexer/retrieval/search/agenda.ts";
 import { understand } from "../indexer/retrieval/search/query.ts";
 import type { Archive } from "../indexer/retrieval/search/search.ts";
-import { mailboxesWith, upsert } from "../indexer/statements.ts";
 import { briefScheduleOf } from "./brief-schedule.ts";
 import { lineOf } from "./lines.ts";
 
@@ -26,7 +27,7 @@ export async function dismiss(db: Database, user_id: number, asker: Asker, id: s
 }
 
 export async function undoDismissal(db: Database, userId: number, id: string): Promise<void> {
-  await db.deleteFrom("dismissals").where("user_id", "=", userId).where("message_id", "=", id).execute();
+  await deleteRows(db, "dismissals", { user_id: userId, message_id: id });
 }
 
 /** The asker in the mailboxes that they own or, if they own none, in all that they may read. */

@@ -7,6 +7,7 @@ import { rightsOf } from "../accounts/rights.ts";
 import { type Database, inStatements, transact } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { type Asker, askerOf } from "../core/scope.ts";
+import { insertMissing } from "../core/statements.ts";
 import type { Tables } from "../core/tables.ts";
 import type { Message } from "../indexer/message.ts";
 import { pacer } from "../indexer/retrieval/pacing.ts";
@@ -14,7 +15,6 @@ import { readMessages } from "../indexer/retrieval/reading/rows.ts";
 import { candidateOf, type Test } from "../indexer/retrieval/search/conditions.ts";
 import { addTo } from "../indexer/retrieval/search/states.ts";
 import { watchTestOf } from "../indexer/retrieval/search/watch.ts";
-import { insertMissing } from "../indexer/statements.ts";
 
 const MAILS_AT_ONCE = 500;
 /** Mail that was sent just before a watch was made may not have been fetched by then. */

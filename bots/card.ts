@@ -42,15 +42,3 @@ export interface Card {
 export function clip(text: string, max: number): string {
   return text.length > max ? `${text.slice(0, max - 1).toWellFormed()}…` : text;
 }
-
-export function alignColumns(rows: string[][]): string {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, at) => cell.padEnd(width(at)))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
-}

@@ -38,21 +38,14 @@ export async function openArchive(given: Context): Promise<Archive> {
 }
 
 /** Returns when these mailboxes are embedded. It does that itself, because the worker does it only on an idle processor. */
-export async function finishEmbedding(
-  { db, progress }: Context,
-  { embedder }: Archive,
-  mailboxIds: readonly number[],
-): Promise<void> {
+export async function finishEmbedding({ db, progress }: Context, { embedder }: Archive, mailboxIds: readonly number[]) {
   if (!embedder) return;
   for (const id of new Set(mailboxIds)) await requestEmbeddings(db, embedder.name, id);
-  const behind = (await embeddingProgress(db)).filter(
-    ({ mailboxId, waiting }) => waiting && mailboxIds.includes(mailboxId),
-  );
+  const all = await embeddingProgress(db);
+  const behind = all.filter(({ mailboxId, waiting }) => waiting && mailboxIds.includes(mailboxId));
   if (!behind.length) return;
-  const bar = progress.start(
-    "Embedding",
-    behind.reduce((sum, { waiting }) => sum + waiting, 0),
-  );
+  const total = behind.reduce((sum, { waiting }) => sum + waiting, 0);
+  const bar = progress.start("Embedding", total);
   let done = 0;
   try {
     for (const { mailboxId } of behind) {

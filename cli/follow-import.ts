@@ -33,16 +33,9 @@ export async function follow(context: Context, start: () => Promise<number>): Pr
   }
 
   await finishIndexing(context, queue);
-  if (view.state === "paused")
-    throw new PostbagError(
-      "conflict",
-      `Import ${id} has been paused. \`postbag imports resume ${id}\` goes on with it.`,
-    );
-  if (view.error)
-    throw new PostbagError(
-      "unavailable",
-      `Import ${id} has stopped. ${view.error}\n\`postbag imports retry ${id}\` goes on with it.`,
-    );
+  const cure = (command: string): string => `\`postbag imports ${command} ${id}\` goes on with it.`;
+  if (view.state === "paused") throw new PostbagError("conflict", `Import ${id} has been paused. ${cure("resume")}`);
+  if (view.error) throw new PostbagError("unavailable", `Import ${id} has stopped. ${view.error}\n${cure("retry")}`);
   const { imported, duplicates, failed, skipped, unreadableAttachments, mailboxes } = view;
   const failures = await imports.failuresOf(db, id);
   return { id, imported, duplicates, failed, skipped, unreadableAttachments, mailboxes, failures };

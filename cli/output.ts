@@ -20,13 +20,7 @@ export const terminalProgress: Progress = {
   note: (text) => void process.stderr.write(`${printable(text)}\n`),
   start(label, total) {
     const format = total ? `${label} {bar} {value}/{total}, {duration_formatted}` : `${label}: {value}`;
-    const options = {
-      format,
-      barsize: 24,
-      noTTYOutput: true,
-      notTTYSchedule: LOG_INTERVAL_MS,
-      linewrap: true,
-    };
+    const options = { format, barsize: 24, noTTYOutput: true, notTTYSchedule: LOG_INTERVAL_MS, linewrap: true };
     const bar = new cliProgress.SingleBar(options, cliProgress.Presets.shades_classic);
     // Work that is over in a moment needs no bar.
     let [reached, shown] = [0, false];
@@ -55,16 +49,4 @@ export function answerText({ status, answer, sources }: Answer): string {
   const heading = status === "unknown" ? "Closest mails:" : sources.length > 1 ? "Sources:" : "Source:";
   const texts = sources.map((source) => [resultText(source), ...(source.cautions ?? [])].join("\n  Caution: "));
   return [answer, ...(sources.length ? [`${heading}\n${texts.join("\n\n")}`] : [])].join("\n\n");
-}
-
-export function columns(rows: string[][]): string {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
 }

@@ -1,15 +1,13 @@
 // Copies everything from one database to another, whichever engine each is.
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Database, engineOf, readAtOneMoment, transact } from "./database.ts";
-import type { AnyDatabase } from "./engines/engine.ts";
 import { PostbagError } from "./errors.ts";
 import type { Progress } from "./log.ts";
+import { untyped } from "./statements.ts";
 import { TABLES } from "./tables.ts";
 
 const BATCH_ROWS = 500;
 const BATCH_CHARACTERS = 8_000_000;
-
-const untyped = (db: Database): AnyDatabase => db as unknown as AnyDatabase;
 
 /** The first table that has a row, if any has. */
 export async function tableWithRows(db: Database, ignored: string[] = []): Promise<string | undefined> {
@@ -24,21 +22,16 @@ export async function requireEmpty(db: Database): Promise<void> {
     throw new PostbagError("conflict", `Nothing was changed: the database already has ${table}. Use an empty one.`);
 }
 
-async function copyTable(
-  from: AnyDatabase,
-  to: AnyDatabase,
-  table: string,
-  report: (rows: number) => void,
-): Promise<void> {
+async function copyTable(from: Database, to: Database, table: string, report: (rows: number) => void) {
   let [batch, characters]: [Record<string, unknown>[], number] = [[], 0];
   async function flush(): Promise<void> {
-    if (batch.length) await to.insertInto(table).values(batch).execute();
+    if (batch.length) await untyped(to).insertInto(table).values(batch).execute();
     // So that a signal to stop is heard.
     await letOthersRun();
     report(batch.length);
     [batch, characters] = [[], 0];
   }
-  for await (const row of from.selectFrom(table).selectAll().stream()) {
+  for await (const row of untyped(from).selectFrom(table).selectAll().stream()) {
     batch.push(row);
     for (const value of Object.values(row)) characters += typeof value === "string" ? value.length : 0;
     if (batch.length >= BATCH_ROWS || characters >= BATCH_CHARACTERS) await flush();
@@ -64,14 +57,14 @@ export async function copyDatabase({ from, to, progress, signal, finish }: Copy)
     transact(to, async (to) => {
       await requireEmpty(to);
       for (const table of TABLES) {
-        await copyTable(untyped(from), untyped(to), table, (rows) => {
+        await copyTable(from, to, table, (rows) => {
           signal?.throwIfAborted();
           copied += rows;
           bar.update(copied);
         });
       }
-      for (const { name, last } of await engineOf(from).readCounters(untyped(from)))
-        if (last && TABLES.includes(name)) await engineOf(to).setCounter(untyped(to), name, last);
+      for (const { name, last } of await engineOf(from).readCounters(from))
+        if (last && TABLES.includes(name)) await engineOf(to).setCounter(to, name, last);
       // The triggers have taken each copied right for a new one.
       await to.deleteFrom("ledger_queue").execute();
       await finish?.(to, from);

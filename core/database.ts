@@ -125,22 +125,20 @@ export const isMissingRow = (error: unknown): boolean =>
 
 /** Splits rows into groups that fit one statement. */
 export function* inStatements<Row>(rows: readonly Row[]): Generator<Row[]> {
-  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT)
     yield rows.slice(start, start + ROWS_PER_STATEMENT);
-  }
 }
 
 async function migrate(db: Database): Promise<void> {
   const migrator = (db: Database) =>
     new Migrator({ db, disableTransactions: true, provider: { getMigrations: async () => MIGRATIONS } });
   const known = await migrator(db).getMigrations();
-  const current = known.every(({ executedAt }) => executedAt);
   const run = async (db: Database): Promise<void> => {
     const { error } = await migrator(db).migrateToLatest();
     if (error) throw error;
   };
   // Without work to do, the migrator only checks that no newer release has written here, which needs no lock.
-  await (current ? run(db) : transact(db, run));
+  await (known.every(({ executedAt }) => executedAt) ? run(db) : transact(db, run));
 }
 
 /** Whether Postbag has made its tables here. Throws if the database has another program's instead. */

@@ -103,8 +103,6 @@ export function mailAsText({ from, to, cc, bcc, date, subject, attachments, text
     Attached: files.join(", "),
   };
   const lines = Object.entries(headers).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
-  const attached = attachments.flatMap((file) =>
-    file.text ? [`--- ${file.name || file.type} ---\n${file.text}`] : [],
-  );
+  const attached = attachments.flatMap(({ name, type, text }) => (text ? [`--- ${name || type} ---\n${text}`] : []));
   return [lines.join("\n"), text, ...attached].join("\n\n");
 }

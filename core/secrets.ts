@@ -18,9 +18,8 @@ export function vaultOf({ POSTBAG_HOME, POSTBAG_SECRET_KEY }: Settings): Vault {
     const path = join(POSTBAG_HOME, "secret.key");
     if (!POSTBAG_SECRET_KEY && !existsSync(path))
       writeFileSync(path, randomBytes(KEY_BYTES).toString("hex"), { flag: "wx", mode: 0o600, flush: true });
-    return Buffer.from(
-      hkdfSync("sha256", POSTBAG_SECRET_KEY ?? readFileSync(path, "utf8").trim(), "", "postbag", KEY_BYTES),
-    );
+    const secret = POSTBAG_SECRET_KEY ?? readFileSync(path, "utf8").trim();
+    return Buffer.from(hkdfSync("sha256", secret, "", "postbag", KEY_BYTES));
   }
   return {
     seal(text) {
@@ -30,9 +29,8 @@ export function vaultOf({ POSTBAG_HOME, POSTBAG_SECRET_KEY }: Settings): Vault {
     },
     open(sealed) {
       const bytes = Buffer.from(sealed, "base64");
-      const decipher = createDecipheriv(CIPHER, key(), bytes.subarray(0, NONCE_BYTES)).setAuthTag(
-        bytes.subarray(-TAG_BYTES),
-      );
+      const decipher = createDecipheriv(CIPHER, key(), bytes.subarray(0, NONCE_BYTES));
+      decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
       try {
         return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
       } catch {

@@ -1,7 +1,7 @@
 // How long a mailbox keeps its mail: its legal holds and its retention period.
 import type { Database } from "../core/database.ts";
+import { findRow } from "../core/statements.ts";
 import { DAY_MS } from "../core/time.ts";
-import { findRow } from "./statements.ts";
 
 /** A clock that has been reset starts in 1970 or 1980. An earlier moment than this says nothing of a mail's age. */
 export const EARLIEST_REAL_DATE = Date.UTC(1981, 0);

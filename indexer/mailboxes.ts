@@ -3,9 +3,9 @@ import * as z from "zod";
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
 import { parse } from "../core/parse.ts";
+import { findRow, updateRows } from "../core/statements.ts";
 import { Incompleteness, incompleteMailboxes } from "./ingest/imports/incomplete.ts";
 import { holdsByMailbox } from "./keeping.ts";
-import { findRow } from "./statements.ts";
 
 export const MailboxName = z
   .string()
@@ -46,7 +46,7 @@ export async function ensureMailbox(db: Database, givenName: string, owner?: str
 
 /** Says who "I" is in a mailbox. It grants and revokes nothing. */
 export async function setOwner(db: Database, id: number, owner: string): Promise<void> {
-  await db.updateTable("mailboxes").set({ given_owner: owner, contacts_stale: 1 }).where("id", "=", id).execute();
+  await updateRows(db, "mailboxes", { id }, { given_owner: owner, contacts_stale: 1 });
 }
 
 export async function mailboxIdOf(db: Database, name: string): Promise<number> {
@@ -97,3 +97,10 @@ export async function listMailboxes(db: Database, ids?: readonly number[]): Prom
     waiting: waiting.find(({ mailbox_id }) => mailbox_id === row.id)?.count ?? 0,
   }));
 }
+
+/** The query for these mailboxes. The id 0 is there because an empty list is not valid SQL everywhere. */
+export const mailboxesWith = (db: Database, ids: readonly number[]) =>
+  db
+    .selectFrom("mailboxes")
+    .selectAll()
+    .where("id", "in", [0, ...ids]);

@@ -9,8 +9,6 @@ import { fetchWithoutTimeout } from "./http.ts";
 import type { Prompt } from "./prompts.ts";
 import { parseToolCalls, type ToolCall, type ToolSpec, toolsField } from "./tool-calls.ts";
 
-export { ModelDown } from "./failures.ts";
-
 const LISTING_TIMEOUT_MS = 5000;
 
 /** A message in the form of OpenAI's API. */
@@ -178,11 +176,8 @@ export const servedModels = async (server: ModelServer): Promise<string[]> =>
 export function chooseModel(server: ModelServer, listed: ListedModel[], wanted?: string): ChatModel {
   const model = listed.find(({ id }) => wanted === undefined || id === wanted);
   if (!model) {
-    const offer =
-      listed
-        .slice(0, 10)
-        .map(({ id }) => id)
-        .join(", ") || "none";
+    const names = listed.map(({ id }) => id);
+    const offer = names.slice(0, 10).join(", ") || "none";
     throw new PostbagError("not_found", `The model server has no model "${wanted ?? ""}". It serves: ${offer}.`);
   }
   const kind = server.kind ?? KIND_BY_OWNER[model.owned_by ?? ""];
@@ -227,8 +222,7 @@ export function chatModel(server: ModelServer, name: string): ChatModel {
   }
 
   async function complete(request: CompletionRequest): Promise<Completion> {
-    const reply = await send(request);
-    const { choices, usage } = parseReply(server, ChatReply, reply);
+    const { choices, usage } = parseReply(server, ChatReply, await send(request));
     const [choice] = choices;
     // A server hands a call that it cannot parse on as text.
     const content = choice.message.content ?? "";

@@ -1,7 +1,7 @@
 // The base model of a home that names none in POSTBAG_MODEL.
 import { PostbagError } from "../core/errors.ts";
 import { STARTER } from "./starter.ts";
-import { type FindQuantizer, type LocalModel, type ModelStore, obtainModel } from "./store.ts";
+import { type FindQuantizer, type ModelStore, obtainModel } from "./store.ts";
 
 /**
  * The largest comes first. A GPU must hold three copies, because the base model, the live adapter and a run's checkpoint
@@ -23,11 +23,7 @@ export const isDefaultModel = (name: string): boolean =>
   /^(Qwen\/Qwen2\.5-[\d.]+B-Instruct-GGUF|HuggingFaceTB\/SmolLM2-\d+M-Instruct)$/.test(name);
 
 /** Only a first choice gives way to the CPU's model. One that a person chose, or that a home has run, is never replaced. */
-export async function obtainDefaultModel(
-  store: ModelStore,
-  gpuGb: number,
-  findQuantizer: FindQuantizer,
-): Promise<LocalModel> {
+export async function obtainDefaultModel(store: ModelStore, gpuGb: number, findQuantizer: FindQuantizer) {
   const name = defaultModelFor(gpuGb);
   try {
     return await obtainModel(store, name, findQuantizer);

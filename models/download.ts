@@ -31,14 +31,8 @@ export async function listRepository(hub: Hub, repo: string): Promise<HubFile[]>
   const files: HubFile[] = [];
   try {
     const timed: typeof fetch = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(LISTING_TIMEOUT_MS) });
-    for await (const { path, size, lfs } of listFiles({
-      repo,
-      hubUrl: hub.url,
-      accessToken: hub.token,
-      fetch: timed,
-    })) {
-      files.push({ repo, path, size, sha256: lfs?.oid });
-    }
+    const listing = listFiles({ repo, hubUrl: hub.url, accessToken: hub.token, fetch: timed });
+    for await (const { path, size, lfs } of listing) files.push({ repo, path, size, sha256: lfs?.oid });
     return files;
   } catch (error) {
     throw failure(hub, repo, error instanceof HubApiError ? `status ${error.statusCode}` : rootCause(error));

@@ -1,5 +1,6 @@
 // An adapter works only with the prompt that it was trained with, so each run stores its prompt as data.
 import type { Database } from "../core/database.ts";
+import { findRow, insertMissing } from "../core/statements.ts";
 import type { ToolSpec } from "./tool-calls.ts";
 
 /** How much a model is shown and may say. */
@@ -24,15 +25,11 @@ export interface Prompt {
 }
 
 export async function savePrompt(db: Database, prompt: Prompt): Promise<void> {
-  await db
-    .insertInto("prompts")
-    .values({ version: prompt.version, record: JSON.stringify(prompt) })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await insertMissing(db, "prompts", [{ version: prompt.version, record: JSON.stringify(prompt) }]);
 }
 
 /** Undefined for a version from before tool calls, which cannot be served. */
 export async function loadPrompt(db: Database, version = ""): Promise<Prompt | undefined> {
-  const row = await db.selectFrom("prompts").select("record").where("version", "=", version).executeTakeFirst();
+  const row = await findRow(db, "prompts", { version });
   return row && JSON.parse(row.record);
 }

@@ -1,6 +1,7 @@
 // Which adapters there are, and which one is live. The database decides; model servers only follow it.
 import type { Database } from "../core/database.ts";
 import { PostbagError } from "../core/errors.ts";
+import { deleteRows, findRow, insertRow, upsert } from "../core/statements.ts";
 import type { AdapterView, Registry } from "../core/training-schemas.ts";
 import { STARTER } from "./starter.ts";
 
@@ -67,8 +68,7 @@ export async function readRegistry(db: Database, baseModel: string | undefined):
 
 /** Undefined for a checkpoint of a run under way, which is not in the registry. */
 export async function promptVersionOf(db: Database, adapter: string): Promise<string | undefined> {
-  const row = await db.selectFrom("adapters").select("prompt_version").where("name", "=", adapter).executeTakeFirst();
-  return row?.prompt_version;
+  return (await findRow(db, "adapters", { name: adapter }))?.prompt_version;
 }
 
 const canServe = ({ state }: AdapterView): boolean => state !== "retired" && state !== "unfit";
@@ -90,24 +90,15 @@ export interface NewAdapter {
   rejectionReason: string | null;
 }
 
-export async function registerAdapter(
-  db: Database,
-  { name, run, fit, rejectionReason: objection }: NewAdapter,
-): Promise<void> {
+export async function registerAdapter(db: Database, { name, run, fit, rejectionReason: objection }: NewAdapter) {
   const row = { name, run_id: run, base_model: fit.baseModel, prompt_version: fit.promptVersion, objection };
-  await db
-    .insertInto("adapters")
-    .values({ ...row, created_at: Date.now() })
-    .onConflict((conflict) => conflict.column("name").doUpdateSet({ objection }))
-    .execute();
+  await upsert(db, "adapters", ["name"], { ...row, created_at: Date.now() }, { objection });
 }
 
 export async function recordPromotion(db: Database, name: string): Promise<void> {
   const starter = name === STARTER.name;
-  await db
-    .insertInto("promotions")
-    .values({ adapter: name === BASE || starter ? null : name, starter: Number(starter), created_at: Date.now() })
-    .execute();
+  const adapter = name === BASE || starter ? null : name;
+  await insertRow(db, "promotions", { adapter, starter: Number(starter), created_at: Date.now() });
 }
 
 /** Makes the starter live where it fits and the base model would answer only because nobody has chosen otherwise. */
@@ -128,7 +119,7 @@ export async function undoPromotion(db: Database, baseModel: string, expected?: 
     throw new PostbagError("conflict", `Nothing was rolled back: ${name} is live now, and not ${expected}.`);
   }
   for (const { id } of await db.selectFrom("promotions").select("id").orderBy("id", "desc").execute()) {
-    await db.deleteFrom("promotions").where("id", "=", id).execute();
+    await deleteRows(db, "promotions", { id });
     const now = (await readRegistry(db, baseModel)).live;
     if (now === live) continue;
     // Without this record, the next start would adopt the starter again.

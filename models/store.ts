@@ -16,9 +16,6 @@ import { ggufShards, missingFiles, modelFiles } from "./files.ts";
 import { decoderToGguf } from "./gguf/decoder.ts";
 import { elementCount, type GgufModel, writeGguf } from "./gguf/write.ts";
 
-/** The model for tests and trials of the whole product: it is quick, and often wrong. */
-export const SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
-
 /** Four-bit weights ruin the smallest models, and are what makes the larger ones quick enough. */
 const FOUR_BIT_FROM_PARAMETERS = 1e9;
 

@@ -1,4 +1,5 @@
 import { type Database, transact } from "../core/database.ts";
+import { upsert } from "../core/statements.ts";
 import { mailboxIdOf } from "../indexer/mailboxes.ts";
 import { retireTrainedOn } from "../models/registry.ts";
 import { deriveTask } from "./feedback/tasks.ts";
@@ -10,11 +11,7 @@ import { deriveTask } from "./feedback/tasks.ts";
 export async function setConsent(db: Database, mailbox: string, optedIn: boolean): Promise<void> {
   const row = { mailbox_id: await mailboxIdOf(db, mailbox), opted_in: Number(optedIn) };
   await transact(db, async (db) => {
-    await db
-      .insertInto("training_mailboxes")
-      .values(row)
-      .onConflict((conflict) => conflict.column("mailbox_id").doUpdateSet(row))
-      .execute();
+    await upsert(db, "training_mailboxes", ["mailbox_id"], row);
     for (const { episode_id } of await db.selectFrom("votes").select("episode_id").execute())
       await deriveTask(db, episode_id);
     if (optedIn) return;

@@ -70,15 +70,8 @@ export interface Worker extends z.output<typeof Ready> {
 function argumentsFor({ processes, sharding }: Launcher): string[] {
   const module = ["-m", "postbag_worker"];
   if (processes === 1) return module;
-  if (sharding === "ddp")
-    return [
-      "-m",
-      "torch.distributed.run",
-      "--standalone",
-      "--local-addr=127.0.0.1",
-      `--nproc-per-node=${processes}`,
-      ...module,
-    ];
+  const torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"];
+  if (sharding === "ddp") return [...torchrun, `--nproc-per-node=${processes}`, ...module];
   const config = packagePath("trainer/worker/fsdp.yml");
   return ["-m", "accelerate.commands.launch", "--config_file", config, "--num_processes", `${processes}`, ...module];
 }

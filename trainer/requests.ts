@@ -2,6 +2,7 @@
 import { type Database, transact } from "../core/database.ts";
 import { DatabaseDown, PostbagError, rootCause } from "../core/errors.ts";
 import { acquire, isStalled, LeaseLost, released, renew, whileHeld } from "../core/leases.ts";
+import { deleteRows, findRow, insertRow } from "../core/statements.ts";
 import { isUnderWay, type RunState } from "../core/training-schemas.ts";
 import type { Measured } from "./evaluation/checkups/store.ts";
 import type { GenerationReport } from "./evaluation/golden/generate.ts";
@@ -33,14 +34,11 @@ export interface TrainerRequest<Result> extends RequestProgress {
   failure?: string;
 }
 
-const rowOf = (db: Database, kind: Kind) =>
-  db.selectFrom("trainer_requests").selectAll().where("kind", "=", kind).executeTakeFirst();
-
 export async function latestRequest<Wanted extends Kind>(
   db: Database,
   kind: Wanted,
 ): Promise<TrainerRequest<Results[Wanted]> | undefined> {
-  const row = await rowOf(db, kind);
+  const row = await findRow(db, "trainer_requests", { kind });
   if (!row) return undefined;
   const { state, created_at, record } = row;
   const askedAt = new Date(created_at).toISOString();
@@ -53,11 +51,8 @@ export const queueRequest = (db: Database, kind: Kind, total: number): Promise<v
     const last = await latestRequest(db, kind);
     if (last && isUnderWay(last)) throw new PostbagError("conflict", "That is under way already.");
     const record = JSON.stringify({ done: 0, total, result: last?.result, resultAt: last?.resultAt });
-    await db.deleteFrom("trainer_requests").where("kind", "=", kind).execute();
-    await db
-      .insertInto("trainer_requests")
-      .values({ kind, state: "queued", created_at: Date.now(), ...released(), record })
-      .execute();
+    await deleteRows(db, "trainer_requests", { kind });
+    await insertRow(db, "trainer_requests", { kind, state: "queued", created_at: Date.now(), ...released(), record });
   });
 
 /** The trainer notices within seconds, because it has lost its lease. */
@@ -79,7 +74,7 @@ export async function takeUpRequest<Wanted extends Kind>(
   work: (total: number, report: Reporter, signal: AbortSignal) => Promise<Results[Wanted]>,
 ): Promise<void> {
   // Read first, so that an idle trainer takes no write lock.
-  const waiting = await rowOf(db, kind);
+  const waiting = await findRow(db, "trainer_requests", { kind });
   if (!waiting || !isUnderWay(waiting) || waiting.due_at > Date.now()) return;
   const [row] = await acquire(db, "trainer_requests", (where) => where.and({ kind, state: waiting.state }), {
     state: "running",

@@ -11,7 +11,7 @@ import { adaptersFolder, type Models } from "../models/serving.ts";
 import { runCheckup } from "./evaluation/checkups/checkup.ts";
 import { runRequestedCheckup } from "./evaluation/checkups/requested.ts";
 import { acquireCheckup } from "./evaluation/checkups/store.ts";
-import { GENERATION, generateGolden } from "./evaluation/golden/generate.ts";
+import { budgetFor, GENERATION, generateGolden } from "./evaluation/golden/generate.ts";
 import type { Teacher } from "./evaluation/golden/teacher.ts";
 import { rewardConsumer } from "./feedback/consumer.ts";
 import { publishEvents } from "./feedback/events.ts";
@@ -30,8 +30,6 @@ const CORRECTIONS_RETRY_MS = 10_000;
 const RUNS_IDLE_MS = 500;
 const REQUESTS_IDLE_MS = 1000;
 const UPKEEP_IDLE_MS = 60_000;
-/** The same share as the standard budget of `golden generate`. */
-const TEACHER_TOKENS_PER_QUESTION = 5000;
 
 export interface TrainerParts {
   archive: Archive;
@@ -52,10 +50,7 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
   const { signal } = shutdown;
   const delegate = await delegateThrough(jobs);
   let opened: RunParts | undefined;
-  async function openParts(): Promise<RunParts> {
-    opened ??= { ...(await openRunParts()), delegate };
-    return opened;
-  }
+  const openParts = async (): Promise<RunParts> => (opened ??= { ...(await openRunParts()), delegate });
   async function checkWithLiveModel(): Promise<void> {
     try {
       if (models) await checkCorrections({ archive, model: await models.open(), limits: limitsOf(settings) });
@@ -108,10 +103,9 @@ export async function startTrainer(parts: TrainerParts): Promise<() => Promise<u
     );
 
   const tendRequestedGeneration = () =>
-    takeUpRequest(db, "generation", signal, async (questions, report) => {
-      const budget = { questions, tokens: questions * TEACHER_TOKENS_PER_QUESTION };
-      return generateGolden(archive, await connectTeacher(), budget, (done) => report({ done }));
-    });
+    takeUpRequest(db, "generation", signal, async (questions, report) =>
+      generateGolden(archive, await connectTeacher(), budgetFor(questions), (done) => report({ done })),
+    );
 
   async function upkeep(): Promise<void> {
     await removeUnwanted(db, adaptersFolder(settings.POSTBAG_HOME));

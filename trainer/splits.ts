@@ -1,4 +1,5 @@
 import type { Database } from "../core/database.ts";
+import { findRow, insertMissing, updateRows } from "../core/statements.ts";
 import type { Split } from "../core/tables.ts";
 import { type Message, topicOf } from "../indexer/message.ts";
 import { threadOf } from "../indexer/retrieval/reading/threads.ts";
@@ -8,18 +9,16 @@ import { hashToUnit } from "./statistics.ts";
 const MIN_MAILBOXES = 5;
 export const HELD_OUT_SHARE = 0.15;
 
+/** The query for the ids of the mailboxes that may be used for training. */
+export const optedInIds = (db: Database) =>
+  db.selectFrom("training_mailboxes").select("mailbox_id").where("opted_in", "=", 1);
+
 /**
  * Gives a split to these mailboxes and to all that are opted in, unless they have one: a split never changes.
  * This waits until a split is needed, because mailboxes are opted in one by one and their number decides.
  */
 export async function assignSplits(db: Database, mailboxIds: readonly number[]): Promise<void> {
-  for (const mailbox_id of mailboxIds) {
-    await db
-      .insertInto("training_mailboxes")
-      .values({ mailbox_id, opted_in: 0 })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
+  for (const mailbox_id of mailboxIds) await insertMissing(db, "training_mailboxes", [{ mailbox_id, opted_in: 0 }]);
   const rows = await db
     .selectFrom("training_mailboxes")
     .innerJoin("mailboxes", "id", "mailbox_id")
@@ -37,12 +36,7 @@ export async function assignSplits(db: Database, mailboxIds: readonly number[]):
   for (const { mailbox_id } of waiting.sort((a, b) => hashToUnit(a.name) - hashToUnit(b.name))) {
     const split = total < MIN_MAILBOXES ? "threads" : ((["test", "validation"] as const).find(isShort) ?? "train");
     splits.push(split);
-    await db
-      .updateTable("training_mailboxes")
-      .set({ split })
-      .where("mailbox_id", "=", mailbox_id)
-      .where("split", "is", null)
-      .execute();
+    await updateRows(db, "training_mailboxes", { mailbox_id, split: null }, { split });
   }
 }
 
@@ -58,8 +52,7 @@ export async function splitOf(
   source: Message | undefined,
   question: string,
 ): Promise<Split> {
-  const read = () =>
-    db.selectFrom("training_mailboxes").select("split").where("mailbox_id", "=", mailboxId).executeTakeFirst();
+  const read = () => findRow(db, "training_mailboxes", { mailbox_id: mailboxId });
   let split = (await read())?.split;
   if (!split) split = await assignSplits(db, [mailboxId]).then(async () => (await read())?.split);
   if (split && split !== "threads") return split;
@@ -67,15 +60,12 @@ export async function splitOf(
 
   // Later imports can give a thread a new first mail, so a question that it already has decides.
   const thread = await threadOf(db, { mailboxIds: [mailboxId] }, source);
+  const ids = thread.map(({ id }) => id);
   const sibling = await db
     .selectFrom("golden_messages")
     .innerJoin("golden_questions", "id", "golden_id")
     .select("split")
-    .where(
-      "message_id",
-      "in",
-      thread.map(({ id }) => id),
-    )
+    .where("message_id", "in", ids)
     .executeTakeFirst();
   const [first = source] = thread;
   return sibling?.split ?? splitByHash(topicOf(first.subject) || first.id);

@@ -18,6 +18,13 @@ export function interval(share: number, count: number): [number, number] {
 /** A number from 0 up to 1 that is as good as random, and always the same for a text. */
 export const hashToUnit = (text: string): number => createHash("sha256").update(text).digest().readUInt32BE() / 2 ** 32;
 
+/** In an order that is as good as random, and always the same for these ids. */
+export const shuffled = <Item extends { id: string | number }>(items: Item[]): Item[] =>
+  items
+    .map((item) => ({ item, key: hashToUnit(`${item.id}`) }))
+    .sort((a, b) => a.key - b.key)
+    .map(({ item }) => item);
+
 /** The value that `share` of the others lie below, without interpolation. Null if there are none. */
 export const quantile = (values: number[], share: number): number | null =>
   values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))] ?? null;

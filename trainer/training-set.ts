@@ -6,10 +6,10 @@ import type { VoteUse } from "../core/next-run.ts";
 import type { Split, Tables } from "../core/tables.ts";
 import { pose } from "./evaluation/evaluate.ts";
 import { listGolden, sourcesOf } from "./evaluation/golden/store.ts";
-import type { PosedQuestion } from "./evaluation/questions.ts";
+import type { GoldenQuestion, PosedQuestion } from "./evaluation/questions.ts";
 import type { Expectation, TrainingExample } from "./example.ts";
 import { askerAtTheTime, splitOfEpisode } from "./feedback/tasks.ts";
-import { hashToUnit } from "./statistics.ts";
+import { shuffled } from "./statistics.ts";
 
 export type Questions = Record<Split, TrainingExample[]>;
 
@@ -20,10 +20,9 @@ export async function exampleOf(db: Database, golden: PosedQuestion): Promise<Tr
   return { id: `${id}`, question, asker, history: history ?? undefined, must, max_words, expected };
 }
 
-async function goldenExamples(db: Database, split: Split): Promise<TrainingExample[]> {
+export async function goldenExamples(db: Database, questions: GoldenQuestion[]): Promise<TrainingExample[]> {
   const examples: TrainingExample[] = [];
-  for (const golden of await pose(db, await listGolden(db, { split, optedIn: true })))
-    examples.push(await exampleOf(db, golden));
+  for (const golden of await pose(db, questions)) examples.push(await exampleOf(db, golden));
   return examples;
 }
 
@@ -68,12 +67,6 @@ export function tasksPerPerson(counts: number[], others: number, share: number):
   return cap;
 }
 
-const shuffled = (examples: TrainingExample[]): TrainingExample[] =>
-  examples
-    .map((each) => ({ each, key: hashToUnit(each.id) }))
-    .sort((a, b) => a.key - b.key)
-    .map(({ each }) => each);
-
 /** The tasks that are left once nobody has more than their share of them and of `golden` other questions. */
 function withinShares(tasks: TrainingExample[], golden: number, maxPersonShare: number): TrainingExample[] {
   const byPerson = new Map<number | undefined, TrainingExample[]>();
@@ -83,11 +76,8 @@ function withinShares(tasks: TrainingExample[], golden: number, maxPersonShare: 
     byPerson.set(task.vote?.userId, own);
   }
   const lists = [...byPerson.values()];
-  const cap = tasksPerPerson(
-    lists.map(({ length }) => length),
-    golden,
-    maxPersonShare,
-  );
+  const counts = lists.map(({ length }) => length);
+  const cap = tasksPerPerson(counts, golden, maxPersonShare);
   return lists.flatMap((own) => own.slice(0, cap));
 }
 
@@ -95,13 +85,8 @@ function withinShares(tasks: TrainingExample[], golden: number, maxPersonShare: 
  * A split's golden questions and tasks, from opted-in mailboxes only, in a fixed but shuffled order. A task from a 👎
  * without a correction is among them only if its answers can be ranked.
  */
-export async function examplesOf(
-  db: Database,
-  split: Split,
-  maxPersonShare: number,
-  ranks = true,
-): Promise<TrainingExample[]> {
-  const golden = await goldenExamples(db, split);
+export async function examplesOf(db: Database, split: Split, maxPersonShare: number, ranks = true) {
+  const golden = await goldenExamples(db, await listGolden(db, { split, optedIn: true }));
   const tasks = (await taskExamples(db))[split].filter(({ expected }) => expected || ranks);
   return shuffled([...golden, ...withinShares(tasks, golden.length, maxPersonShare)]);
 }

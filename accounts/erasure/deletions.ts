@@ -3,13 +3,13 @@ import { setImmediate as letOthersRun } from "node:timers/promises";
 import * as z from "zod";
 import { type Database, inStatements, scrub, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { deleteRows, findRow, insertMissing, upsert } from "../../core/statements.ts";
 import { senderDigest } from "../../indexer/ingest/left-out.ts";
 import { schedulePurge } from "../../indexer/ingest/purge.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import type { Correspondents } from "../../indexer/message.ts";
 import { findMessage } from "../../indexer/retrieval/reading/view.ts";
 import { retireTrainedOn } from "../../models/registry.ts";
-import { addRows } from "../rows.ts";
 import { userByEmail } from "../users.ts";
 import { eraseHistory } from "./history.ts";
 import { heldMailboxesAskedBy, nameOfMailbox, requireNoHold } from "./holds.ts";
@@ -28,21 +28,17 @@ interface Options {
 
 /** Keeps mails from being imported again. */
 export async function addTombstones(db: Database, entry: EntryOf<"tombstones">): Promise<void> {
-  const mailbox = await db.selectFrom("mailboxes").select("id").where("name", "=", entry.mailbox).executeTakeFirst();
+  const mailbox = await findRow(db, "mailboxes", { name: entry.mailbox });
   const ids = mailbox ? entry.ids.map((id) => ({ id, mailbox_id: mailbox.id })) : [];
   const identities = entry.identities.map((identity) => ({ identity }));
-  await addRows(db, "deleted_messages", ids);
-  await addRows(db, "erased_mail", identities);
+  await insertMissing(db, "deleted_messages", ids);
+  await insertMissing(db, "erased_mail", identities);
   await addToLedger(db, entry);
 }
 
 export async function addErasedSender(db: Database, entry: EntryOf<"sender">): Promise<void> {
   const row = { digest: entry.digest, erased_at: entry.erasedAt };
-  await db
-    .insertInto("erased_senders")
-    .values(row)
-    .onConflict((conflict) => conflict.column("digest").doUpdateSet(row))
-    .execute();
+  await upsert(db, "erased_senders", ["digest"], row);
   await addToLedger(db, entry);
 }
 
@@ -86,7 +82,7 @@ export async function eraseMailbox(db: Database, id: number, { preview }: Option
     await retireTrainedOn(db, id, "a mailbox that it trained on has been deleted");
     await db.deleteFrom("preference_models").execute();
     await addToLedger(db, { kind: "mailbox", name: await nameOfMailbox(db, id) });
-    await db.deleteFrom("mailboxes").where("id", "=", id).execute();
+    await deleteRows(db, "mailboxes", { id });
     await schedulePurge(db, Date.now());
   }
   return { messages: messages.length };
@@ -127,9 +123,9 @@ export async function deletePerson(db: Database, email: string, { preview }: Opt
     if (!preview) {
       if (user) {
         await eraseHistory(db, user.id);
-        await db.deleteFrom("users").where("id", "=", user.id).execute();
+        await deleteRows(db, "users", { id: user.id });
       }
-      await db.deleteFrom("mailbox_requests").where("who", "=", email).execute();
+      await deleteRows(db, "mailbox_requests", { who: email });
       await eraseForGood(db, sent);
       await addErasedSender(db, { kind: "sender", digest: senderDigest(email), erasedAt: Date.now() });
       await schedulePurge(db, Date.now());

@@ -3,11 +3,11 @@ import * as z from "zod";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Settings } from "../../core/settings.ts";
+import { insertMissing } from "../../core/statements.ts";
 import { holdsByMailbox, unconfirmedRestore } from "../../indexer/keeping.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { groupIn } from "../group-names.ts";
 import { mailboxIdsOfGroup } from "../groups.ts";
-import { addRows } from "../rows.ts";
 import { addToLedger } from "./ledger.ts";
 import { dueMail } from "./retention.ts";
 
@@ -105,7 +105,7 @@ async function changeHolds(db: Database, ids: number[], change: Keeping, policy:
   if (release !== undefined) throw new PostbagError("invalid", "To lift a hold, also give `hold` as null.");
   if (hold === undefined) return;
   const holds = ids.map((mailbox_id) => ({ mailbox_id, name: hold }));
-  await addRows(db, "holds", holds);
+  await insertMissing(db, "holds", holds);
 }
 
 /** Adds or lifts a hold on all of these mailboxes or, if one is unknown, on none. Returns their names. */

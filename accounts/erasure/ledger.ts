@@ -6,6 +6,7 @@ import * as z from "zod";
 import { type Database, inStatements, transact } from "../../core/database.ts";
 import { readReply } from "../../core/parse.ts";
 import type { Settings } from "../../core/settings.ts";
+import { insertRow } from "../../core/statements.ts";
 
 const ids = z.array(z.string());
 
@@ -65,10 +66,7 @@ export const archiveIdOf = async (db: Database): Promise<string> =>
 
 /** Call this in the transaction that makes the change. `writeLedger` then takes the entry to the file. */
 export async function addToLedger(db: Database, entry: Entry): Promise<void> {
-  await db
-    .insertInto("ledger_queue")
-    .values({ entry: JSON.stringify(entry) })
-    .execute();
+  await insertRow(db, "ledger_queue", { entry: JSON.stringify(entry) });
 }
 
 /** Each write starts on a new line, in case a full disk has cut the last one short. */

@@ -1,8 +1,8 @@
 // Deleting mail from everything that holds its text. Most of that follows by foreign key; the rest is here.
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { type Database, inStatements } from "../../core/database.ts";
+import { insertMissing } from "../../core/statements.ts";
 import { holdsByMailbox } from "../../indexer/keeping.ts";
-import { addRows } from "../rows.ts";
 import { heldEpisodes, requireNoHold } from "./holds.ts";
 import { addToLedger } from "./ledger.ts";
 
@@ -62,7 +62,7 @@ export async function eraseMessages(db: Database, messages: MessageKey[]): Promi
     await db.deleteFrom("golden_questions").where("id", "in", golden).execute();
     await db.deleteFrom("messages").where("id", "in", ids).execute();
     const unindexing = ids.map((message_id) => ({ message_id }));
-    await addRows(db, "unindexing", unindexing);
+    await insertMissing(db, "unindexing", unindexing);
     await addToLedger(db, { kind: "mail", ids });
     await letOthersRun();
   }

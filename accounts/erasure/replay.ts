@@ -1,11 +1,10 @@
 // Does again, in the database of a backup, what the ledger lists since that backup was made.
 import { type Database, transact } from "../../core/database.ts";
-import type { AnyDatabase } from "../../core/engines/engine.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { countRows, deleteRows, findRow, insertRow, updateRows } from "../../core/statements.ts";
 import type { Tables } from "../../core/tables.ts";
 import { senderDigest } from "../../indexer/ingest/left-out.ts";
 import { setConsent } from "../../trainer/consent.ts";
-import { deleteRows } from "../rows.ts";
 import { addErasedSender, addTombstones, eraseForGood, eraseMailbox, messagesFrom } from "./deletions.ts";
 import { eraseHistory } from "./history.ts";
 import { nameOfMailbox } from "./holds.ts";
@@ -21,8 +20,7 @@ export interface Replayed {
   blocked: number;
 }
 
-const mailboxNamed = (db: Database, name: string) =>
-  db.selectFrom("mailboxes").select("id").where("name", "=", name).executeTakeFirst();
+const mailboxNamed = (db: Database, name: string) => findRow(db, "mailboxes", { name });
 
 /** A held mailbox that the backup lacks is made, so that its mail is held when it is imported again. */
 async function setKeeping(db: Database, entry: EntryOf<"keeping">, isFinal: boolean): Promise<void> {
@@ -30,9 +28,9 @@ async function setKeeping(db: Database, entry: EntryOf<"keeping">, isFinal: bool
   const insert = db.insertInto("mailboxes").values({ name, given_owner: owner }).returning("id");
   const mailbox = (await mailboxNamed(db, name)) ?? (isFinal && holds.length > 0 && (await insert.executeTakeFirst()));
   if (!mailbox) return;
-  await db.updateTable("mailboxes").set({ retention_days: retentionDays }).where("id", "=", mailbox.id).execute();
-  await db.deleteFrom("holds").where("mailbox_id", "=", mailbox.id).execute();
-  for (const name of holds) await db.insertInto("holds").values({ mailbox_id: mailbox.id, name }).execute();
+  await updateRows(db, "mailboxes", { id: mailbox.id }, { retention_days: retentionDays });
+  await deleteRows(db, "holds", { mailbox_id: mailbox.id });
+  for (const name of holds) await insertRow(db, "holds", { mailbox_id: mailbox.id, name });
 }
 
 async function erase(db: Database, entry: Entry): Promise<unknown> {
@@ -59,7 +57,7 @@ async function erase(db: Database, entry: Entry): Promise<unknown> {
 }
 
 /** The table of each right that is a column, and that column's value with the right and without it. */
-const FLAGS: Partial<Record<string, [table: string, column: string, given: number, ended: number]>> = {
+const FLAGS: Partial<Record<string, [table: keyof Tables, column: string, given: number, ended: number]>> = {
   admin: ["users", "admin", 1, 0],
   active: ["users", "deactivated", 0, 1],
   training: ["training_mailboxes", "opted_in", 1, 0],
@@ -69,28 +67,21 @@ const FLAGS: Partial<Record<string, [table: string, column: string, given: numbe
 async function endRight(db: Database, { right, row }: EntryOf<"right">): Promise<boolean> {
   if (right === "provider_tokens") {
     // Postbag stores none of them, so there is nothing to count.
-    await db.updateTable("users").set({ revoked_at: Date.now() }).where("id", "=", Number(row.id)).execute();
+    await updateRows(db, "users", { id: Number(row.id) }, { revoked_at: Date.now() });
     return false;
   }
   const flag = FLAGS[right];
   if (!flag) return deleteRows(db, right as keyof Tables, row);
   const [table, column, given, ended] = flag;
-  const { numUpdatedRows } = await (db as unknown as AnyDatabase)
-    .updateTable(table)
-    .set(column, ended)
-    .where(({ and }) => and({ ...row, [column]: given }))
-    .executeTakeFirstOrThrow();
-  if (numUpdatedRows && right === "training") {
-    await setConsent(db, await nameOfMailbox(db, Number(row.mailbox_id)), false);
-  }
-  return numUpdatedRows > 0;
+  const had = await updateRows(db, table, { ...row, [column]: given }, { [column]: ended });
+  if (had && right === "training") await setConsent(db, await nameOfMailbox(db, Number(row.mailbox_id)), false);
+  return had;
 }
 
 /** Erasures and holds are replayed in their order. Of a right, only the last entry counts, and none is ever given. */
 export function replay(db: Database, entries: Entry[]): Promise<Replayed> {
   return transact(db, async (db) => {
-    const counted = db.selectFrom("messages").select(db.fn.countAll<number>().as("mails"));
-    const before = await counted.executeTakeFirstOrThrow();
+    const before = await countRows(db, "messages");
     const lastKeeping = new Map(entries.flatMap((entry) => (entry.kind === "keeping" ? [[entry.mailbox, entry]] : [])));
     const rights = new Map<string, EntryOf<"right">>();
     let [revoked, blocked] = [0, 0];
@@ -104,6 +95,6 @@ export function replay(db: Database, entries: Entry[]): Promise<Replayed> {
         });
     }
     for (const entry of rights.values()) if (!entry.stands && (await endRight(db, entry))) revoked++;
-    return { erased: before.mails - (await counted.executeTakeFirstOrThrow()).mails, revoked, blocked };
+    return { erased: before - (await countRows(db, "messages")), revoked, blocked };
   });
 }

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { insertRow, updateRows } from "../../core/statements.ts";
 import { record } from "../audit.ts";
 import { groupNameOf, titleKeyOf } from "../group-names.ts";
 import { addMember, deleteGroup, groupTitled, removeMember } from "../groups.ts";
@@ -73,10 +74,7 @@ export const SCIM_GROUPS: Stored<ScimGroup> = {
   async create(db, { members, ...attributes }) {
     const [id, group] = [randomUUID(), await groupTitled(db, attributes.displayName, SCIM)];
     if (await records(db).where("group_id", "=", group.id).executeTakeFirst()) throw taken(group.name);
-    await db
-      .insertInto("scim_groups")
-      .values({ id, group_id: group.id, attributes: JSON.stringify(attributes) })
-      .execute();
+    await insertRow(db, "scim_groups", { id, group_id: group.id, attributes: JSON.stringify(attributes) });
     await setMembers(db, id, members);
     return id;
   },
@@ -92,14 +90,10 @@ export const SCIM_GROUPS: Stored<ScimGroup> = {
         .where(({ eb, or }) => or([eb("name", "=", name), eb("title", "=", title)]))
         .executeTakeFirst();
       if (other) throw taken(other.name);
-      await db.updateTable("groups").set({ name, title }).where("id", "=", before.group_id).execute();
+      await updateRows(db, "groups", { id: before.group_id }, { name, title });
       if (name !== before.name) await record(db, SCIM, "rename group", { from: before.name, to: name });
     }
-    await db
-      .updateTable("scim_groups")
-      .set({ attributes: JSON.stringify(attributes) })
-      .where("id", "=", id)
-      .execute();
+    await updateRows(db, "scim_groups", { id }, { attributes: JSON.stringify(attributes) });
     await setMembers(db, id, members);
   },
 

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { raiseAlert } from "../../core/alerts.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { deleteRows, updateRows, upsert } from "../../core/statements.ts";
 import { wasErased } from "../../indexer/ingest/left-out.ts";
 import { record } from "../audit.ts";
 import { endAllRights } from "../end-rights.ts";
@@ -52,7 +53,7 @@ async function release(db: Database, email: string): Promise<boolean> {
   const found = await records(db).where("email", "=", email).executeTakeFirst();
   if (found?.attributes && (JSON.parse(found.attributes) as ScimUser).active)
     throw new PostbagError("conflict", `Another user has the address ${email}.`);
-  if (found) await db.deleteFrom("scim_users").where("id", "=", found.id).execute();
+  if (found) await deleteRows(db, "scim_users", { id: found.id });
   return found !== undefined;
 }
 
@@ -103,11 +104,7 @@ async function save(db: Database, id: string, user: User, attributes: ScimUser):
     .where("scim_users.id", "!=", id)
     .executeTakeFirst();
   if (taken) throw new PostbagError("conflict", `Another user has the userName ${attributes.userName}.`);
-  await db
-    .insertInto("scim_users")
-    .values(row)
-    .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
-    .execute();
+  await upsert(db, "scim_users", ["id"], row);
   if (!attributes.active) await deactivate(db, user);
 }
 
@@ -159,6 +156,6 @@ export const SCIM_USERS: Stored<ScimUser> = {
     const { user } = await recordOf(db, id);
     await deactivate(db, user);
     await endAllRights(db, user, SCIM);
-    await db.updateTable("scim_users").set({ user_name: null, attributes: null }).where("id", "=", id).execute();
+    await updateRows(db, "scim_users", { id }, { user_name: null, attributes: null });
   },
 };

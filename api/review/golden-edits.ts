@@ -6,6 +6,7 @@ import { PostbagError } from "../../core/errors.ts";
 import { SearchResult } from "../../core/mail-schemas.ts";
 import { MAX_QUESTION_CHARACTERS, Question } from "../../core/schemas.ts";
 import type { Scope } from "../../core/scope.ts";
+import { findRow, updateRows } from "../../core/statements.ts";
 import type { Message } from "../../indexer/message.ts";
 import { findMessage } from "../../indexer/retrieval/reading/view.ts";
 import type { Archive } from "../../indexer/retrieval/search/search.ts";
@@ -72,7 +73,7 @@ export function writeGolden(db: Database, scope: Scope, input: NewGolden): Promi
 }
 
 async function readable(db: Database, viewer: ReviewAccess, id: string) {
-  const row = await db.selectFrom("golden_questions").selectAll().where("id", "=", id).executeTakeFirst();
+  const row = await findRow(db, "golden_questions", { id });
   if (!row) throw new PostbagError("not_found", "There is no golden question with this id.");
   viewer.require(textSourceOf(row.mailbox_id));
   return row;
@@ -99,16 +100,11 @@ export function editGolden(db: Database, viewer: ReviewAccess, id: string, edit:
   return transact(db, async (db) => {
     const before = (await readable(db, viewer, id)).record;
     const record = JSON.stringify(reworded(before, edit));
-    if (record !== before)
-      await db.updateTable("golden_questions").set({ record, edited: 1 }).where("id", "=", id).execute();
+    if (record !== before) await updateRows(db, "golden_questions", { id }, { record, edited: 1 });
   });
 }
 
 export async function setGoldenRejected(db: Database, viewer: ReviewAccess, id: string, rejected: boolean) {
   await readable(db, viewer, id);
-  await db
-    .updateTable("golden_questions")
-    .set({ rejected: Number(rejected) })
-    .where("id", "=", id)
-    .execute();
+  await updateRows(db, "golden_questions", { id }, { rejected: Number(rejected) });
 }

@@ -6,6 +6,7 @@ import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";
 import { SearchResult } from "../../core/mail-schemas.ts";
 import { VOTE_USES, type VoteUse } from "../../core/next-run.ts";
+import { findRow } from "../../core/statements.ts";
 import { loadMessages } from "../../indexer/message.ts";
 import { noSuchTask } from "../../trainer/feedback/reviews.ts";
 import { canLearnFromUpvote, versionOfTask } from "../../trainer/feedback/tasks.ts";
@@ -80,12 +81,7 @@ async function whyUnused(db: Database, episode: Episode, { vote }: Vote): Promis
 }
 
 const hasUnhandledEvent = async (db: Database, episodeId: string): Promise<boolean> =>
-  (await db
-    .selectFrom("reward_events")
-    .select("id")
-    .where("episode_id", "=", episodeId)
-    .where("handled", "=", 0)
-    .executeTakeFirst()) !== undefined;
+  (await findRow(db, "reward_events", { episode_id: episodeId, handled: 0 })) !== undefined;
 
 /** Votes with their tasks, the newest first. */
 export async function listVotes(
@@ -140,7 +136,7 @@ export async function listUnanswered(db: Database, viewer: ReviewAccess, { limit
 }
 
 export async function requireAccessToTask(db: Database, viewer: ReviewAccess, id: string): Promise<void> {
-  const task = await db.selectFrom("tasks").select("kind").where("episode_id", "=", id).executeTakeFirst();
+  const task = await findRow(db, "tasks", { episode_id: id });
   const found = task && (await findEpisode(db, id));
   if (!found) throw noSuchTask();
   viewer.require({ mailboxIds: found.episode.scope.mailboxIds, isTraining: true });

@@ -10,7 +10,7 @@ import { terminalProgress as progress } from "../../cli/output.ts";
 import { packagePath } from "../../core/package.ts";
 import { readSettings } from "../../core/settings.ts";
 import { obtainBaseModel } from "../../deploy/local/llama-cpp.ts";
-import { SMALLEST_MODEL } from "../../models/store.ts";
+import { SMALLEST_MODEL } from "../../test/support/smallest-model.ts";
 import { PROMPTS, SCHEMA } from "./model-prompts.ts";
 
 const text = { type: "string" };

@@ -4,7 +4,8 @@
 import { terminalProgress as progress } from "../../cli/output.ts";
 import { launcherOf } from "../../cli/trainer-parts.ts";
 import { readSettings } from "../../core/settings.ts";
-import { locate, modelStore, SMALLEST_MODEL } from "../../models/store.ts";
+import { locate, modelStore } from "../../models/store.ts";
+import { SMALLEST_MODEL } from "../../test/support/smallest-model.ts";
 import { PRESETS } from "../../trainer/config.ts";
 import { startWorkerProcess } from "../../trainer/gradient-worker.ts";
 import { sequencesOf } from "../../trainer/rollout/sequences.ts";

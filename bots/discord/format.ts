@@ -9,8 +9,9 @@ import {
   ComponentType,
   TextInputStyle,
 } from "discord.js";
+import { columns } from "../../core/columns.ts";
 import { splitAtLinks } from "../../core/links.ts";
-import { alignColumns, type Button, type Card, clip, type List } from "../card.ts";
+import { type Button, type Card, clip, type List } from "../card.ts";
 import { FORM } from "../flow/jobs.ts";
 
 const DESCRIPTION_CHARACTERS = 4096;
@@ -87,10 +88,10 @@ function listEmbeds(lists: List[], room: number, max = OPTION_CHARACTERS * 4): A
 
 /** A card goes in embeds, which hold three times what a message's content does, and whose links never unfurl. */
 export function formatCard({ text, linksWork, table, quotes = [], lists = [], buttons = [], link }: Card) {
-  const columns = table ? `\n\`\`\`\n${alignColumns(table).replaceAll("`", "'")}\n\`\`\`` : "";
+  const block = table ? `\n\`\`\`\n${columns(table).replaceAll("`", "'")}\n\`\`\`` : "";
   const room = quotes.length || lists.length ? ALL_EMBEDS_CHARACTERS / 2 : DESCRIPTION_CHARACTERS;
-  const max = room - columns.length;
-  const description = (((linksWork && linked(text, max)) || literal(text, max)).trim() || "…") + columns;
+  const max = room - block.length;
+  const description = (((linksWork && linked(text, max)) || literal(text, max)).trim() || "…") + block;
   const left = ALL_EMBEDS_CHARACTERS - description.length;
   const share = Math.floor(left / quotes.length);
   const embeds = quotes.map(({ heading, text }): APIEmbed => {

@@ -1,6 +1,7 @@
 import type { types } from "@slack/bolt";
+import { columns } from "../../core/columns.ts";
 import { splitAtLinks } from "../../core/links.ts";
-import { alignColumns, type Button, type Card, clip, type List, type Quote } from "../card.ts";
+import { type Button, type Card, clip, type List, type Quote } from "../card.ts";
 import { FORM } from "../flow/jobs.ts";
 
 const SECTION_CHARACTERS = 3000;
@@ -81,7 +82,7 @@ const linkedBlock = (text: string): types.KnownBlock => ({
 
 const tableBlock = (table: string[][]): types.KnownBlock => ({
   type: "rich_text",
-  elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: alignColumns(table) }] }],
+  elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text: columns(table) }] }],
 });
 
 /** Slack reports a press on a link too, although there is nothing to do. */

@@ -11,13 +11,9 @@ import { openArchive } from "../archive.ts";
 import { askerFor, type MailboxOptions } from "../asker.ts";
 import { type Context, openModel } from "../context.ts";
 import { AS_OF } from "../options.ts";
-import { answerText, type Output, resultText } from "../output.ts";
+import { answerText, resultText } from "../output.ts";
 
-export async function answer(
-  context: Context,
-  text: string,
-  options: MailboxOptions & { follows?: string },
-): Promise<Output> {
+export async function answer(context: Context, text: string, options: MailboxOptions & { follows?: string }) {
   const { db, settings } = context;
   const question = parse(Question, text, "The question");
   const asker = await askerFor(context, options);

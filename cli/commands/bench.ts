@@ -76,20 +76,15 @@ function settingsOf({ settings }: Context, row: Row): Settings {
 }
 
 /** Runs `work` with a context whose local model, if it has one of its own, leaves the live model server alone. */
-async function withRowModel<Result>(
-  context: Context,
-  row: Row,
-  work: (context: Context) => Promise<Result>,
-): Promise<Result> {
+async function withRowModel<Result>(context: Context, row: Row, work: (context: Context) => Promise<Result>) {
   if (context.settings.MODEL_URL || !row.settings.POSTBAG_MODEL || row.searchOnly) return work(context);
   const home = mkdtempSync(join(tmpdir(), "postbag-bench-"));
   const cleanUp = (): Promise<void> => stopStack(home).then(() => rmSync(home, { recursive: true }));
   const interrupt = (): void => void cleanUp().then(() => process.exit(130));
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   try {
-    const { settings } = await withServices({ ...context, settings: { ...context.settings, POSTBAG_HOME: home } }, [
-      "model",
-    ]);
+    const elsewhere = { ...context, settings: { ...context.settings, POSTBAG_HOME: home } };
+    const { settings } = await withServices(elsewhere, ["model"]);
     return await work({ ...context, settings: { ...settings, POSTBAG_HOME: context.settings.POSTBAG_HOME } });
   } finally {
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
@@ -105,14 +100,10 @@ async function compare(context: Context, path: string, options: BenchOptions): P
   const scores: (Score & { name: string })[] = [];
   for (const { row, settings } of rows) {
     context.progress.note(row.name);
-    const predictions = await withRowModel({ ...context, settings }, row, async (context) =>
-      evaluate(
-        await predictorOf(context, questions, { searchOnly: row.searchOnly, model: modelOfRow(row) }),
-        questions,
-        join(folder, fileNameOf(row)),
-        context.progress,
-      ),
-    );
+    const predictions = await withRowModel({ ...context, settings }, row, async (context) => {
+      const predictor = await predictorOf(context, questions, { searchOnly: row.searchOnly, model: modelOfRow(row) });
+      return evaluate(predictor, questions, join(folder, fileNameOf(row)), context.progress);
+    });
     scores.push({ name: row.name, ...score(questions, await judged(context, questions, predictions), row.prices) });
   }
   return { value: { rows: scores }, text: scoreTable(scores) };

@@ -7,18 +7,13 @@ import { PostbagError } from "../../core/errors.ts";
 import { runningApi } from "./stack.ts";
 
 async function onlyAdmin(db: Database): Promise<User> {
-  const former = await db
-    .selectFrom("users")
-    .selectAll()
-    .where("admin", "=", 1)
-    .where("deactivated", "=", 1)
-    .orderBy("email")
-    .execute();
   const [admin, another] = await activeAdmins(db);
   if (another) throw new PostbagError("invalid", "There are several admins. Say which: postbag console EMAIL");
   if (admin) return admin;
-  const cure = former[0]
-    ? `\`postbag users activate ${former[0].email}\` brings one back.`
+  const formerAdmins = db.selectFrom("users").select("email").where("admin", "=", 1).where("deactivated", "=", 1);
+  const former = await formerAdmins.orderBy("email").executeTakeFirst();
+  const cure = former
+    ? `\`postbag users activate ${former.email}\` brings one back.`
     : "`postbag users add EMAIL --admin` makes one.";
   throw new PostbagError("not_found", `There is no active admin. ${cure}`);
 }

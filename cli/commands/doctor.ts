@@ -1,6 +1,7 @@
 import { statfsSync } from "node:fs";
 import type { Command } from "@commander-js/extra-typings";
 import { BOTS } from "../../bots/registry.ts";
+import { columns } from "../../core/columns.ts";
 import { PostbagError, rootCause } from "../../core/errors.ts";
 import { vaultOf } from "../../core/secrets.ts";
 import { byPlatform, isSetUp } from "../../core/settings/chat.ts";
@@ -19,7 +20,7 @@ import { ocrFault, prepareOcr } from "../../indexer/ingest/attachments/ocr-fault
 import { countUnindexed } from "../../indexer/ingest/indexing.ts";
 import { tenantChecks } from "../../indexer/ingest/tenants/check.ts";
 import { type Context, engineOf, jobsOf, modelOf, required } from "../context.ts";
-import { columns, print } from "../output.ts";
+import { print } from "../output.ts";
 
 const MIN_FREE_GB = 2;
 const PROBE_TIMEOUT_MS = 8000;

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { limitsOf } from "../../agent/limits.ts";
 import { promptFor } from "../../agent/prompt.ts";
 import type { AgentShape } from "../../agent/request.ts";
+import { columns } from "../../core/columns.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { CONTEXT_TOKENS } from "../../deploy/local/llama-cpp.ts";
@@ -28,7 +29,6 @@ import { type PosedQuestion, readQuestions } from "../../trainer/evaluation/ques
 import { scoreTable } from "../../trainer/evaluation/table.ts";
 import { finishEmbedding, openArchive } from "../archive.ts";
 import { type Context, modelOf, modelsOf, openModel, presenceOf, withServices } from "../context.ts";
-import { columns } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
 import { baseModelName, registryOf } from "./models.ts";
 
@@ -49,10 +49,8 @@ interface Mode {
 async function shapeOfModel(context: Context, name: string | undefined): Promise<AgentShape["model"]> {
   const settings = withLocalAddresses(context.settings);
   if (settings.MODEL_URL) return modelOf({ ...context, settings }, name);
-  const [baseModel = STARTER.baseModel, wanted] = [
-    await baseModelName(context),
-    name ?? (await registryOf(context)).live,
-  ];
+  const baseModel = (await baseModelName(context)) ?? STARTER.baseModel;
+  const wanted = name ?? (await registryOf(context)).live;
   const prompt = await loadPrompt(context.db, await promptVersionOf(context.db, wanted));
   if (prompt || (baseModel === STARTER.baseModel && name !== BASE)) return { prompt: prompt ?? STARTER.prompt };
   return { parameters: parametersInName(baseModel), contextTokens: CONTEXT_TOKENS };
@@ -62,22 +60,15 @@ export async function predictorOf(context: Context, questions: PosedQuestion[], 
   const [archive, limits] = [await openArchive(context), limitsOf(context.settings)];
   if (mode.checkOnly) return checkPredictor(archive);
   const model = mode.searchOnly || mode.evidenceOnly ? undefined : await openModel(context, mode.model);
-  await finishEmbedding(
-    context,
-    archive,
-    questions.flatMap(({ asker }) => asker.scope.mailboxIds),
-  );
+  const mailboxIds = questions.flatMap(({ asker }) => asker.scope.mailboxIds);
+  await finishEmbedding(context, archive, mailboxIds);
   if (model) return agentPredictor({ model, archive, limits });
   if (mode.searchOnly) return searchPredictor({ model: {}, archive, limits });
   return evidencePredictor({ model: await shapeOfModel(context, mode.model), archive, limits });
 }
 
 /** Has the judge grade the answers to questions that have no `must`. It is loaded only if there are any. */
-export async function judged(
-  context: Context,
-  questions: PosedQuestion[],
-  predictions: Prediction[],
-): Promise<Prediction[]> {
+export async function judged(context: Context, questions: PosedQuestion[], predictions: Prediction[]) {
   let judge: Judge | undefined;
   const graded: Prediction[] = [];
   for (const [position, prediction] of predictions.entries()) {
@@ -108,11 +99,8 @@ async function calibrate(
   const model = await openModel(context, name);
   const promptVersion = promptFor(model, limitsOf(context.settings)).version;
   if (!(await calibrateConfidence(context.db, { model: model.name, promptVersion }, answers))) {
-    const need = `${MIN_CALIBRATION_ANSWERS} graded answers with log-probabilities`;
-    throw new PostbagError(
-      "invalid",
-      `Calibrating takes ${need}, and there are ${answers.length}. Use more questions.`,
-    );
+    const need = `Calibrating takes ${MIN_CALIBRATION_ANSWERS} graded answers with log-probabilities`;
+    throw new PostbagError("invalid", `${need}, and there are ${answers.length}. Use more questions.`);
   }
   context.progress.note(`The confidence of ${model.name} is now calibrated on ${answers.length} answers.`);
 }

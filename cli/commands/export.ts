@@ -14,11 +14,7 @@ import { inMailboxes, withQueryHelp } from "../options.ts";
 import type { Output } from "../output.ts";
 
 /** Returns the file's SHA-256. It appears under its name only when it is whole, and only its owner can read it. */
-async function save(
-  path: string,
-  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
-  onChunk?: () => void,
-): Promise<string> {
+async function save(path: string, chunks: AsyncIterable<Uint8Array> | Uint8Array[], onChunk?: () => void) {
   const [draft, hash] = [`${path}.part`, createHash("sha256")];
   async function* hashed(): AsyncGenerator<Uint8Array> {
     for await (const chunk of chunks) {

@@ -1,15 +1,17 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "@commander-js/extra-typings";
 import * as z from "zod";
+import { columns } from "../../core/columns.ts";
 import { parse } from "../../core/parse.ts";
+import { readBytes } from "../../core/text-file.ts";
 import { GENERATION, optedInMailboxes } from "../../trainer/evaluation/golden/generate.ts";
 import { importQuestionFile } from "../../trainer/evaluation/golden/import.ts";
 import { listGolden } from "../../trainer/evaluation/golden/store.ts";
-import { readQuestionFile } from "../../trainer/evaluation/questions.ts";
+import { parseQuestionFile } from "../../trainer/evaluation/questions.ts";
 import { openArchive } from "../archive.ts";
 import { type Context, withServices } from "../context.ts";
 import { DRY_RUN, splitOption } from "../options.ts";
-import { columns, type Output } from "../output.ts";
+import type { Output } from "../output.ts";
 import { teacherOf } from "../trainer-parts.ts";
 import { queueWorkedBy } from "../workers.ts";
 
@@ -52,7 +54,7 @@ export function golden(command: Command): void {
     .addOption(DRY_RUN)
     .option("--overwrite", "also replace the wording of questions that a reviewer has edited")
     .audited(async ({ db }, path, options) => {
-      const value = await importQuestionFile(db, await readQuestionFile(path), options);
+      const value = await importQuestionFile(db, await parseQuestionFile(path, readBytes(path)), options);
       const { imported, updated, kept, unsupported } = value;
       const lines = [
         `New golden questions: ${imported}. Already there: ${updated}.`,

@@ -2,8 +2,10 @@ import type { Command } from "@commander-js/extra-typings";
 import { terminalActor } from "../../accounts/audit.ts";
 import { grantOwner } from "../../accounts/grants.ts";
 import { Email } from "../../accounts/users.ts";
+import { columns } from "../../core/columns.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
+import { countRows } from "../../core/statements.ts";
 import { dryRun } from "../../indexer/ingest/imports/dry-run.ts";
 import { type ImportPlan, type ImportRequest, planImport } from "../../indexer/ingest/imports/plan.ts";
 import { isImapUrl } from "../../indexer/ingest/imports/sources.ts";
@@ -15,7 +17,7 @@ import { indexingQueue } from "../archive.ts";
 import { repeated } from "../command.ts";
 import type { Context } from "../context.ts";
 import { follow, followChange, reportOutput } from "../follow-import.ts";
-import { columns, print } from "../output.ts";
+import { print } from "../output.ts";
 
 export const runImport = (context: Context, plan: ImportPlan): Promise<ImportReport> =>
   follow(context, () => store.queueImport(context.db, plan));
@@ -135,8 +137,7 @@ export function imports(command: Command): void {
 export const reindex = (command: Command): void =>
   command.run(async (context) => {
     const { db, progress } = context;
-    const counting = db.selectFrom("messages").select(db.fn.countAll<number>().as("indexed"));
-    const { indexed } = await counting.executeTakeFirstOrThrow();
+    const indexed = await countRows(db, "messages");
     const [queue, bar] = [await indexingQueue(context), progress.start("Indexing", indexed)];
     await queue.run({ mailboxIds: [], rebuild: true }, bar.update).finally(bar.stop);
     return { value: { indexed }, text: `Mails in the new index: ${indexed}.` };

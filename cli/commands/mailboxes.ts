@@ -3,6 +3,7 @@ import * as z from "zod";
 import * as keeping from "../../accounts/erasure/keeping.ts";
 import { groupIn } from "../../accounts/group-names.ts";
 import { Email } from "../../accounts/users.ts";
+import { columns } from "../../core/columns.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { defineTerm, GlossaryEntry, listGlossary, removeTerm } from "../../indexer/directory/glossary.ts";
@@ -12,7 +13,6 @@ import { adaptersFolder } from "../../models/serving.ts";
 import { setConsent } from "../../trainer/consent.ts";
 import { removeUnwanted } from "../../trainer/runs/checkpoints.ts";
 import { YES } from "../options.ts";
-import { columns } from "../output.ts";
 import { expiring } from "./delete.ts";
 
 const Days = z.coerce.number('must be a number of days, or "forever"').pipe(keeping.RetentionDays);
@@ -84,10 +84,8 @@ export function mailboxes(command: Command): void {
 export function glossary(command: Command): void {
   command.subcommand("list", "list the terms").run(async ({ db }) => {
     const terms = await listGlossary(db);
-    return {
-      value: { terms },
-      text: columns([["TERM", "MEANING"], ...terms.map((each) => [each.term, each.meaning])]),
-    };
+    const rows = terms.map(({ term, meaning }) => [term, meaning]);
+    return { value: { terms }, text: columns([["TERM", "MEANING"], ...rows]) };
   });
   command.subcommand("set <term> <meaning>", "define a term").audited(async ({ db }, term, meaning) => {
     await defineTerm(db, parse(GlossaryEntry, { term, meaning }));

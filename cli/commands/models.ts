@@ -1,12 +1,12 @@
 import type { Command } from "@commander-js/extra-typings";
+import { columns } from "../../core/columns.ts";
 import type { Registry } from "../../core/training-schemas.ts";
 import { rememberedModel } from "../../deploy/local/llama-cpp.ts";
 import { withLocalAddresses } from "../../deploy/local/stack.ts";
-import { BASE } from "../../models/registry.ts";
+import { BASE, readRegistry } from "../../models/registry.ts";
 import type { Models } from "../../models/serving.ts";
-import { storedRegistry } from "../../trainer/runs/current-view.ts";
 import { type Context, modelsOf, withServices } from "../context.ts";
-import { columns, type Output } from "../output.ts";
+import type { Output } from "../output.ts";
 
 const liveText = ({ live }: Registry): string => `${live === BASE ? "The base model" : live} is live.`;
 
@@ -15,15 +15,12 @@ export async function baseModelName(context: Context): Promise<string | undefine
   const { POSTBAG_MODEL, POSTBAG_HOME, MODEL_URL } = withLocalAddresses(context.settings);
   if (POSTBAG_MODEL) return POSTBAG_MODEL;
   if (!MODEL_URL) return rememberedModel(context.db, POSTBAG_HOME);
-  return (
-    await modelsOf(context)
-      .base()
-      .catch(() => undefined)
-  )?.name;
+  const models = modelsOf(context);
+  return (await models.base().catch(() => undefined))?.name;
 }
 
 export const registryOf = ({ db, settings }: Context): Promise<Registry> =>
-  storedRegistry(db, withLocalAddresses(settings));
+  readRegistry(db, withLocalAddresses(settings).POSTBAG_MODEL);
 
 async function change(context: Context, work: (models: Models) => Promise<unknown>): Promise<Output> {
   const models = modelsOf(await withServices(context, ["model"]));

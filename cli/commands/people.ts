@@ -14,13 +14,13 @@ import {
   userIdOf,
   userOf,
 } from "../../accounts/users.ts";
+import { columns } from "../../core/columns.ts";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { parse } from "../../core/parse.ts";
 import { LINKED_PLATFORMS, LINKED_TITLES } from "../../core/settings/chat.ts";
 import { readBytes } from "../../core/text-file.ts";
 import { DRY_RUN } from "../options.ts";
-import { columns } from "../output.ts";
 
 const PLATFORM = new Option("--platform <name>", "the account's platform (default: discord)");
 

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
 import { limitsOf } from "../../agent/limits.ts";
+import { columns } from "../../core/columns.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { packagePath } from "../../core/package.ts";
 import { parse } from "../../core/parse.ts";
+import { countRows } from "../../core/statements.ts";
 import type { Split } from "../../core/tables.ts";
 import { readTextFile } from "../../core/text-file.ts";
 import { listGolden } from "../../trainer/evaluation/golden/store.ts";
@@ -25,7 +27,7 @@ import { examplesOf } from "../../trainer/training-set.ts";
 import { openArchive } from "../archive.ts";
 import { type Context, jobsOf, modelsOf, openModel, withServices } from "../context.ts";
 import { splitOption } from "../options.ts";
-import { columns, type Output, print } from "../output.ts";
+import { type Output, print } from "../output.ts";
 import { openJudge } from "../trainer-parts.ts";
 import { queueWorkedBy } from "../workers.ts";
 import { Limit } from "./evaluate.ts";
@@ -81,27 +83,18 @@ async function tail(given: Context, options: { json?: true; follow: boolean }): 
 /** Counts only: an admin sees figures, not people's questions. */
 async function status({ db, settings }: Context): Promise<Output> {
   const count = db.fn.countAll<number>().as("count");
-  const report = {
-    golden: await db
-      .selectFrom("golden_questions")
-      .select(["split", count])
-      .where("rejected", "=", 0)
-      .groupBy("split")
-      .execute(),
-    tasks: await db.selectFrom("tasks").select(["kind", "state", count]).groupBy(["kind", "state"]).execute(),
-    waitingEvents: (
-      await db.selectFrom("reward_events").select(count).where("handled", "=", 0).executeTakeFirstOrThrow()
-    ).count,
-    trainable: (await examplesOf(db, "train", settings.POSTBAG_MAX_PERSON_SHARE)).length,
-  };
-  const { golden, tasks, waitingEvents, trainable } = report;
+  const inUse = db.selectFrom("golden_questions").where("rejected", "=", 0);
+  const golden = await inUse.select(["split", count]).groupBy("split").execute();
+  const tasks = await db.selectFrom("tasks").select(["kind", "state", count]).groupBy(["kind", "state"]).execute();
+  const waitingEvents = await countRows(db, "reward_events", { handled: 0 });
+  const trainable = (await examplesOf(db, "train", settings.POSTBAG_MAX_PERSON_SHARE)).length;
   const text = columns([
     ...golden.map(({ split, count }) => [`Golden questions, ${split}`, `${count}`]),
     ...tasks.map(({ kind, state, count }) => [`Tasks, ${kind}, ${state}`, `${count}`]),
     ["Events not handled yet", `${waitingEvents}`],
     ["Questions to train on", `${trainable}`],
   ]);
-  return { value: report, text };
+  return { value: { golden, tasks, waitingEvents, trainable }, text };
 }
 
 /** Runs the model on a split, judges each episode, and prints the mean of each reward term. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
+import { columns } from "../../core/columns.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { describeNextRun } from "../../core/next-run.ts";
 import { parse } from "../../core/parse.ts";
@@ -26,7 +27,7 @@ import { activeRun, cancelRun, listRuns, loadRun, queueRun, reopenRun, viewOf } 
 import { openArchive } from "../archive.ts";
 import { repeated } from "../command.ts";
 import { type Context, jobsOf, modelOf, modelsOf, withServices } from "../context.ts";
-import { columns, type Output } from "../output.ts";
+import type { Output } from "../output.ts";
 import { queueWorkedBy, watchWorkers } from "../workers.ts";
 
 const POLL_MS = 500;
@@ -48,12 +49,8 @@ async function follow(context: Context, id: number): Promise<Output> {
   for (let shown = ""; ; await sleep(POLL_MS)) {
     const view = viewOf(await loadRun(db, id));
     if (view.state === "done") return { value: view, text: runText(view) };
-    if (!isUnderWay(view)) {
-      throw new PostbagError(
-        "conflict",
-        `Run ${id} did not finish. ${view.outcome}\n\`postbag runs resume\` goes on with it.`,
-      );
-    }
+    const cure = "`postbag runs resume` goes on with it.";
+    if (!isUnderWay(view)) throw new PostbagError("conflict", `Run ${id} did not finish. ${view.outcome}\n${cure}`);
     await requireTrainer();
     if (progressLine(view) !== shown) progress.note(progressLine(view));
     shown = progressLine(view);

@@ -6,13 +6,12 @@ import { Argument, type Command } from "@commander-js/extra-typings";
 import { PostbagError } from "../../core/errors.ts";
 import { createLogger, type Logger, loggedProgress } from "../../core/log.ts";
 import { vaultOf } from "../../core/secrets.ts";
-import { byPlatform, isPlatform } from "../../core/settings/chat.ts";
+import { byPlatform, isPlatform, type PlatformName } from "../../core/settings/chat.ts";
 import type { Settings } from "../../core/settings.ts";
 import { READY_LINE } from "../../deploy/local/services.ts";
 import { embedInBackground } from "../../indexer/retrieval/embeddings/compute.ts";
 import type { Embedder } from "../../indexer/retrieval/encoders.ts";
 import { backgroundEmbedderOf } from "../archive.ts";
-import { apiAddressOf } from "../bot-parts.ts";
 import { archiveOf, type Context, engineOf, jobsOf, modelsOf, presenceOf, required } from "../context.ts";
 import { execute } from "../execute.ts";
 import { tidy } from "../settle.ts";
@@ -26,19 +25,24 @@ const UPLOADS_MS = 5000;
 /** Starts a service, and returns the function that stops it. Each loads only the libraries that it needs. */
 type Starter = (context: Context, log: Logger) => Promise<() => Promise<unknown>>;
 
+const botStarter =
+  (name: PlatformName): Starter =>
+  async ({ settings }, log) => {
+    const { startReportingBot } = await import("../../bots/reporting.ts");
+    const [url, serviceToken] = [required(settings, "POSTBAG_API_URL"), required(settings, "POSTBAG_SERVICE_TOKEN")];
+    const api = { url, serviceToken, deadlineSeconds: settings.POSTBAG_DEADLINE_SECONDS };
+    return startReportingBot(name, settings, api, log);
+  };
+
 const STARTERS = {
   async api(context, log) {
-    const [{ createApp }, { MAX_UPLOAD_MS }] = await Promise.all([
-      import("../../api/app.ts"),
-      import("../../api/limits.ts"),
-    ]);
+    const { createApp } = await import("../../api/app.ts");
+    const { MAX_UPLOAD_MS } = await import("../../api/limits.ts");
     const { settings } = context;
     const [host, port] = [settings.POSTBAG_HOST, required(settings, "POSTBAG_PORT")];
     const archive = await archiveOf(context);
-    const server = createApp(
-      { archive, settings, models: modelsOf(context), presence: await presenceOf(context) },
-      log,
-    ).listen(port, host);
+    const app = createApp({ archive, settings, models: modelsOf(context), presence: await presenceOf(context) }, log);
+    const server = app.listen(port, host);
     server.requestTimeout = MAX_UPLOAD_MS;
     await once(server, "listening").catch((error) => {
       throw new PostbagError(
@@ -53,15 +57,12 @@ const STARTERS = {
     };
   },
   async worker(context, log) {
-    const [{ startIndexer }, { expireMail }, { originalsOf }, { ocrOf }, { tenancyOf }, { sweepUploads }] =
-      await Promise.all([
-        import("../../indexer/ingest/service.ts"),
-        import("../../accounts/erasure/retention.ts"),
-        import("../../indexer/ingest/originals/store.ts"),
-        import("../../deploy/ocr.ts"),
-        import("../../accounts/tenancy.ts"),
-        import("../../indexer/ingest/imports/uploads.ts"),
-      ]);
+    const { startIndexer } = await import("../../indexer/ingest/service.ts");
+    const { expireMail } = await import("../../accounts/erasure/retention.ts");
+    const { originalsOf } = await import("../../indexer/ingest/originals/store.ts");
+    const { ocrOf } = await import("../../deploy/ocr.ts");
+    const { tenancyOf } = await import("../../accounts/tenancy.ts");
+    const { sweepUploads } = await import("../../indexer/ingest/imports/uploads.ts");
     const { assistantChores } = await import("../../assistant/chores.ts");
     const { db, settings } = context;
     const presence = await presenceOf(context);
@@ -91,10 +92,8 @@ const STARTERS = {
     });
   },
   async trainer(context, log) {
-    const [{ startTrainer }, { runPartsOf, teacherOf }] = await Promise.all([
-      import("../../trainer/service.ts"),
-      import("../trainer-parts.ts"),
-    ]);
+    const { startTrainer } = await import("../../trainer/service.ts");
+    const { runPartsOf, teacherOf } = await import("../trainer-parts.ts");
     const { settings } = context;
     return startTrainer({
       archive: await archiveOf(context),
@@ -107,17 +106,11 @@ const STARTERS = {
     });
   },
   async sampler(context, log) {
-    const [{ startSampler }, { runPartsOf }] = await Promise.all([
-      import("../../trainer/rollout/samplers.ts"),
-      import("../trainer-parts.ts"),
-    ]);
+    const { startSampler } = await import("../../trainer/rollout/samplers.ts");
+    const { runPartsOf } = await import("../trainer-parts.ts");
     return startSampler(await runPartsOf(context), await jobsOf(context), log);
   },
-  ...byPlatform(
-    (name): Starter =>
-      async ({ settings }, log) =>
-        (await import("../../bots/reporting.ts")).startReportingBot(name, settings, apiAddressOf(settings), log),
-  ),
+  ...byPlatform(botStarter),
 } satisfies Record<string, Starter>;
 
 /** For a supervisor. It answers once the service is ready, and for as long as that is not stuck. */

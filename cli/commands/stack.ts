@@ -1,4 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
+import { columns } from "../../core/columns.ts";
 import { isPlatform, PLATFORM_NAMES } from "../../core/settings/chat.ts";
 import { SERVICE_NAMES, SERVICES, type ServiceName } from "../../deploy/local/services.ts";
 import {
@@ -9,9 +10,9 @@ import {
   watchStack,
   withLocalAddresses,
 } from "../../deploy/local/stack.ts";
-import { type ImportView, listImports } from "../../indexer/ingest/imports/store.ts";
+import { listImports } from "../../indexer/ingest/imports/store.ts";
 import { countUnindexed } from "../../indexer/ingest/indexing.ts";
-import { listMailboxes, type MailboxSummary } from "../../indexer/mailboxes.ts";
+import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { embeddingProgress } from "../../indexer/retrieval/embeddings/compute.ts";
 import { BASE } from "../../models/registry.ts";
 import { catchUp } from "../archive.ts";
@@ -25,7 +26,7 @@ import {
   terminalSettings,
   withServices,
 } from "../context.ts";
-import { columns, type Output, print } from "../output.ts";
+import { type Output, print } from "../output.ts";
 import { baseModelName, registryOf } from "./models.ts";
 
 async function startAll(given: Context): Promise<void> {
@@ -47,11 +48,9 @@ export async function bringUp(context: Context, { watch = false } = {}): Promise
   const home = context.settings.POSTBAG_HOME;
   await stopSupervising(home);
   const wereRunning = runningServices(home);
+  const others = SERVICE_NAMES.filter((name) => !wereRunning.has(name));
   await startAll(context).catch(async (error) => {
-    await stopStack(
-      home,
-      SERVICE_NAMES.filter((name) => !wereRunning.has(name)),
-    );
+    await stopStack(home, others);
     throw error;
   });
   if (!watch) await startSupervising(home);
@@ -63,16 +62,45 @@ export async function runningApi(context: Context): Promise<string> {
   return required(withLocalAddresses(context.settings), "POSTBAG_API_URL");
 }
 
-function mailboxesText({
-  perMailbox,
-  failingSources,
-}: {
-  perMailbox: (Pick<MailboxSummary, "name" | "messages" | "waiting" | "newest" | "importedAt"> & {
-    /** Null for a mailbox that has not been asked yet, and so is not embedded. */
-    unembedded: number | null;
-  })[];
-  failingSources: Pick<ImportView, "id" | "origin" | "error">[];
-}): string {
+async function reportOf(context: Context) {
+  const { settings, db } = context;
+  const { live } = await registryOf(context);
+  const running = runningServices(settings.POSTBAG_HOME);
+  const embedded = await embeddingProgress(db);
+  const mailboxes = await listMailboxes(db);
+  function stateOf(name: ServiceName): string {
+    if (SERVICES[name].isLocal(settings)) return running.has(name) ? "running" : "stopped";
+    return isPlatform(name) ? "not set up" : "external";
+  }
+  return {
+    home: settings.POSTBAG_HOME,
+    apiUrl: withLocalAddresses(settings).POSTBAG_API_URL ?? null,
+    model: (await baseModelName(context)) ?? null,
+    adapter: live === BASE ? null : live,
+    mailboxes: mailboxes.length,
+    messages: mailboxes.reduce((sum, { messages }) => sum + messages, 0),
+    unindexed: await countUnindexed(db),
+    perMailbox: mailboxes.map(({ id, name, messages, waiting, newest, importedAt }) => ({
+      name,
+      messages,
+      waiting,
+      // Null for a mailbox that has not been asked yet, and so is not embedded.
+      unembedded: embedded.find(({ mailboxId }) => mailboxId === id)?.waiting ?? null,
+      newest,
+      importedAt,
+    })),
+    failingSources: (await listImports(db, 0)).flatMap(({ id, origin, error }) =>
+      error ? [{ id, origin, error }] : [],
+    ),
+    services: SERVICE_NAMES.map((name) => ({
+      name,
+      state: stateOf(name),
+      pid: running.get(name)?.process.pid ?? null,
+    })),
+  };
+}
+
+function mailboxesText({ perMailbox, failingSources }: Awaited<ReturnType<typeof reportOf>>): string {
   if (!perMailbox.length) return "";
   const rows = perMailbox.map(({ name, messages, waiting, unembedded, newest, importedAt }) => [
     name,
@@ -87,50 +115,13 @@ function mailboxesText({
 }
 
 async function statusOf(context: Context): Promise<Output> {
-  const { settings, db } = context;
-  const { live } = await registryOf(context);
-  const running = runningServices(settings.POSTBAG_HOME);
-  const embedded = await embeddingProgress(db);
-  const mailboxes = await listMailboxes(db);
-  const stateOf = (name: ServiceName): string =>
-    SERVICES[name].isLocal(settings)
-      ? running.has(name)
-        ? "running"
-        : "stopped"
-      : isPlatform(name)
-        ? "not set up"
-        : "external";
-  const report = {
-    home: settings.POSTBAG_HOME,
-    apiUrl: withLocalAddresses(settings).POSTBAG_API_URL ?? null,
-    model: (await baseModelName(context)) ?? null,
-    adapter: live === BASE ? null : live,
-    mailboxes: mailboxes.length,
-    messages: mailboxes.reduce((sum, { messages }) => sum + messages, 0),
-    unindexed: await countUnindexed(db),
-    perMailbox: mailboxes.map(({ id, name, messages, waiting, newest, importedAt }) => ({
-      name,
-      messages,
-      waiting,
-      unembedded: embedded.find(({ mailboxId }) => mailboxId === id)?.waiting ?? null,
-      newest,
-      importedAt,
-    })),
-    failingSources: (await listImports(db, 0)).flatMap(({ id, origin, error }) =>
-      error ? [{ id, origin, error }] : [],
-    ),
-    services: SERVICE_NAMES.map((name) => ({
-      name,
-      state: stateOf(name),
-      pid: running.get(name)?.process.pid ?? null,
-    })),
-  };
-  const { home, apiUrl, model, adapter, messages, unindexed, services } = report;
+  const report = await reportOf(context);
+  const { home, apiUrl, model, adapter, mailboxes, messages, unindexed, services } = report;
   const text = columns([
     ["Home", home],
     ["API", apiUrl ?? "not running; `postbag up` starts it"],
     ["Model", (model ?? "–") + (adapter ? `, with the adapter ${adapter}` : "")],
-    ["Mailboxes", `${mailboxes.length}`],
+    ["Mailboxes", `${mailboxes}`],
     ["Messages", unindexed ? `${messages}, of which ${unindexed} are not searchable yet` : `${messages}`],
     ...services.map(({ name, state, pid }) => [`  ${name}`, pid ? `${state}, process ${pid}` : state]),
   ]);

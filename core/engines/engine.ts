@@ -1,7 +1,5 @@
 import type { Kysely } from "kysely";
-
-/** Tables are known here only by name. */
-export type AnyDatabase = Kysely<Record<string, Record<string, unknown>>>;
+import type { Tables } from "../tables.ts";
 
 /** Where SQLite and PostgreSQL differ. */
 export interface Engine {
@@ -14,8 +12,8 @@ export interface Engine {
   /** Removes what is left of deleted rows, as far as that can be done at once. */
   scrub: string[];
   /** Writes the database anew, where that can be done in a moment, to be rid of what `scrub` misses. */
-  compact(db: AnyDatabase): Promise<void>;
+  compact(db: Kysely<Tables>): Promise<void>;
   /** The last id that each numbered table has given out. No id may be given twice, even after a deletion. */
-  readCounters(db: AnyDatabase): Promise<{ name: string; last: number }[]>;
-  setCounter(db: AnyDatabase, table: string, last: number): Promise<unknown>;
+  readCounters(db: Kysely<Tables>): Promise<{ name: string; last: number }[]>;
+  setCounter(db: Kysely<Tables>, table: string, last: number): Promise<unknown>;
 }

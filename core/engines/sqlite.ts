@@ -27,11 +27,8 @@ const isBusy = (error: unknown): boolean =>
  * outside a transaction it lends its one connection to other queries meanwhile, so reads go on during an import.
  */
 class NonBlockingDriver extends SqliteDriver {
-  private readonly database: Sqlite.Database;
-
-  constructor(database: Sqlite.Database) {
+  constructor(private readonly database: Sqlite.Database) {
     super({ database });
-    this.database = database;
   }
 
   override async acquireConnection(): Promise<DatabaseConnection> {
@@ -81,15 +78,14 @@ export const SQLITE: Engine = {
   scrub: [SCRUB],
   // `secure_delete` misses the old copy of a row that SQLite has moved to another page.
   async compact(db) {
-    const size = sql<{
-      bytes: number;
-    }>`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`;
+    const size = sql<{ bytes: number }>`select page_count * page_size as bytes
+      from pragma_page_count, pragma_page_size`;
     if ((await size.execute(db)).rows.every(({ bytes }) => bytes <= MAX_COMPACTED_BYTES)) await sql`vacuum`.execute(db);
   },
   readCounters: async (db) =>
     (await sql<{ name: string; last: number }>`select name, seq as last from sqlite_sequence`.execute(db)).rows,
   async setCounter(db, name, seq) {
-    await db.deleteFrom("sqlite_sequence").where("name", "=", name).execute();
+    await sql`delete from sqlite_sequence where name = ${name}`.execute(db);
     await sql`insert into sqlite_sequence (name, seq) values (${name}, cast(${seq} as integer))`.execute(db);
   },
 };

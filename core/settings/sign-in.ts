@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { httpUrl, list } from "./values.ts";
+import { httpUrl, list, longSecret } from "./values.ts";
 
 const issuer = httpUrl.refine(
   (url) => /^(https:|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(\/|$))/.test(url),
@@ -17,5 +17,5 @@ export const SIGN_IN_SETTINGS = {
   POSTBAG_OIDC_DOMAINS: list.transform((domains) => domains.map((domain) => domain.toLowerCase().replace(/^@/, ""))),
   POSTBAG_OIDC_MCP_AUDIENCE: z.string().optional(),
   POSTBAG_OIDC_MCP_SCOPE: z.string().regex(/^\S+$/, "must be one scope").optional(),
-  POSTBAG_SCIM_TOKEN: z.string().min(24, "must have at least 24 characters").optional(),
+  POSTBAG_SCIM_TOKEN: longSecret.optional(),
 };

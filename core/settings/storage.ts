@@ -1,7 +1,6 @@
-import { resolve } from "node:path";
 import envPaths from "env-paths";
 import * as z from "zod";
-import { folder, httpUrl, list, whole } from "./values.ts";
+import { absolutePath, httpUrl, list, longSecret, whole } from "./values.ts";
 
 export const folders = envPaths("postbag", { suffix: "" });
 
@@ -13,13 +12,10 @@ export const secureUrl = z
   .refine((url) => url.startsWith("https:") || isLoopback(new URL(url)), "must start with https://");
 
 export const STORAGE_SETTINGS = {
-  POSTBAG_HOME: folder(folders.data),
-  POSTBAG_CACHE: folder(folders.cache),
+  POSTBAG_HOME: absolutePath.prefault(folders.data),
+  POSTBAG_CACHE: absolutePath.prefault(folders.cache),
   POSTBAG_ORIGINALS: z.enum(["on", "off"], 'must be "on" or "off"').default("on"),
-  POSTBAG_ORIGINALS_FOLDER: z
-    .string()
-    .transform((path) => resolve(path))
-    .optional(),
+  POSTBAG_ORIGINALS_FOLDER: absolutePath.optional(),
   POSTBAG_OCR: z
     .string()
     .regex(/^[a-z_]{3,}(\+[a-z_]{3,})*$/, 'must be "off", or Tesseract\'s languages such as "eng" or "eng+deu"')
@@ -34,7 +30,7 @@ export const STORAGE_SETTINGS = {
   S3_REGION: z.string().default("us-east-1"),
   S3_ACCESS_KEY: z.string().optional(),
   S3_SECRET_KEY: z.string().optional(),
-  POSTBAG_SECRET_KEY: z.string().min(24, "must have at least 24 characters").optional(),
+  POSTBAG_SECRET_KEY: longSecret.optional(),
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a URL that starts with postgres://" }).optional(),
   MEILI_URL: httpUrl.optional(),
   MEILI_KEY: z.string().optional(),

@@ -8,6 +8,7 @@ export const whole = (min: number, max: number) => {
   const error = `must be a whole number from ${min} to ${max}`;
   return z.coerce.number(error).int(error).min(min, error).max(max, error);
 };
+export const longSecret = z.string().min(24, "must have at least 24 characters");
 export const share = z.coerce.number("must be a number from 0 to 1").min(0).max(1);
 export const list = z
   .string()
@@ -22,8 +23,4 @@ export const cron = z.string().refine((text) => {
     return false;
   }
 }, 'must be a cron expression of five fields, such as "0 2 * * 6"');
-export const folder = (standard: string) =>
-  z
-    .string()
-    .default(standard)
-    .transform((path) => resolve(path));
+export const absolutePath = z.string().transform((path) => resolve(path));

@@ -1,5 +1,4 @@
 import type { Generated } from "kysely";
-import type { CopyOrder } from "./copy-order.ts";
 
 interface Issued {
   /** The user with whose token or session a credential was made. Null for one made at the terminal. */
@@ -67,21 +66,3 @@ export interface AccountTables {
     created_at: number;
   };
 }
-
-export const ACCOUNT_COPY_ORDER: CopyOrder<AccountTables> = {
-  users: 1,
-  tokens: 3,
-  grants: 3,
-  groups: 1,
-  group_members: 3,
-  group_grants: 3,
-  chat_accounts: 3,
-  link_codes: 3,
-  console_keys: 3,
-  scim_users: 3,
-  scim_groups: 3,
-  reviewers: 3,
-  audit: 1,
-  chat_messages: 3,
-  chat_jobs: 1,
-};

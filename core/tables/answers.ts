@@ -1,5 +1,4 @@
 import type { Generated } from "kysely";
-import type { CopyOrder } from "./copy-order.ts";
 
 export interface AnswerTables {
   /** The mailboxes whose passages are embedded, because someone has asked them. */
@@ -44,13 +43,3 @@ export interface AnswerTables {
     created_at: number;
   };
 }
-
-export const ANSWER_COPY_ORDER: CopyOrder<AnswerTables> = {
-  confidence_models: 1,
-  prompts: 1,
-  embedded_mailboxes: 2,
-  passage_embeddings: 3,
-  episodes: 2,
-  episode_messages: 3,
-  votes: 3,
-};

@@ -1,6 +1,5 @@
 import type { Generated } from "kysely";
 import type { PlatformName } from "../settings/chat.ts";
-import type { CopyOrder } from "./copy-order.ts";
 
 interface Standing {
   user_id: number;
@@ -22,12 +21,3 @@ export interface AssistantTables {
   /** `who` is an address, or the id of a chat account that is not linked yet. */
   mailbox_requests: { who: string; created_at: number };
 }
-
-export const ASSISTANT_COPY_ORDER: CopyOrder<AssistantTables> = {
-  briefs: 2,
-  dismissals: 3,
-  watches: 2,
-  arrivals: 3,
-  watch_matches: 3,
-  mailbox_requests: 1,
-};

@@ -1,5 +1,3 @@
-import type { CopyOrder } from "./copy-order.ts";
-
 export interface DirectoryTables {
   /** Rebuilt from a mailbox's headers after each import. `message_id` is the first mail with this address. */
   contacts: {
@@ -29,11 +27,3 @@ export interface DirectoryTables {
     version: string;
   };
 }
-
-export const DIRECTORY_COPY_ORDER: CopyOrder<DirectoryTables> = {
-  contacts: 3,
-  contact_words: 4,
-  definitions: 3,
-  glossary: 1,
-  events: 3,
-};

@@ -1,5 +1,4 @@
 import type { Generated } from "kysely";
-import type { CopyOrder } from "./copy-order.ts";
 
 export interface ImportTables {
   /** With `every_seconds` it is a source. `options` is JSON, and `secret` is encrypted. */
@@ -70,14 +69,3 @@ export interface ImportTables {
     gone: number;
   };
 }
-
-export const IMPORT_COPY_ORDER: CopyOrder<ImportTables> = {
-  imports: 2,
-  import_parts: 3,
-  import_mailboxes: 3,
-  mailbox_origins: 3,
-  import_failures: 4,
-  ocr_faults: 1,
-  tenant_members: 2,
-  remote_messages: 3,
-};

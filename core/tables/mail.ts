@@ -1,5 +1,4 @@
 import type { Generated } from "kysely";
-import type { CopyOrder } from "./copy-order.ts";
 
 export interface MailTables {
   messages: {
@@ -62,17 +61,3 @@ export interface MailTables {
   /** Deleted messages that are still in it. */
   unindexing: { message_id: string };
 }
-
-export const MAIL_COPY_ORDER: CopyOrder<MailTables> = {
-  messages: 2,
-  text_continuations: 3,
-  message_aliases: 3,
-  rereads: 3,
-  ocr_queue: 3,
-  originals: 3,
-  pending_packs: 1,
-  header_ids: 3,
-  header_references: 3,
-  unindexed: 3,
-  unindexing: 1,
-};

@@ -1,5 +1,4 @@
 import type { Generated } from "kysely";
-import type { CopyOrder } from "./copy-order.ts";
 
 export interface MailboxTables {
   mailboxes: {
@@ -33,12 +32,3 @@ export interface MailboxTables {
     purge_at: number | null;
   };
 }
-
-/** `ledger_queue` and `archive` are not copied. */
-export const MAILBOX_COPY_ORDER: CopyOrder<Omit<MailboxTables, "ledger_queue" | "archive">> = {
-  mailboxes: 1,
-  deleted_messages: 3,
-  erased_mail: 1,
-  erased_senders: 1,
-  holds: 3,
-};

@@ -1,6 +1,5 @@
 import type { Generated } from "kysely";
 import type { RunState } from "../training-schemas.ts";
-import type { CopyOrder } from "./copy-order.ts";
 
 export type Split = "train" | "validation" | "test";
 
@@ -124,31 +123,3 @@ export interface TrainingTables {
   };
   alerts: { id: Generated<number>; text: string; created_at: number };
 }
-
-export const TRAINING_COPY_ORDER: CopyOrder<TrainingTables> = {
-  training_mailboxes: 3,
-  golden_questions: 2,
-  golden_messages: 3,
-  taught_messages: 3,
-  tasks: 3,
-  task_reviews: 3,
-  judgements: 1,
-  verdicts: 3,
-  labels: 3,
-  rewards: 3,
-  reward_events: 3,
-  calibrations: 1,
-  choices: 3,
-  imported_pairs: 1,
-  preference_models: 1,
-  runs: 1,
-  run_steps: 3,
-  run_episodes: 3,
-  run_mailboxes: 3,
-  run_messages: 3,
-  adapters: 2,
-  promotions: 3,
-  checkups: 1,
-  trainer_requests: 1,
-  alerts: 1,
-};

@@ -13,9 +13,9 @@ import {
 } from "../../accounts/erasure/ledger.ts";
 import { copyDatabase, tableWithRows } from "../../core/copy.ts";
 import { DATABASE_FILE, type Database, engineOf, openDatabase } from "../../core/database.ts";
-import type { AnyDatabase } from "../../core/engines/engine.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Progress } from "../../core/log.ts";
+import { countRows, findRow, updateRows } from "../../core/statements.ts";
 import type { Originals } from "../../indexer/ingest/originals/packs.ts";
 import { unconfirmedRestore } from "../../indexer/keeping.ts";
 import { adaptersFolder } from "../../models/serving.ts";
@@ -41,7 +41,7 @@ export const ledgerFolderIn = ({ home, originalsFolder }: Install): string =>
   ledgerFolderOf({ POSTBAG_HOME: home, POSTBAG_ORIGINALS_FOLDER: originalsFolder });
 
 export async function countersOf(db: Database): Promise<Record<string, number>> {
-  const counters = await engineOf(db).readCounters(db as unknown as AnyDatabase);
+  const counters = await engineOf(db).readCounters(db);
   return Object.fromEntries(counters.map(({ name, last }) => [name, last]));
 }
 
@@ -51,7 +51,6 @@ export async function withDatabaseIn<Result>(folder: string, work: (db: Database
 }
 
 export async function contentsOf(db: Database): Promise<Contents> {
-  const counted = db.selectFrom("messages").select(db.fn.countAll<number>().as("messages"));
   const adapters = await db
     .selectFrom("adapters")
     .innerJoin("runs", "runs.id", "run_id")
@@ -59,7 +58,7 @@ export async function contentsOf(db: Database): Promise<Contents> {
     .where("withdrawn", "is", null)
     .orderBy("name")
     .execute();
-  return { ...(await counted.executeTakeFirstOrThrow()), adapters: adapters.map(({ name }) => name) };
+  return { messages: await countRows(db, "messages"), adapters: adapters.map(({ name }) => name) };
 }
 
 /** A mistyped home or address opens an empty database or another archive. Neither may replace a backup. */
@@ -71,9 +70,7 @@ async function requireRightArchive({ db, home }: Install, path: string): Promise
   const earlier = await describeArchive(path);
   if (!earlier) throw new PostbagError("conflict", `${path} exists, and is no backup. Give another name.`);
   // The backup of an earlier release does not say whose it is.
-  const isOwn = earlier.manifest
-    ? earlier.manifest.archive === (await archiveIdOf(db))
-    : await db.selectFrom("messages").select("id").limit(1).executeTakeFirst();
+  const isOwn = earlier.manifest ? earlier.manifest.archive === (await archiveIdOf(db)) : await findRow(db, "messages");
   if (!isOwn)
     throw new PostbagError("conflict", `${path} is a backup of another archive. ${check}, or give another name.`);
 }
@@ -118,10 +115,7 @@ export function moveToServer(install: Install): Promise<number> {
     throw new PostbagError("not_found", `There is no ${DATABASE_FILE} in ${home} to move.`);
   async function finish(to: Database, from: Database): Promise<void> {
     for (const table of ["install", "archive"] as const)
-      await to
-        .updateTable(table)
-        .set(await from.selectFrom(table).selectAll().executeTakeFirstOrThrow())
-        .execute();
+      await updateRows(to, table, {}, await from.selectFrom(table).selectAll().executeTakeFirstOrThrow());
     await record(to, terminalActor(), "move database");
   }
   return withDatabaseIn(home, async (from) => {

@@ -4,6 +4,8 @@ import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type Database, installName } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { namesIn } from "../../core/folder.ts";
+import { updateRows } from "../../core/statements.ts";
 import { keepOnly, keyOf, livePlacesIn, missingPack, type Originals } from "../../indexer/ingest/originals/packs.ts";
 import type { Content } from "./archive.ts";
 
@@ -41,14 +43,8 @@ export async function restorePacks(
     if (!existsSync(path)) throw new PostbagError("invalid", "Nothing was restored: the backup lacks some originals.");
     const [bytes, places] = [await readFile(path), await livePlacesIn(snapshot, pack)];
     // Mail that was deleted while the backup was made has lost its original.
-    for (const { start } of places.filter(({ start }) => !bytes[start])) {
-      await snapshot
-        .updateTable("originals")
-        .set({ message_id: null })
-        .where("pack", "=", pack)
-        .where("start", "=", start)
-        .execute();
-    }
+    for (const { start } of places.filter(({ start }) => !bytes[start]))
+      await updateRows(snapshot, "originals", { pack, start }, { message_id: null });
     await originals.put(await keyOf(db, pack), keepOnly(bytes, places));
   }
 }
@@ -68,7 +64,7 @@ export async function removeStrayPacks({ db, originals }: Originals, folder: str
  */
 export async function removeEarlierCopies(db: Database, folder: string): Promise<string[]> {
   const [own, packs, left] = [await installName(db), await packsIn(db), [] as string[]];
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+  for (const name of namesIn(folder)) {
     if (!/^postbag-[\da-f]+$/.test(name) || name === own) continue;
     for (const pack of packs) rmSync(join(folder, name, `${pack}.pack`), { force: true });
     if (readdirSync(join(folder, name)).length) left.push(join(folder, name));

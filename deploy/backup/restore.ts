@@ -6,8 +6,8 @@ import { addToLedger, appendLines, archiveIdOf, ledgerPath, writeLedger } from "
 import { type Replayed, replay } from "../../accounts/erasure/replay.ts";
 import { copyDatabase, requireEmpty } from "../../core/copy.ts";
 import { type Database, engineOf } from "../../core/database.ts";
-import type { AnyDatabase } from "../../core/engines/engine.ts";
 import { PostbagError, rootCause } from "../../core/errors.ts";
+import { updateRows } from "../../core/statements.ts";
 import { adaptersFolder } from "../../models/serving.ts";
 import { listRuns } from "../../trainer/runs/store.ts";
 import { describeArchive, unpackArchive } from "./archive.ts";
@@ -35,11 +35,7 @@ async function closeLastRun(db: Database): Promise<void> {
   const [last] = await listRuns(db, 1);
   if (!last || last.state === "done") return;
   const standing = JSON.stringify({ ...last.progress, outcome: "It was not finished when the backup was made." });
-  await db
-    .updateTable("runs")
-    .set({ state: "done", active: null, holder: null, standing })
-    .where("id", "=", last.id)
-    .execute();
+  await updateRows(db, "runs", { id: last.id }, { state: "done", active: null, holder: null, standing });
 }
 
 /** Gives out no id that a later backup has, because the ledger would then mean two things by it. */
@@ -47,7 +43,7 @@ async function skipLaterIds(db: Database, { archive, lines, gap }: History): Pro
   const all = [await countersOf(db), ...lines.flatMap((line) => (line.kind === "counters" ? [line.counters] : []))];
   for (const table of NUMBERED) {
     const last = Math.max(...all.map((counters) => counters[table] ?? 0)) + (archive && gap ? UNKNOWN_IDS : 0);
-    if (last) await engineOf(db).setCounter(db as unknown as AnyDatabase, table, last);
+    if (last) await engineOf(db).setCounter(db, table, last);
   }
 }
 

@@ -1,10 +1,8 @@
 // A backup or a restore works in a folder that holds a whole copy of the archive. None may outlast its process.
-
 import { randomUUID } from "node:crypto";
 import {
   existsSync,
   mkdirSync,
-  readdirSync,
   readFileSync,
   readlinkSync,
   rmSync,
@@ -15,6 +13,7 @@ import {
 import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
+import { namesIn } from "../../core/folder.ts";
 import type { Originals } from "../../indexer/ingest/originals/packs.ts";
 import { adaptersFolder } from "../../models/serving.ts";
 import { isAlive, type Process, thisProcess } from "../local/processes.ts";
@@ -33,7 +32,6 @@ type Place = Originals & { home: string };
 
 /** Holds a link to each scratch folder, which may be anywhere. */
 const linksFolder = (home: string): string => join(home, "unfinished");
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 /** Where a process id means something. Containers may share a host name, but not their ids. */
 const thisHost = (): string => hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : "");
@@ -69,11 +67,7 @@ export async function sweepScratch(place: Place): Promise<void> {
   }
 }
 
-export async function inScratch<Result>(
-  place: Place,
-  parent: string,
-  work: (folder: string) => Promise<Result>,
-): Promise<Result> {
+export async function inScratch<Result>(place: Place, parent: string, work: (folder: string) => Promise<Result>) {
   await sweepIn(place, parent);
   const name = PREFIX + randomUUID();
   const [folder, link] = [join(parent, name), join(linksFolder(place.home), name)];

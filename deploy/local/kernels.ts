@@ -168,11 +168,7 @@ async function buildKernels(cache: string, set: InstructionSet, progress: Progre
  * Compiles the fastest of these kernels if need be. Where that fails the server still runs, more slowly, and a start a day
  * later tries again.
  */
-export async function ensureKernels(
-  cache: string,
-  progress: Progress,
-  sets = supportedSets(),
-): Promise<InstructionSet | undefined> {
+export async function ensureKernels(cache: string, progress: Progress, sets = supportedSets()) {
   const [fastest] = sets;
   if (!fastest || !findInstaller()) return builtKernels(cache, sets);
   const failure = join(kernelFolder(cache, fastest), FAILURE_FILE);

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync, readFileSync, renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
 import { PostbagError } from "../../core/errors.ts";
 
 const GRACE_MS = 10_000;
@@ -15,10 +16,8 @@ export interface Command {
 }
 
 /** Process ids are reused, so a process is known by its id and the moment that it started. */
-export interface Process {
-  pid: number;
-  started: string;
-}
+export const Process = z.object({ pid: z.number(), started: z.string() });
+export type Process = z.output<typeof Process>;
 
 function startOf(pid: number): string | undefined {
   try {
@@ -39,11 +38,7 @@ export const thisProcess = (): Process => ({ pid: process.pid, started: startOf(
 export const isAlive = ({ pid, started }: Process): boolean => startOf(pid) === started;
 
 /** Starts a process that outlives this one and writes to a fresh log. The last log is kept, as it may say why its process ended. */
-export async function startDetached(
-  { program, args, env }: Command,
-  folder: string,
-  logPath: string,
-): Promise<Process> {
+export async function startDetached({ program, args, env }: Command, folder: string, logPath: string) {
   if (existsSync(logPath)) renameSync(logPath, `${logPath}.old`);
   const log = openSync(logPath, "w", 0o600);
   try {

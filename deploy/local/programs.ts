@@ -87,15 +87,9 @@ export async function ensureEnvironment(cache: string, environment: Environment,
     rmSync(folder, { recursive: true, force: true });
     const command = ["env", "create", "--yes", "--quiet", "--prefix", folder, "--file", packagePath(file)];
     await promisify(execFile)(installer, command).catch(({ stderr, message }) => {
-      const cause = String(stderr || message)
-        .trim()
-        .split("\n")
-        .slice(-5)
-        .join("\n");
-      throw new PostbagError(
-        "unavailable",
-        `${installer} could not install ${holds}. Try again, or ${instead}.\n${cause}`,
-      );
+      const lines = `${stderr || message}`.trim().split("\n");
+      const failure = `${installer} could not install ${holds}. Try again, or ${instead}.`;
+      throw new PostbagError("unavailable", [failure, ...lines.slice(-5)].join("\n"));
     });
     writeFileSync(join(folder, INSTALLED_MARK), "");
   });

@@ -73,14 +73,8 @@ export const SERVICES: Record<ServiceName, Service> = {
       for (const name of readdirSync(folder).filter((name) => /^[\d.]+$/.test(name) && name !== version))
         rmSync(join(folder, name), { recursive: true, force: true });
       const args = ["--no-analytics", "--env", "production", "--log-level", "WARN", "--max-indexing-memory", "256Mb"];
-      args.push(
-        "--http-addr",
-        `${LOOPBACK}:${launch.port}`,
-        "--db-path",
-        join(folder, `${version}`),
-        "--dump-dir",
-        join(folder, "dumps"),
-      );
+      args.push("--http-addr", `${LOOPBACK}:${launch.port}`);
+      args.push("--db-path", join(folder, `${version}`), "--dump-dir", join(folder, "dumps"));
       return { program: path, args, env: { MEILI_MASTER_KEY: launch.keys.search } };
     },
   },
@@ -91,13 +85,10 @@ export const SERVICES: Record<ServiceName, Service> = {
     async command(launch) {
       const config = join(launch.settings.POSTBAG_HOME, "queue.conf");
       // Nothing is saved, because all of it can be rebuilt from the database.
-      writeFileSync(config, `requirepass ${launch.keys.queue}\nsave ""\nmaxmemory-policy noeviction\n`, {
-        mode: 0o600,
-      });
-      return {
-        program: await program(launch, "valkey-server"),
-        args: [config, "--bind", LOOPBACK, "--port", `${launch.port}`],
-      };
+      const lines = `requirepass ${launch.keys.queue}\nsave ""\nmaxmemory-policy noeviction\n`;
+      writeFileSync(config, lines, { mode: 0o600 });
+      const args = [config, "--bind", LOOPBACK, "--port", `${launch.port}`];
+      return { program: await program(launch, "valkey-server"), args };
     },
   },
   model: {
@@ -114,22 +105,18 @@ export const SERVICES: Record<ServiceName, Service> = {
     async command(launch) {
       const { llamaCppCommand } = await import("./llama-cpp.ts");
       const { args, env, ...command } = await llamaCppCommand(launch.settings, launch.progress);
-      return {
-        ...command,
-        args: [...args, "--host", LOOPBACK, "--port", `${launch.port}`],
-        env: { ...env, LLAMA_API_KEY: launch.keys.model },
-      };
+      args.push("--host", LOOPBACK, "--port", `${launch.port}`);
+      return { ...command, args, env: { ...env, LLAMA_API_KEY: launch.keys.model } };
     },
   },
   worker: {
     isLocal: () => true,
     ready: OWN_READY,
-    command: async (launch) =>
-      ownService(
-        "worker",
-        launch,
-        /^((MEILI|REDIS|HF|S3|MICROSOFT|GOOGLE)_|POSTBAG_(SECRET_KEY|CACHE|THREADS|EMBED|ORIGINALS|OCR|SOURCE))/,
-      ),
+    async command(launch) {
+      const uses =
+        /^((MEILI|REDIS|HF|S3|MICROSOFT|GOOGLE)_|POSTBAG_(SECRET_KEY|CACHE|THREADS|EMBED|ORIGINALS|OCR|SOURCE))/;
+      return ownService("worker", launch, uses);
+    },
   },
   trainer: {
     isLocal: () => true,
@@ -153,17 +140,9 @@ export const SERVICES: Record<ServiceName, Service> = {
     ready: OWN_READY,
     async command(launch) {
       const token = launch.settings.POSTBAG_SERVICE_TOKEN ?? launch.keys.bots;
-      const overrides = {
-        POSTBAG_PORT: launch.port,
-        POSTBAG_SERVICE_TOKEN: token,
-        POSTBAG_API_URL: undefined,
-      };
-      return ownService(
-        "api",
-        launch,
-        /^((MEILI|REDIS|MODEL|HF|S3|MICROSOFT|GOOGLE|OIDC|SCIM)_|POSTBAG_(?!TOKEN)|TRAIN_PRESET)/,
-        overrides,
-      );
+      const overrides = { POSTBAG_PORT: launch.port, POSTBAG_SERVICE_TOKEN: token, POSTBAG_API_URL: undefined };
+      const uses = /^((MEILI|REDIS|MODEL|HF|S3|MICROSOFT|GOOGLE|OIDC|SCIM)_|POSTBAG_(?!TOKEN)|TRAIN_PRESET)/;
+      return ownService("api", launch, uses, overrides);
     },
   },
   ...byPlatform(

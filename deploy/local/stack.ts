@@ -44,9 +44,8 @@ async function isReady(home: string, name: ServiceName, port: number): Promise<b
   const { ready } = SERVICES[name];
   if (typeof ready === "function") return ready(port, readState(home).keys);
   if (ready instanceof RegExp) return ready.test(readFileSync(logPath(home, name), "utf8"));
-  const response = await fetch(`http://${LOOPBACK}:${port}${ready}`, {
-    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-  }).catch(() => undefined);
+  const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  const response = await fetch(`http://${LOOPBACK}:${port}${ready}`, { signal }).catch(() => undefined);
   return response?.ok ?? false;
 }
 
@@ -79,11 +78,7 @@ interface Start {
   refresh: boolean;
 }
 
-async function startService(
-  name: ServiceName,
-  state: StackState,
-  { settings, progress, refresh }: Start,
-): Promise<void> {
+async function startService(name: ServiceName, state: StackState, { settings, progress, refresh }: Start) {
   const home = settings.POSTBAG_HOME;
   const last = state.services[name];
   const running = last && isAlive(last.process) ? last : undefined;
@@ -95,13 +90,8 @@ async function startService(
   clearLockedPorts();
   const givenPort = name === "api" ? settings.POSTBAG_PORT : undefined;
   const port = givenPort ?? running?.port ?? (await getPort({ host: LOOPBACK, port: last?.port }));
-  const launchSettings = name === "model" ? settings : withLocalAddresses(settings);
-  const { model, ...command } = await SERVICES[name].command({
-    settings: launchSettings,
-    keys: state.keys,
-    port,
-    progress,
-  });
+  const addressed = name === "model" ? settings : withLocalAddresses(settings);
+  const { model, ...command } = await SERVICES[name].command({ settings: addressed, keys: state.keys, port, progress });
   const launch = createHash("sha256").update(JSON.stringify(command)).digest("hex");
   if (running?.launch === launch) return;
   if (running) await stopProcess(running.process);

@@ -3,10 +3,9 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../core/parse.ts";
+import { Process } from "./processes.ts";
 
 const key = z.string().default(() => randomBytes(24).toString("hex"));
-
-const Process = z.object({ pid: z.number(), started: z.string() });
 
 const ServiceState = z.object({
   /** Kept after the service stops, so that it comes back at the same address. */

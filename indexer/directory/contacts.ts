@@ -1,6 +1,6 @@
 import { type Database, inStatements, transact } from "../../core/database.ts";
+import { deleteRows, findRow, updateRows } from "../../core/statements.ts";
 import { type Correspondent, correspondentsFromJson, MAX_KEY_CHARACTERS } from "../message.ts";
-import { findRow, updateRows } from "../statements.ts";
 import { fold } from "../text/terms.ts";
 import { nameFromAddress } from "./names.ts";
 
@@ -110,7 +110,7 @@ function likeliestOwner(contacts: (Tally & Correspondent)[]): (Tally & Correspon
 /** Rebuilds a mailbox's contacts from its headers. */
 export async function rebuildContacts(db: Database, mailboxId: number): Promise<void> {
   // The flag is cleared first, so that mail which arrives during the rebuild sets it again.
-  await db.updateTable("mailboxes").set({ contacts_stale: 0 }).where("id", "=", mailboxId).execute();
+  await updateRows(db, "mailboxes", { id: mailboxId }, { contacts_stale: 0 });
   const contacts = withOwnNames(await tallyAddresses(db, mailboxId)).sort((a, b) => b.mails - a.mails);
   const inferred = likeliestOwner(contacts);
 
@@ -137,7 +137,7 @@ export async function rebuildContacts(db: Database, mailboxId: number): Promise<
     const now = await findRow(db, "mailboxes", { id: mailboxId });
     // A mail that these rows refer to may have been deleted since.
     if (!now || (now.contacts_stale && (await findRow(db, "unindexing")))) return;
-    await db.deleteFrom("contacts").where("mailbox_id", "=", mailboxId).execute();
+    await deleteRows(db, "contacts", { mailbox_id: mailboxId });
     for (const some of inStatements(rows)) await db.insertInto("contacts").values(some).execute();
     for (const some of inStatements(words)) await db.insertInto("contact_words").values(some).execute();
     await updateRows(db, "mailboxes", { id: mailboxId }, { inferred_owner: inferred?.address ?? null });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
-import { upsert } from "../statements.ts";
+import { deleteRows, upsert } from "../../core/statements.ts";
 import type { Definition } from "./definitions.ts";
 
 const line = (max: number) =>
@@ -19,7 +19,7 @@ export const listGlossary = async (db: Database): Promise<Definition[]> =>
 /** A term keeps its case, but is one term in any. SQLite knows the case of ASCII letters only, so they are compared here. */
 async function deleteTerm(db: Database, typed: string): Promise<boolean> {
   const stored = (await listGlossary(db)).find(({ term }) => term.toLowerCase() === typed.trim().toLowerCase());
-  if (stored) await db.deleteFrom("glossary").where("term", "=", stored.term).execute();
+  if (stored) await deleteRows(db, "glossary", { term: stored.term });
   return stored !== undefined;
 }
 

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { Database } from "../../core/database.ts";
 import type { Asker, Scope } from "../../core/scope.ts";
+import { mailboxesWith } from "../mailboxes.ts";
 import { pacer } from "../retrieval/pacing.ts";
-import { mailboxesWith } from "../statements.ts";
 import { termsOf } from "../text/terms.ts";
 import { lookupWords, nameWords, personKey, wordsOfContact } from "./contacts.ts";
 import { tidyName } from "./names.ts";

@@ -1,7 +1,7 @@
 // Finds the stored copy of a mail whose identity the database does not know yet.
 import type { Database } from "../../core/database.ts";
+import { findRow } from "../../core/statements.ts";
 import { type Message, messageFromRow } from "../message.ts";
-import { findRow } from "../statements.ts";
 import { findStored, identityColumnOf, type NewMessage, type StoredMessage } from "./store.ts";
 
 const MAX_CANDIDATES = 20;

@@ -1,6 +1,7 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { type Database, inStatements } from "../../core/database.ts";
 import type { JobKind } from "../../core/queues.ts";
+import { countRows } from "../../core/statements.ts";
 import type { Tables } from "../../core/tables.ts";
 import { rebuildContacts } from "../directory/contacts.ts";
 import { continuationsOf, mayContinue } from "../long-texts.ts";
@@ -28,10 +29,7 @@ export const INDEXING: JobKind<IndexingJob, void> = {
   oneAtATime: true,
 };
 
-export async function countUnindexed(db: Database): Promise<number> {
-  const row = await db.selectFrom("unindexed").select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow();
-  return row.count;
-}
+export const countUnindexed = (db: Database): Promise<number> => countRows(db, "unindexed");
 
 export const staleMailboxes = async (db: Database): Promise<number[]> =>
   (await db.selectFrom("mailboxes").select("id").where("contacts_stale", "=", 1).execute()).map(({ id }) => id);

@@ -1,9 +1,9 @@
 // Mail that no import may store: it has expired, or an admin has erased it or its sender.
 import { createHash } from "node:crypto";
 import type { Database } from "../../core/database.ts";
+import { findRow } from "../../core/statements.ts";
 import { EARLIEST_REAL_DATE, expiryOf } from "../keeping.ts";
 import type { Message } from "../message.ts";
-import { findRow } from "../statements.ts";
 
 export interface Arrival extends Pick<Message, "from" | "date"> {
   /** Every id that it may have had in this mailbox. */

@@ -1,6 +1,6 @@
 // Meilisearch and SQLite leave words of a deleted mail in their files. A purge writes both anew.
 import { type Database, engineOf, scrub } from "../../core/database.ts";
-import type { AnyDatabase } from "../../core/engines/engine.ts";
+import { countRows } from "../../core/statements.ts";
 import { DAY_MS } from "../../core/time.ts";
 
 /** An archive up to this size is purged at once. */
@@ -11,10 +11,7 @@ const WAIT_MS_PER_MAIL = 50;
 const RETRY_MS = 10 * 60_000;
 
 async function nextTurn(db: Database): Promise<number> {
-  const { mails } = await db
-    .selectFrom("messages")
-    .select(db.fn.countAll<number>().as("mails"))
-    .executeTakeFirstOrThrow();
+  const mails = await countRows(db, "messages");
   return Date.now() + Math.min(DAY_MS, Math.max(0, mails - SMALL_ARCHIVE_MAILS) * WAIT_MS_PER_MAIL);
 }
 
@@ -36,7 +33,7 @@ export async function purge(db: Database, rebuildIndex: () => Promise<boolean>):
   const setNext = (purge_at: number | null) => db.updateTable("archive").set({ purge_at }).execute();
   try {
     const isClean = await rebuildIndex();
-    await engineOf(db).compact(db as unknown as AnyDatabase);
+    await engineOf(db).compact(db);
     await setNext(isClean ? null : await nextTurn(db));
   } catch (error) {
     await setNext(Date.now() + RETRY_MS);

@@ -1,9 +1,9 @@
 import { type Database, inStatements } from "../../core/database.ts";
+import { deleteRows, insertMissing, insertRow, updateRows } from "../../core/statements.ts";
 import { storeEvents } from "../calendar/store.ts";
 import { mineDefinitions } from "../directory/definitions.ts";
 import { piecesOf } from "../long-texts.ts";
 import { correspondentsFromJson, MAX_KEY_CHARACTERS, type Message, messageFromRow, topicOf } from "../message.ts";
-import { insertMissing, updateRows } from "../statements.ts";
 import { isNewMail } from "./arrivals.ts";
 import { needsOcr } from "./attachments/unreadable.ts";
 import { blindCopies, type ParsedMail, withoutRepeats } from "./parsing/parsed-mail.ts";
@@ -94,7 +94,7 @@ async function storeDerived(db: Database, message_id: string, message: NewMessag
 
 /** Has a message whose content has changed indexed and embedded again. */
 export async function markChanged(db: Database, message_id: string): Promise<void> {
-  await db.deleteFrom("passage_embeddings").where("message_id", "=", message_id).execute();
+  await deleteRows(db, "passage_embeddings", { message_id });
   await insertMissing(db, "unindexed", [{ message_id }]);
 }
 
@@ -120,7 +120,7 @@ export async function rewrite(db: Database, id: string, read: NewMessage): Promi
   const cc = withoutRepeats([...read.cc, ...had.cc]);
   const bcc = blindCopies({ ...read, cc }, [...read.bcc, ...had.bcc]);
   const message = { ...read, cc, bcc, ...withReadPictures(read, had) };
-  await db.updateTable("messages").set(columnsOf(message)).where("id", "=", id).execute();
+  await updateRows(db, "messages", { id }, columnsOf(message));
   for (const table of ["text_continuations", "definitions", "events", "rereads"] as const)
     await db.deleteFrom(table).where("message_id", "=", id).execute();
   await storeDerived(db, id, message);
@@ -150,10 +150,7 @@ export async function storeMessage(db: Database, message: NewMessage, stored?: S
   let change: "added" | "updated" | "none" = "none";
   if (!stored) {
     const row = { id, mailbox_id: message.mailboxId, header_id, [identityColumnOf(message)]: message.identity };
-    await db
-      .insertInto("messages")
-      .values({ ...row, ...columnsOf(message) })
-      .execute();
+    await insertRow(db, "messages", { ...row, ...columnsOf(message) });
     await storeDerived(db, id, message);
     await insertMissing(db, "unindexed", [{ message_id: id }]);
     if (isNewMail(message.date)) await insertMissing(db, "arrivals", [{ message_id: id, stored_at: Date.now() }]);

@@ -3,8 +3,8 @@
 /** A cross-encoder's logit that a passage answers a question. */
 export type Reranker = (question: string, passage: string) => Promise<number>;
 
-/** The probabilities that a hypothesis follows from a premise, and that the premise contradicts it. */
-export type Entailment = (premise: string, hypothesis: string) => Promise<{ entailed: number; contradicted: number }>;
+/** The probability that a hypothesis follows from a premise. */
+export type Entailment = (premise: string, hypothesis: string) => Promise<number>;
 
 export interface Embedder {
   /** Only vectors of one embedder can be compared. */

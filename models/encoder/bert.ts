@@ -52,10 +52,8 @@ export async function encoderToOnnx({ config, tensors }: Checkpoint): Promise<Ui
     return graph.apply("LayerNormalization", [sum, ...(await parameters(name))], { epsilon: config.layer_norm_eps });
   }
   async function embed(name: string, input: string): Promise<string> {
-    return graph.apply("Gather", [
-      await constant(`${body}embeddings.${name}_embeddings.weight`),
-      graph.integerInput(input),
-    ]);
+    const table = await constant(`${body}embeddings.${name}_embeddings.weight`);
+    return graph.apply("Gather", [table, graph.integerInput(input)]);
   }
   const firstToken = (input: string): string =>
     graph.apply("Gather", [input, graph.constant(BigInt64Array.of(0n), [1])], { axis: 1 });

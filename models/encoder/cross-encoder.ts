@@ -27,7 +27,6 @@ export async function loadEntailment(store: ModelStore, name: string, threads: n
     throw new PostbagError("invalid", `${name} has no "entailment" label. Name a model trained on NLI.`);
   return async (premise, hypothesis) => {
     const probabilities = softmax(await run([premise, MAX_PREMISE_TOKENS], [hypothesis, MAX_PASSAGE_TOKENS]));
-    const probabilityOf = (label: string): number => probabilities[labels.indexOf(label)] ?? 0;
-    return { entailed: probabilityOf("entailment"), contradicted: probabilityOf("contradiction") };
+    return probabilities[labels.indexOf("entailment")] ?? 0;
   };
 }

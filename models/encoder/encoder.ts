@@ -27,11 +27,6 @@ export interface EncoderOptions {
 
 export type Text = [text: string, maxTokens: number];
 
-export interface Encoder {
-  labels: string[];
-  run(first: Text, second?: Text): Promise<number[]>;
-}
-
 const pools = new Map<string, Tinypool>();
 
 /** Processes and not threads, because this release of ONNX Runtime loads only once in a process. */
@@ -52,7 +47,7 @@ function poolFor({ threads, priority = "normal" }: EncoderOptions): Tinypool {
   return pool;
 }
 
-export async function loadEncoder(store: ModelStore, name: string, options: EncoderOptions): Promise<Encoder> {
+export async function loadEncoder(store: ModelStore, name: string, options: EncoderOptions) {
   const folder = await locate(store, name);
   const config = await readConfig(folder);
   const path = await makeOnce(conversionPath(store, folder, "onnx"), async (partial) =>
@@ -73,7 +68,7 @@ export async function loadEncoder(store: ModelStore, name: string, options: Enco
   return {
     labels: Object.values(config.id2label).map((label) => label.toLowerCase()),
     // One sequence at a time needs no padding.
-    async run(first, second) {
+    async run(first: Text, second?: Text): Promise<number[]> {
       const opening = encode(first);
       // BERT tells two texts apart by their segment, and RoBERTa by a second end mark.
       const divider = isBert || !second ? [] : opening.slice(-1);

@@ -36,12 +36,8 @@ export class OnnxGraph {
     const name = `constant${this.constants.length}`;
     const type =
       values instanceof Float32Array ? ELEMENT.float : values instanceof Int8Array ? ELEMENT.int8 : ELEMENT.int64;
-    this.constants.push({
-      name,
-      shape,
-      type,
-      data: new Uint8Array(values.buffer, values.byteOffset, values.byteLength),
-    });
+    const data = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+    this.constants.push({ name, shape, type, data });
     return name;
   }
 

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import express from "express";
 import { expect, onTestFinished, test } from "vitest";
-import { chatModel, connectModel, ModelDown, parametersInName } from "../../models/client.ts";
+import { chatModel, connectModel, parametersInName } from "../../models/client.ts";
+import { ModelDown } from "../../models/failures.ts";
 import { vllmHost } from "../../models/hosts/vllm.ts";
 import { BASE_MODEL, startVllm } from "../stand-ins/vllm.ts";
 

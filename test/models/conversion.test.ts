@@ -12,9 +12,10 @@ import { readTensors } from "../../models/checkpoint/safetensors.ts";
 import { loadReranker } from "../../models/encoder/cross-encoder.ts";
 import { decoderToGguf } from "../../models/gguf/decoder.ts";
 import { writeGguf } from "../../models/gguf/write.ts";
-import { locate, modelStore, SMALLEST_MODEL } from "../../models/store.ts";
+import { locate, modelStore } from "../../models/store.ts";
 import { settingsWith } from "../support/archive.ts";
 import { folderWith } from "../support/files.ts";
+import { SMALLEST_MODEL } from "../support/smallest-model.ts";
 import reference from "./transformers.json" with { type: "json" };
 
 const DOWNLOAD_MS = 600_000;

@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import express from "express";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { chatModel, ModelDown } from "../../models/client.ts";
+import { chatModel } from "../../models/client.ts";
+import { ModelDown } from "../../models/failures.ts";
 import { llamaCppHost } from "../../models/hosts/llama-cpp.ts";
 
 /** What llama.cpp answers when a reply has a stray byte. */

@@ -8,11 +8,11 @@ import { readState, writeState } from "../../deploy/local/state.ts";
 import { adoptStarter, readRegistry, recordPromotion, registerAdapter, undoPromotion } from "../../models/registry.ts";
 import { Models } from "../../models/serving.ts";
 import { STARTER } from "../../models/starter.ts";
-import { SMALLEST_MODEL } from "../../models/store.ts";
 import { cancelRun, queueRun } from "../../trainer/runs/store.ts";
 import { unloadIdle } from "../../trainer/runs/upkeep.ts";
 import { BASE_MODEL } from "../stand-ins/vllm.ts";
 import { fitFor } from "../support/adapters.ts";
+import { SMALLEST_MODEL } from "../support/smallest-model.ts";
 import { trainingWith } from "../support/training.ts";
 
 const QUESTION = "Which is the spare for the timber run?";

@@ -12,7 +12,6 @@ import { stopSupervising, withLocalAddresses } from "../../deploy/local/stack.ts
 import { readState } from "../../deploy/local/state.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { registerAdapter } from "../../models/registry.ts";
-import { SMALLEST_MODEL } from "../../models/store.ts";
 import { PRESETS } from "../../trainer/config.ts";
 import { startWorkerProcess } from "../../trainer/gradient-worker.ts";
 import { sequencesOf } from "../../trainer/rollout/sequences.ts";
@@ -21,6 +20,7 @@ import { noteTrainedOn } from "../../trainer/runs/trained-on.ts";
 import { cliWith } from "../support/cli.ts";
 import { DEPOTS, depotFiles } from "../support/depots.ts";
 import { eml, folderWith } from "../support/files.ts";
+import { SMALLEST_MODEL } from "../support/smallest-model.ts";
 
 vi.setConfig({ testTimeout: 1_200_000, hookTimeout: 1_200_000 });
 

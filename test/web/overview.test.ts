@@ -10,7 +10,6 @@ import { addFolderSource, addTenantSource } from "../../indexer/ingest/imports/s
 import { makeDue } from "../../indexer/ingest/imports/store.ts";
 import { SearchEngine } from "../../indexer/retrieval/search/engine.ts";
 import { recordPromotion, registerAdapter } from "../../models/registry.ts";
-import { SMALLEST_MODEL } from "../../models/store.ts";
 import { acquireRun, cancelRun, queueRun } from "../../trainer/runs/store.ts";
 import { startSlack } from "../stand-ins/slack.ts";
 import { fitFor } from "../support/adapters.ts";
@@ -18,6 +17,7 @@ import { quietLog, SERVICE_TOKEN, serveApi, startApi } from "../support/api.ts";
 import { archiveWith } from "../support/archive.ts";
 import { launchBrowser, signedIn } from "../support/browser.ts";
 import { eml, folderWith } from "../support/files.ts";
+import { SMALLEST_MODEL } from "../support/smallest-model.ts";
 import { VENDORS, workTenants } from "../support/tenants.ts";
 
 vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });

@@ -34,11 +34,7 @@ export function fitConfidence(answers: GradedAnswer[]): Calibration {
 }
 
 /** Stores the calibration, and returns whether there were enough answers to fit one. */
-export async function calibrateConfidence(
-  db: Database,
-  calibrated: Calibrated,
-  answers: GradedAnswer[],
-): Promise<boolean> {
+export async function calibrateConfidence(db: Database, calibrated: Calibrated, answers: GradedAnswer[]) {
   if (answers.length < MIN_CALIBRATION_ANSWERS) return false;
   await saveCalibration(db, calibrated, fitConfidence(answers));
   return true;

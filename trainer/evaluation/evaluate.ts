@@ -4,23 +4,16 @@ import { dirname } from "node:path";
 import type { Database } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { Progress } from "../../core/log.ts";
-import { askerOf } from "../../core/scope.ts";
 import { mailboxIdOf } from "../../indexer/mailboxes.ts";
 import { Prediction, type Predictor } from "./predictions.ts";
-import { type GoldenQuestion, type PosedQuestion, parseJsonLines } from "./questions.ts";
+import { askerOfGolden, type GoldenQuestion, type PosedQuestion, parseJsonLines } from "./questions.ts";
 
 /** Finds every question's mailbox first, so that a missing one stops the run before it begins. */
 export async function pose(db: Database, questions: GoldenQuestion[]): Promise<PosedQuestion[]> {
   const posed: PosedQuestion[] = [];
   for (const question of questions) {
-    posed.push({
-      ...question,
-      asker: askerOf(
-        [await mailboxIdOf(db, question.mailbox)],
-        question.time_zone ?? "UTC",
-        question.query_date ?? undefined,
-      ),
-    });
+    const mailboxIds = [await mailboxIdOf(db, question.mailbox)];
+    posed.push({ ...question, asker: askerOfGolden(mailboxIds, question) });
   }
   return posed;
 }
@@ -50,12 +43,7 @@ async function resume(path: string, run: string): Promise<Prediction[]> {
 }
 
 /** Appends a prediction to `path` for each question that has none there, and returns one for every question. */
-export async function evaluate(
-  predictor: Predictor,
-  questions: PosedQuestion[],
-  path: string,
-  progress: Progress,
-): Promise<Prediction[]> {
+export async function evaluate(predictor: Predictor, questions: PosedQuestion[], path: string, progress: Progress) {
   const earlier = new Map((await resume(path, predictor.run)).map((prediction) => [prediction.id, prediction]));
   const kept = questions.filter(({ id }) => earlier.has(id)).length;
   if (kept) progress.note(`Keeping the ${kept} predictions that ${path} already holds.`);

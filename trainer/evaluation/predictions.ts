@@ -66,12 +66,8 @@ export const evidencePredictor = (agent: AgentShape): Predictor => ({
   async predict(question, asker, { history }) {
     const start = performance.now();
     const { search, context, evidence } = await openEpisode(agent, { question, asker, history });
-    return {
-      retrieved: headerIdsOf(search.hits),
-      seen: headerIdsOf(context.retrievedContext.mails),
-      evidence,
-      ms: msSince(start),
-    };
+    const [retrieved, seen] = [headerIdsOf(search.hits), headerIdsOf(context.retrievedContext.mails)];
+    return { retrieved, seen, evidence, ms: msSince(start) };
   },
 });
 
@@ -125,10 +121,7 @@ export async function outcomeOf(db: Database, episode: Episode): Promise<Outcome
     ms,
     said: said?.text ? withoutMarks(said.text) : null,
     logprob,
-    fabricated: {
-      said: isFabricated(episode),
-      delivered: await deliversUnshownMail(db, episode),
-    },
+    fabricated: { said: isFabricated(episode), delivered: await deliversUnshownMail(db, episode) },
     coherent: isCoherent(episode),
     tokens: { prompt: total("promptTokens"), cached: total("cachedTokens"), completion: total("completionTokens") },
   };

@@ -3,8 +3,8 @@ import { PostbagError } from "../../core/errors.ts";
 import { parse, parseJson } from "../../core/parse.ts";
 import { mapRows, type RowFile, refuseBadRows } from "../../core/rows.ts";
 import { Question } from "../../core/schemas.ts";
-import type { Asker } from "../../core/scope.ts";
-import { readBytes, readTextFile, utf8Of } from "../../core/text-file.ts";
+import { type Asker, askerOf } from "../../core/scope.ts";
+import { readTextFile, utf8Of } from "../../core/text-file.ts";
 import { IsoDate, TimeZone } from "../../core/time.ts";
 
 /** People leave the quotation marks off a figure. */
@@ -30,6 +30,9 @@ export type GoldenQuestion = z.output<typeof GoldenQuestion>;
 export interface PosedQuestion extends GoldenQuestion {
   asker: Asker;
 }
+
+export const askerOfGolden = (mailboxIds: number[], golden: Pick<GoldenQuestion, "time_zone" | "query_date">): Asker =>
+  askerOf(mailboxIds, golden.time_zone ?? "UTC", golden.query_date ?? undefined);
 
 export function parseJsonLines<Schema extends z.ZodType>(
   schema: Schema,
@@ -78,5 +81,3 @@ export async function parseQuestionFile(name: string, bytes: Buffer): Promise<Qu
   const { readQuestionTable } = await import("./question-table.ts");
   return questionsIn(await readQuestionTable(name, bytes));
 }
-
-export const readQuestionFile = async (path: string): Promise<QuestionFile> => parseQuestionFile(path, readBytes(path));

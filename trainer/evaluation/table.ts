@@ -1,3 +1,4 @@
+import { padCells } from "../../core/columns.ts";
 import type { Score } from "./metrics.ts";
 
 const MISSING = "–";
@@ -41,8 +42,7 @@ export function scoreTable(scores: (Score & { name: string })[]): string {
   const rows = MEASURES.map(([label, cell]) => [label, ...scores.map(cell)]).filter(([, ...cells]) =>
     cells.some((cell) => cell !== MISSING),
   );
-  const widths = header.map((_, column) => Math.max(...[header, ...rows].map((row) => row[column]?.length ?? 0)));
-  const line = (cells: string[]): string =>
-    `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
-  return [header, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
+  const [heading = [], ...body] = padCells([header, ...rows]);
+  const rule = heading.map(({ length }) => "-".repeat(length));
+  return [heading, rule, ...body].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

@@ -33,15 +33,11 @@ export function rewardConsumer(db: Database, jobs: Jobs): () => Promise<number> 
   const [key, name] = [streamKey(jobs), randomUUID()];
 
   async function next(): Promise<Entries> {
-    const [, abandoned] = (await redis.xautoclaim(key, GROUP, name, ABANDONED_MS, "0", "COUNT", BATCH_EVENTS)) as [
-      string,
-      Entries,
-    ];
+    const claimed = await redis.xautoclaim(key, GROUP, name, ABANDONED_MS, "0", "COUNT", BATCH_EVENTS);
+    const abandoned = claimed[1] as Entries;
     if (abandoned.length) return abandoned;
-    const reply = (await redis.xreadgroup("GROUP", GROUP, name, "COUNT", BATCH_EVENTS, "STREAMS", key, ">")) as
-      | [string, Entries][]
-      | null;
-    return reply?.[0]?.[1] ?? [];
+    const reply = await redis.xreadgroup("GROUP", GROUP, name, "COUNT", BATCH_EVENTS, "STREAMS", key, ">");
+    return (reply as [string, Entries][] | null)?.[0]?.[1] ?? [];
   }
 
   return async () => {

@@ -2,6 +2,7 @@
 import type { Updateable } from "kysely";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
+import { findRow, upsert } from "../../core/statements.ts";
 import type { Tables } from "../../core/tables.ts";
 import { requireVersion } from "../versions.ts";
 import { deriveTask, kindAndAnswerOf, versionOfTask } from "./tasks.ts";
@@ -9,23 +10,15 @@ import { deriveTask, kindAndAnswerOf, versionOfTask } from "./tasks.ts";
 export const noSuchTask = (): PostbagError =>
   new PostbagError("not_found", "No vote on this answer has become a task.");
 
-function review(
-  db: Database,
-  episode_id: string,
-  change: Updateable<Tables["task_reviews"]>,
-  version?: string,
-): Promise<void> {
+function review(db: Database, episode_id: string, change: Updateable<Tables["task_reviews"]>, version?: string) {
   return transact(db, async (db) => {
     // The vote may have changed, and its event still be on its way.
     await deriveTask(db, episode_id);
-    const task = await db.selectFrom("tasks").selectAll().where("episode_id", "=", episode_id).executeTakeFirst();
+    const task = await findRow(db, "tasks", { episode_id });
     if (!task) throw noSuchTask();
     requireVersion("vote or its correction", versionOfTask(task), version);
-    await db
-      .insertInto("task_reviews")
-      .values({ episode_id, voted_answer: kindAndAnswerOf(task), rejected: 0, ...change })
-      .onConflict((conflict) => conflict.column("episode_id").doUpdateSet(change))
-      .execute();
+    const row = { episode_id, voted_answer: kindAndAnswerOf(task), rejected: 0, ...change };
+    await upsert(db, "task_reviews", ["episode_id"], row, change);
     await deriveTask(db, episode_id);
   });
 }

@@ -8,10 +8,11 @@ import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { JobKind } from "../../core/queues.ts";
 import type { Asker } from "../../core/scope.ts";
+import { deleteRows, findRow, updateRows } from "../../core/statements.ts";
 import type { Split, Tables } from "../../core/tables.ts";
 import { momentOf } from "../../core/time.ts";
 import { loadMessages } from "../../indexer/message.ts";
-import { splitOf } from "../splits.ts";
+import { optedInIds, splitOf } from "../splits.ts";
 import { digestOf } from "../versions.ts";
 import { voteOf } from "./votes.ts";
 
@@ -30,23 +31,15 @@ export async function splitOfEpisode(
   db: Database,
   { scope, delivered, question }: Episode,
 ): Promise<Split | undefined> {
-  const optedIn = await db.selectFrom("training_mailboxes").select("mailbox_id").where("opted_in", "=", 1).execute();
+  const optedIn = await optedInIds(db).execute();
   if (!scope.mailboxIds.every((id) => optedIn.some(({ mailbox_id }) => mailbox_id === id))) return undefined;
-  const sources = await loadMessages(
-    db,
-    scope,
-    delivered.sources.map(({ id }) => id),
-  );
+  const sourceIds = delivered.sources.map(({ id }) => id);
+  const sources = await loadMessages(db, scope, sourceIds);
   const splits: Split[] = [];
-  for (const id of scope.mailboxIds)
-    splits.push(
-      await splitOf(
-        db,
-        id,
-        sources.find(({ mailboxId }) => mailboxId === id),
-        question,
-      ),
-    );
+  for (const id of scope.mailboxIds) {
+    const source = sources.find(({ mailboxId }) => mailboxId === id);
+    splits.push(await splitOf(db, id, source, question));
+  }
   return (["test", "validation", "train"] as const).find((split) => splits.includes(split));
 }
 
@@ -75,14 +68,10 @@ export const kindAndAnswerOf = ({ kind, answer }: Pick<Task, "kind" | "answer">)
 /** The task that the vote gives, as reviewers have left it. A review of what the vote no longer says is deleted. */
 async function reviewedTask(db: Database, episode: Episode, userId: number): Promise<Task | undefined> {
   const voted = await votedTask(db, episode, userId);
-  const review = await db
-    .selectFrom("task_reviews")
-    .selectAll()
-    .where("episode_id", "=", episode.id)
-    .executeTakeFirst();
+  const review = await findRow(db, "task_reviews", { episode_id: episode.id });
   if (!review) return voted;
   if (!voted || review.voted_answer !== kindAndAnswerOf(voted)) {
-    await db.deleteFrom("task_reviews").where("episode_id", "=", episode.id).execute();
+    await deleteRows(db, "task_reviews", { episode_id: episode.id });
     return voted;
   }
   const { answer, rejected } = review;
@@ -104,14 +93,13 @@ export const versionOfTask = (task: Pick<Task, "kind" | "answer" | "state">): st
 /** Makes an episode's task match its vote and its review as they now stand. So repeats and their order do not matter. */
 export async function deriveTask(db: Database, episodeId: string): Promise<void> {
   const task = await taskFor(db, episodeId);
-  const current = await db.selectFrom("tasks").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
+  const current = await findRow(db, "tasks", { episode_id: episodeId });
   if ((current && versionOfTask(current)) === (task && versionOfTask(task))) return;
-  if (current) await db.deleteFrom("tasks").where("episode_id", "=", episodeId).execute();
+  if (current) await deleteRows(db, "tasks", { episode_id: episodeId });
   if (task) await db.insertInto("tasks").values(task).execute();
 }
 
-export const nextUnchecked = (db: Database): Promise<Task | undefined> =>
-  db.selectFrom("tasks").selectAll().where("state", "=", "unchecked").limit(1).executeTakeFirst();
+export const nextUnchecked = (db: Database): Promise<Task | undefined> => findRow(db, "tasks", { state: "unchecked" });
 
 async function supportingMailId(agent: Agent, episode: Episode, answer: string): Promise<string | null> {
   try {
@@ -131,20 +119,10 @@ export async function checkCorrections(agent: Agent): Promise<void> {
     const episode = (await findEpisode(db, episode_id))?.episode;
     const message_id = episode && answer ? await supportingMailId(agent, episode, answer) : null;
     await transact(db, async (db) => {
-      await db
-        .updateTable("tasks")
-        .set({ state: message_id ? "ready" : "review", message_id })
-        .where("episode_id", "=", episode_id)
-        .where("answer", answer ? "=" : "is", answer ?? null)
-        .where("state", "=", "unchecked")
-        .execute();
+      const unchecked = { episode_id, answer: answer ?? null, state: "unchecked" } as const;
+      await updateRows(db, "tasks", unchecked, { state: message_id ? "ready" : "review", message_id });
       // A reviewer's answer is taken from this mail, and so is deleted with it.
-      await db
-        .updateTable("task_reviews")
-        .set({ message_id })
-        .where("episode_id", "=", episode_id)
-        .where("answer", "=", answer ?? "")
-        .execute();
+      await updateRows(db, "task_reviews", { episode_id, answer: answer ?? "" }, { message_id });
     });
   }
 }

@@ -1,5 +1,6 @@
 import { type Database, transact } from "../../core/database.ts";
 import type { Feedback } from "../../core/schemas.ts";
+import { deleteRows, findRow, upsert } from "../../core/statements.ts";
 import { recordEvent } from "./events.ts";
 
 export interface Voter {
@@ -8,12 +9,7 @@ export interface Voter {
 }
 
 export const voteOf = (db: Database, { episodeId, userId }: Voter) =>
-  db
-    .selectFrom("votes")
-    .selectAll()
-    .where("episode_id", "=", episodeId)
-    .where("user_id", "=", userId)
-    .executeTakeFirst();
+  findRow(db, "votes", { episode_id: episodeId, user_id: userId });
 
 /** Replaces the person's earlier vote. Casting the same one again changes nothing. */
 export function castVote(db: Database, voter: Voter, feedback: Feedback): Promise<void> {
@@ -26,11 +22,8 @@ export function castVote(db: Database, voter: Voter, feedback: Feedback): Promis
   return transact(db, async (db) => {
     const earlier = await voteOf(db, voter);
     if (earlier?.vote === vote.vote && earlier.correction === vote.correction && earlier.reason === vote.reason) return;
-    await db
-      .insertInto("votes")
-      .values({ episode_id: voter.episodeId, user_id: voter.userId, ...vote })
-      .onConflict((conflict) => conflict.columns(["episode_id", "user_id"]).doUpdateSet(vote))
-      .execute();
+    const row = { episode_id: voter.episodeId, user_id: voter.userId, ...vote };
+    await upsert(db, "votes", ["episode_id", "user_id"], row, vote);
     await recordEvent(db, vote.vote === "down" && vote.correction ? "correction" : "vote", voter.episodeId);
   });
 }
@@ -40,11 +33,7 @@ export function takeVoteBack(db: Database, voter: Voter, only?: Feedback["vote"]
   return transact(db, async (db) => {
     const earlier = await voteOf(db, voter);
     if (!earlier || (only && earlier.vote !== only)) return;
-    await db
-      .deleteFrom("votes")
-      .where("episode_id", "=", voter.episodeId)
-      .where("user_id", "=", voter.userId)
-      .execute();
+    await deleteRows(db, "votes", { episode_id: voter.episodeId, user_id: voter.userId });
     await recordEvent(db, "unvote", voter.episodeId);
   });
 }

@@ -27,10 +27,8 @@ export interface Group {
 /** Episodes without a verdict, and those too long to train on, are left out before the rewards are centred. */
 export function groupOf(rollouts: Rollout[], config: TrainingConfig): Group {
   const usable = rollouts.filter(({ metrics, turns }) => metrics.reward !== null && fits(turns, config.maxTokens));
-  const advantages = advantagesOf(
-    usable.map(({ metrics }) => metrics.reward ?? 0),
-    config,
-  );
+  const rewards = usable.map(({ metrics }) => metrics.reward ?? 0);
+  const advantages = advantagesOf(rewards, config);
   for (const [place, { metrics }] of usable.entries()) metrics.advantage = advantages?.[place] ?? 0;
   const trained = advantages ? usable : [];
   return {
@@ -92,6 +90,7 @@ export const grpo: TrainingMethod = {
     const { config, step, steps } = context;
     const groups = await sampleGroups(context);
     const rollouts = groups.flatMap(({ rollouts }) => rollouts);
+    const flatShare = mean(groups.map(({ isFlat }) => isFlat)) ?? 0;
     return {
       batch: {
         objective: "grpo",
@@ -101,14 +100,7 @@ export const grpo: TrainingMethod = {
         klWeight: config.klWeight,
       },
       trainedOn: groups.flatMap(({ trainedOn }) => trainedOn),
-      sampled: {
-        rollouts,
-        summary: {
-          ...summarise(rollouts),
-          groups: groups.length,
-          flatShare: mean(groups.map(({ isFlat }) => isFlat)) ?? 0,
-        },
-      },
+      sampled: { rollouts, summary: { ...summarise(rollouts), groups: groups.length, flatShare } },
     };
   },
 };

@@ -1,6 +1,7 @@
 import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import { type Database, inStatements, transact } from "../../core/database.ts";
+import { deleteRows, findRow, upsert } from "../../core/statements.ts";
 import { type Judge, judgeEpisode, judgeName, type Verdict } from "../evaluation/judge/judge.ts";
 import type { Rubric } from "../evaluation/judge/match.ts";
 import type { Expectation } from "../example.ts";
@@ -8,8 +9,6 @@ import { recordEvent } from "../feedback/events.ts";
 import { currentPreferenceModel, preferenceFor } from "../feedback/preference/model.ts";
 import { candidateOf } from "../feedback/preference/pairs.ts";
 import { type Judged, type ScoredTerm, scoreTerms, TERMS } from "./terms.ts";
-
-export type { Expectation };
 
 /** Scores an episode, with the preference model if that has shown that it beats chance. */
 export async function rewardFor(db: Database, judged: Judged): Promise<ScoredTerm[]> {
@@ -21,9 +20,12 @@ export async function rewardFor(db: Database, judged: Judged): Promise<ScoredTer
   return scoreTerms({ ...judged, preference });
 }
 
+/** Stores an episode's reward term by term, in place of any earlier one. No other table holds rewards. */
 export async function recordReward(db: Database, judged: Judged): Promise<ScoredTerm[]> {
-  const terms = await rewardFor(db, judged);
-  await saveReward(db, judged.episode.id, terms);
+  const [terms, episode_id] = [await rewardFor(db, judged), judged.episode.id];
+  await deleteRows(db, "rewards", { episode_id });
+  const rows = terms.map((term) => ({ episode_id, ...term }));
+  await db.insertInto("rewards").values(rows).execute();
   return terms;
 }
 
@@ -43,23 +45,10 @@ export async function recordVerdict(
     golden: JSON.stringify(expected),
   };
   return transact(judge.db, async (db) => {
-    await db
-      .insertInto("verdicts")
-      .values(row)
-      .onConflict((conflict) => conflict.column("episode_id").doUpdateSet(row))
-      .execute();
+    await upsert(db, "verdicts", ["episode_id"], row);
     await recordEvent(db, "verdict", episode.id);
     return { verdict, terms: await recordReward(db, { episode, verdict, sources: expected.sources }) };
   });
-}
-
-/** Stores an episode's reward term by term, in place of any earlier one. No other table holds rewards. */
-export async function saveReward(db: Database, episodeId: string, terms: ScoredTerm[]): Promise<void> {
-  await db.deleteFrom("rewards").where("episode_id", "=", episodeId).execute();
-  await db
-    .insertInto("rewards")
-    .values(terms.map((term) => ({ episode_id: episodeId, ...term })))
-    .execute();
 }
 
 /** The stored rewards of these episodes, by episode id, each in the order of `TERMS`. */
@@ -83,9 +72,9 @@ const asIfChecked = (episode: Episode, supported: boolean): Episode => ({
 
 /** Scores an episode from a person's label. Without one, its stored verdict gives it a reward only if it has none. */
 export async function deriveRewards(db: Database, episodeId: string): Promise<void> {
-  const label = await db.selectFrom("labels").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
+  const label = await findRow(db, "labels", { episode_id: episodeId });
   if (!label && (await loadRewards(db, [episodeId])).size) return;
-  const row = await db.selectFrom("verdicts").selectAll().where("episode_id", "=", episodeId).executeTakeFirst();
+  const row = await findRow(db, "verdicts", { episode_id: episodeId });
   const found = await findEpisode(db, episodeId);
   if (!row || !found) return;
   const judged: Verdict = JSON.parse(row.verdict);

@@ -127,15 +127,10 @@ export async function demonstrate(
     },
   });
   const { said, delivered, shown } = episode;
-  const sawSources = holdsSources(
-    example.expected.sources,
-    shown.map(({ id }) => id),
-  );
+  const shownIds = shown.map(({ id }) => id);
+  const sawSources = holdsSources(example.expected.sources, shownIds);
   const gaveUp = said?.text === null;
   const isClean = episode.turns.every(({ tool }) => tool !== null);
-  return {
-    episode,
-    turns,
-    isWorthShowing: isClean && (gaveUp ? !sawSources || !usesTools : delivered.status === "answered"),
-  };
+  const isWorthShowing = isClean && (gaveUp ? !sawSources || !usesTools : delivered.status === "answered");
+  return { episode, turns, isWorthShowing };
 }

@@ -37,17 +37,14 @@ const mailReadIn = ({ transcript }: Episode): string[] =>
 
 /** Puts a run's questions to models, through the loop that serves people. */
 export class RolloutRunner {
-  private readonly parts: RolloutParts;
-  readonly signal: AbortSignal;
-  /** Names the stored prompt of the adapter under training, once its run has settled that. */
-  promptVersion: string | undefined;
   private readonly searches = new LRUCache<string, Promise<FirstSearch>>({ max: REMEMBERED_QUESTIONS });
 
-  constructor(parts: RolloutParts, signal: AbortSignal, promptVersion?: string) {
-    this.parts = parts;
-    this.promptVersion = promptVersion;
-    this.signal = signal;
-  }
+  constructor(
+    private readonly parts: RolloutParts,
+    readonly signal: AbortSignal,
+    /** Names the stored prompt of the adapter under training, once its run has settled that. */
+    public promptVersion?: string,
+  ) {}
 
   /** People's questions go first. The wait has an end, so that a run also advances on a busy day. */
   private async giveWay(): Promise<void> {

@@ -31,15 +31,11 @@ export async function delegateThrough(jobs: Jobs): Promise<Delegate> {
 /** Returns the function that stops the sampler, once the groups in hand are done. */
 export function startSampler(parts: RolloutParts, jobs: Jobs, log: Logger): Promise<() => Promise<void>> {
   const { models } = parts;
-  return startWorker(
-    GROUPS,
-    jobs,
-    log,
-    async ({ checkpoint: name, promptVersion, groupSize, seed, example, asker }) => {
-      const checkpoint = { host: models.host, name, servedName: await models.servedName(name) };
-      const runner = new RolloutRunner(parts, new AbortController().signal, promptVersion);
-      const sampleGroup = groupSampler({ runner, checkpoint, seed }, groupSize);
-      return sampleGroup({ ...example, asker: { scope: asker.scope, now: momentOf(asker.now, asker.timeZone) } });
-    },
-  );
+  return startWorker(GROUPS, jobs, log, async (job) => {
+    const { checkpoint: name, promptVersion, groupSize, seed, example, asker } = job;
+    const checkpoint = { host: models.host, name, servedName: await models.servedName(name) };
+    const runner = new RolloutRunner(parts, new AbortController().signal, promptVersion);
+    const sampleGroup = groupSampler({ runner, checkpoint, seed }, groupSize);
+    return sampleGroup({ ...example, asker: { scope: asker.scope, now: momentOf(asker.now, asker.timeZone) } });
+  });
 }

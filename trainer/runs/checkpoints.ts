@@ -1,7 +1,8 @@
 // The folders of adapters. A checkpoint is an adapter that is not in the registry, with its optimiser and its batch.
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "../../core/database.ts";
+import { namesIn } from "../../core/folder.ts";
 import { makeOnce } from "../../models/download.ts";
 import type { Batch, Setup } from "../gradient-worker.ts";
 import { listRuns } from "./store.ts";
@@ -12,7 +13,6 @@ const ADAPTER_FILES = ["adapter.gguf", "adapter_config.json", "adapter_model.saf
 export const checkpointName = (run: number, step: number): string => `run-${run}-step-${step}`;
 const runOf = (name: string): number => Number(name.match(/^run-(\d+)/)?.[1]);
 const isCheckpoint = (name: string): boolean => /^run-\d+-step-\d+$/.test(name);
-const namesIn = (root: string): string[] => (existsSync(root) ? readdirSync(root) : []);
 const remove = (root: string, name: string): void => rmSync(join(root, name), { recursive: true, force: true });
 
 /** Saves a step's batch beside its checkpoint, in the form that the worker takes when it runs alone. */

@@ -119,12 +119,8 @@ export class RunContext {
         const episode = await this.withRetry(() => runner.run(model, example, limits));
         if (episode.timedOut)
           throw new PostbagError("timeout", `${model.name} ran out of time. Raise POSTBAG_DEADLINE_SECONDS.`);
-        const scored = {
-          step,
-          episodeId: episode.id,
-          exampleId: example.id,
-          metrics: await runner.score(episode, example),
-        };
+        const metrics = await runner.score(episode, example);
+        const scored = { step, episodeId: episode.id, exampleId: example.id, metrics };
         await this.record({}, (db) => saveRunEpisode(db, run.id, purpose, scored));
       })
       .finally(limit.clearQueue);

@@ -1,7 +1,7 @@
 // A run's stored outcome says where its adapter stood when the run ended. This view says where it stands now.
 import type { Database } from "../../core/database.ts";
 import type { Settings } from "../../core/settings.ts";
-import { type AdapterView, isUnderWay, type Registry, type RunView } from "../../core/training-schemas.ts";
+import { type AdapterView, isUnderWay, type RunView } from "../../core/training-schemas.ts";
 import { BASE, readRegistry } from "../../models/registry.ts";
 import { listRuns, type Run, viewOf, whyNotResumable } from "./store.ts";
 
@@ -10,10 +10,6 @@ export const PASSED = {
   live: "has passed the gate and is live",
   waiting: "has passed the gate, and waits for an admin to promote it",
 };
-
-/** This asks no model server, so an adapter's base model is checked only if the settings name one. */
-export const storedRegistry = (db: Database, { POSTBAG_MODEL }: Pick<Settings, "POSTBAG_MODEL">): Promise<Registry> =>
-  readRegistry(db, POSTBAG_MODEL);
 
 function outcomeNow({ progress }: Run, { state, reason }: AdapterView, live: string): string | null {
   const { outcome, promoted, provenance } = progress;
@@ -28,13 +24,11 @@ function outcomeNow({ progress }: Run, { state, reason }: AdapterView, live: str
 }
 
 /** Returns a function that gives a run's view, as of this moment. */
-export async function currentViewer(
-  db: Database,
-  settings: Pick<Settings, "POSTBAG_MODEL">,
-): Promise<(run: Run) => RunView> {
-  const { live, adapters } = await storedRegistry(db, settings);
+export async function currentViewer(db: Database, settings: Pick<Settings, "POSTBAG_MODEL">) {
+  // This asks no model server, so an adapter's base model is checked only if the settings name one.
+  const { live, adapters } = await readRegistry(db, settings.POSTBAG_MODEL);
   const [newest] = await listRuns(db, 1);
-  return (run) => {
+  return (run: Run): RunView => {
     const view = { ...viewOf(run), resumable: !isUnderWay(run) && !whyNotResumable(run, newest?.id) };
     const adapter = adapters.find(({ name }) => name === view.adapter);
     if (!adapter) return view;

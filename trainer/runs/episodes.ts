@@ -1,5 +1,6 @@
 // The episodes of a run, with their metrics. Each one's reward is stored in the `rewards` table alone.
 import type { Database } from "../../core/database.ts";
+import { insertRow } from "../../core/statements.ts";
 import type { Tables } from "../../core/tables.ts";
 import { type MeasuredEpisode, rewardMetrics } from "../evaluation/metrics.ts";
 import { loadRewards } from "../rewards/store.ts";
@@ -12,12 +13,10 @@ export interface RunEpisode extends MeasuredEpisode {
 }
 
 export async function saveRunEpisode(db: Database, run: number, purpose: Purpose, episode: RunEpisode): Promise<void> {
-  const { episodeId, exampleId, step } = episode;
+  const { episodeId: episode_id, exampleId: exercise_id, step } = episode;
   const { reward: _reward, terms: _terms, ...stored } = episode.metrics;
-  await db
-    .insertInto("run_episodes")
-    .values({ run_id: run, purpose, step, episode_id: episodeId, exercise_id: exampleId, mark: JSON.stringify(stored) })
-    .execute();
+  const row = { run_id: run, purpose, step, episode_id, exercise_id, mark: JSON.stringify(stored) };
+  await insertRow(db, "run_episodes", row);
 }
 
 /** A run's episodes of one purpose, in the order of their steps. */
@@ -31,10 +30,8 @@ export async function runEpisodesOf(
   if (step !== undefined) query = query.where("step", "=", step);
   if (exampleId !== undefined) query = query.where("exercise_id", "=", exampleId);
   const rows = await query.orderBy("step").orderBy("episode_id").execute();
-  const rewards = await loadRewards(
-    db,
-    rows.map(({ episode_id }) => episode_id),
-  );
+  const ids = rows.map(({ episode_id }) => episode_id);
+  const rewards = await loadRewards(db, ids);
   return rows.map((row) => ({
     episodeId: row.episode_id,
     exampleId: row.exercise_id,

@@ -98,11 +98,7 @@ function shortages(questions: Questions, toWrite: number, config: TrainingConfig
 }
 
 /** SFT is counted wherever it may run, since only the model's accuracy decides that. */
-function secondsFor(
-  { preset, config }: Pick<Plan, "preset" | "config">,
-  questions: Questions,
-  toWrite: number,
-): number {
+function secondsFor({ preset, config }: Pick<Plan, "preset" | "config">, questions: Questions, toWrite: number) {
   const pace = SECONDS[preset];
   const unwritten = Array.from(
     { length: TRAIN_SHARE * toWrite },
@@ -145,19 +141,11 @@ export async function checkRun(means: Means, plan: Pick<Plan, "preset" | "config
   const questions = await questionsFor(means, config);
   const wanted = connectTeacher && mailboxIds.length ? questionsWanted(questions, config) : 0;
   const noTeacher = wanted ? await refusalOf(connectTeacher?.()) : undefined;
-  const mails =
-    wanted && !noTeacher
-      ? await untaughtMail(db, mailboxIds)
-          .select("id")
-          .limit(MAILS_PER_QUESTION * wanted)
-          .execute()
-      : [];
+  const untaught = untaughtMail(db, mailboxIds).select("id");
+  const mails = wanted && !noTeacher ? await untaught.limit(MAILS_PER_QUESTION * wanted).execute() : [];
   const toWrite = Math.floor(mails.length / MAILS_PER_QUESTION);
-  const needsJudge =
-    toWrite > 0 ||
-    Object.values(questions)
-      .flat()
-      .some(({ must, expected }) => !must && expected?.answer !== null);
+  const examples = Object.values(questions).flat();
+  const needsJudge = toWrite > 0 || examples.some(({ must, expected }) => !must && expected?.answer !== null);
 
   const short = shortages(questions, toWrite, config);
   const cure = wanted
@@ -204,10 +192,8 @@ export async function nextRun(install: Install, request: RunRequest = {}): Promi
   const chat = await finding.catch(() => undefined);
   const judge = { name: chat?.name ?? settings.JUDGE_ENTAILMENT_MODEL, chat };
   const connectTeacher = () => requireTeacher(settings, async () => models);
-  const { questions, needsJudge, lacks, ...check } = await checkRun(
-    { ...install, judge, connectTeacher },
-    { preset, config },
-  );
+  const means = { ...install, judge, connectTeacher };
+  const { questions, needsJudge, lacks, ...check } = await checkRun(means, { preset, config });
 
   const tasks = questions.train.filter(({ vote }) => vote).length;
   const uses = [...(await usesOfVotes(db, settings.POSTBAG_MAX_PERSON_SHARE, ranks(judge, config))).values()];

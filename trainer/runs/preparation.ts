@@ -9,7 +9,7 @@ import { packagePath } from "../../core/package.ts";
 import type { Registry } from "../../core/training-schemas.ts";
 import { loadPrompt, savePrompt } from "../../models/prompts.ts";
 import { BASE, servableAdapter } from "../../models/registry.ts";
-import { generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
+import { budgetFor, generateGolden, optedInMailboxes } from "../evaluation/golden/generate.ts";
 import { undoOfGeneration } from "../evaluation/golden/store.ts";
 import { calibrate, isCalibrated, readPairs, requireCalibrated } from "../evaluation/judge/calibration.ts";
 import { labelledPairs } from "../evaluation/judge/labels.ts";
@@ -20,7 +20,6 @@ import { checkRun, NO_GPU, type RunCheck, refuseIfLacking, requireTrainable } fr
 import type { RunProvenance } from "./store.ts";
 import { inheritTrainedOn, noteTrainedOn } from "./trained-on.ts";
 
-const TEACHER_TOKENS_PER_QUESTION = 5000;
 const GPU_PROBE = "import sys, torch; sys.exit(not torch.cuda.is_available())";
 
 async function requireGpu({ parts, signal }: RunContext): Promise<void> {
@@ -42,17 +41,13 @@ async function readyJudge(context: RunContext): Promise<void> {
 }
 
 /** If the teacher's questions do not make the run possible, they are taken back, and their mail is left for a better one. */
-async function withWrittenQuestions(
-  context: RunContext,
-  wanted: number,
-  check: () => Promise<RunCheck>,
-): Promise<Questions> {
+async function withWrittenQuestions(context: RunContext, wanted: number, check: () => Promise<RunCheck>) {
   const { db, parts } = context;
   // A base model that cannot be trained is refused now, and not after hours of writing.
   await requireTrainable(parts.models, context.run.plan.from);
   await parts.weightsOf(await parts.models.baseModel());
   const takeBack = await undoOfGeneration(db);
-  const budget = { questions: wanted, tokens: wanted * TEACHER_TOKENS_PER_QUESTION };
+  const budget = budgetFor(wanted);
   const report = (kept: number) => context.record({ doing: `writing golden questions, ${kept} of ${wanted}` });
   await report(0);
   const { kept, drafted } = await generateGolden(parts.agent.archive, await parts.connectTeacher(), budget, report);

@@ -71,30 +71,15 @@ export async function promptedBaseline(db: Database, { id, progress }: Run): Pro
 /** Averages neighbouring points, so that there are at most `count`. */
 export function smoothed(points: Curve["points"], count: number): Curve["points"] {
   const parts = Math.min(count, points.length);
+  const startOf = (part: number): number => Math.floor((part * points.length) / parts);
   return Array.from({ length: parts }, (_, part) => {
-    const slice = points.slice(
-      Math.floor((part * points.length) / parts),
-      Math.floor(((part + 1) * points.length) / parts),
-    );
+    const slice = points.slice(startOf(part), startOf(part + 1));
     return [mean(slice.map(([step]) => step)) ?? 0, mean(slice.map(([, value]) => value)) ?? 0];
   });
 }
 
-export interface NotableEpisode {
-  id: string;
-  step: number;
-  question: string;
-  /** Everything that the model wrote. */
-  calls: string[];
-  reward: number | null;
-  grade: EpisodeMetrics["grade"];
-}
-
 /** A run's best, worst and oddest rollouts. The oddest were rewarded for a wrong or unusual answer: reward hacking shows there. */
-export async function notableEpisodes(
-  db: Database,
-  run: number,
-): Promise<Record<"best" | "worst" | "oddest", NotableEpisode[]>> {
+export async function notableEpisodes(db: Database, run: number) {
   const episodes = (await runEpisodesOf(db, run, "rollout")).filter(({ metrics }) => metrics.reward !== null).reverse();
   const usualWords = mean(episodes.map(({ metrics }) => metrics.words)) ?? 1;
   const oddness = ({ reward, grade, words = 0, citations = 1, turns }: EpisodeMetrics): number =>
@@ -102,26 +87,21 @@ export async function notableEpisodes(
       ? Number.NEGATIVE_INFINITY
       : 10 * Number(grade === "wrong") + words / usualWords + citations + turns;
 
-  async function top(score: (metrics: EpisodeMetrics) => number): Promise<NotableEpisode[]> {
-    const notable = new Map<string, NotableEpisode>();
+  async function top(score: (metrics: EpisodeMetrics) => number) {
+    const notable = [];
+    const exampleIds = new Set<string>();
     const ranked = episodes
       .filter(({ metrics }) => Number.isFinite(score(metrics)))
       .sort((a, b) => score(b.metrics) - score(a.metrics));
     for (const { episodeId: id, exampleId, step, metrics } of ranked) {
-      if (notable.size === SHOWN_EPISODES) break;
-      const episode = notable.has(exampleId) ? undefined : (await findEpisode(db, id))?.episode;
+      if (notable.length === SHOWN_EPISODES) break;
+      const episode = exampleIds.has(exampleId) ? undefined : (await findEpisode(db, id))?.episode;
       if (!episode) continue;
       const calls = episode.turns.map(({ text }) => text);
-      notable.set(exampleId, {
-        id,
-        step,
-        question: episode.question,
-        calls,
-        reward: metrics.reward,
-        grade: metrics.grade,
-      });
+      exampleIds.add(exampleId);
+      notable.push({ id, step, question: episode.question, calls, reward: metrics.reward, grade: metrics.grade });
     }
-    return [...notable.values()];
+    return notable;
   }
   return {
     best: await top(({ reward }) => reward ?? 0),

@@ -1,4 +1,5 @@
 import type { Database } from "../../core/database.ts";
+import { upsert } from "../../core/statements.ts";
 import type { Summary } from "../evaluation/metrics.ts";
 import type { StepMetrics } from "../gradient-worker.ts";
 import type { RolloutSummary } from "../methods/method.ts";
@@ -21,11 +22,7 @@ export interface StepRecord {
 
 export async function saveStep(db: Database, run: number, record: StepRecord): Promise<void> {
   const row = { run_id: run, step: record.step, record: JSON.stringify(record) };
-  await db
-    .insertInto("run_steps")
-    .values(row)
-    .onConflict((conflict) => conflict.columns(["run_id", "step"]).doUpdateSet(row))
-    .execute();
+  await upsert(db, "run_steps", ["run_id", "step"], row);
 }
 
 export async function stepsOf(db: Database, run: number): Promise<StepRecord[]> {

@@ -4,6 +4,7 @@ import type { Selectable } from "kysely";
 import { type Database, transact } from "../../core/database.ts";
 import { PostbagError } from "../../core/errors.ts";
 import { acquire, isStalled, released, renew } from "../../core/leases.ts";
+import { findRow, updateRows } from "../../core/statements.ts";
 import type { Tables } from "../../core/tables.ts";
 import { isUnderWay, type PresetName, type RunRequest, type RunView } from "../../core/training-schemas.ts";
 import { configOf, PRESETS, type TrainingConfig } from "../config.ts";
@@ -96,7 +97,7 @@ export const listRuns = async (db: Database, limit = 100): Promise<Run[]> =>
   (await db.selectFrom("runs").selectAll().orderBy("id", "desc").limit(limit).execute()).map(runFromRow);
 
 export async function activeRun(db: Database): Promise<Run | undefined> {
-  const row = await db.selectFrom("runs").selectAll().where("active", "=", 1).executeTakeFirst();
+  const row = await findRow(db, "runs", { active: 1 });
   return row && runFromRow(row);
 }
 
@@ -131,11 +132,7 @@ export function cancelRun(db: Database, id?: number | string): Promise<Run> {
     const run = id === undefined ? await activeRun(db) : await loadRun(db, id);
     if (!run || !isUnderWay(run)) throw new PostbagError("conflict", "There is no such run under way.");
     const standing = JSON.stringify({ ...run.progress, outcome: "It was cancelled." });
-    await db
-      .updateTable("runs")
-      .set({ state: "cancelled", active: null, holder: null, standing })
-      .where("id", "=", run.id)
-      .execute();
+    await updateRows(db, "runs", { id: run.id }, { state: "cancelled", active: null, holder: null, standing });
     return loadRun(db, run.id);
   });
 }
@@ -153,11 +150,7 @@ export function reopenRun(db: Database, id?: number | string): Promise<Run> {
     const reason = whyNotResumable(run, (await loadRun(db)).id);
     if (reason) throw new PostbagError("conflict", `Run ${run.id} cannot go on: ${reason}. Start a new one.`);
     const standing = JSON.stringify({ ...run.progress, outcome: null });
-    await db
-      .updateTable("runs")
-      .set({ state: "queued", active: 1, ...released(), standing })
-      .where("id", "=", run.id)
-      .execute();
+    await updateRows(db, "runs", { id: run.id }, { state: "queued", active: 1, ...released(), standing });
     return loadRun(db, run.id);
   });
 }
@@ -186,9 +179,5 @@ export async function releaseRun(
   ending?: { state: "done" | "failed"; progress: RunProgress },
 ): Promise<void> {
   const ended = ending && { state: ending.state, active: null, standing: JSON.stringify(ending.progress) };
-  await db
-    .updateTable("runs")
-    .set({ ...released(), ...ended })
-    .where("holder", "=", holder)
-    .execute();
+  await updateRows(db, "runs", { holder }, { ...released(), ...ended });
 }

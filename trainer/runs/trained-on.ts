@@ -1,25 +1,16 @@
 // What each run has trained on, so that its adapters can be retired or flagged when that has to be forgotten.
-import { type Database, inStatements } from "../../core/database.ts";
+import type { Database } from "../../core/database.ts";
+import { insertMissing, updateRows } from "../../core/statements.ts";
 
 export async function noteTrainedOn(
   db: Database,
   run_id: number,
   { mailboxIds, messageIds }: { mailboxIds: number[]; messageIds: string[] },
 ): Promise<void> {
-  for (const ids of inStatements([...new Set(mailboxIds)])) {
-    await db
-      .insertInto("run_mailboxes")
-      .values(ids.map((mailbox_id) => ({ run_id, mailbox_id })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
-  for (const ids of inStatements([...new Set(messageIds)])) {
-    await db
-      .insertInto("run_messages")
-      .values(ids.map((message_id) => ({ run_id, message_id })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
+  const mailboxes = [...new Set(mailboxIds)].map((mailbox_id) => ({ run_id, mailbox_id }));
+  await insertMissing(db, "run_mailboxes", mailboxes);
+  const messages = [...new Set(messageIds)].map((message_id) => ({ run_id, message_id }));
+  await insertMissing(db, "run_messages", messages);
 }
 
 /** A run that goes on from an adapter inherits all that the adapter's own run trained on. */
@@ -31,5 +22,5 @@ export async function inheritTrainedOn(db: Database, run: number, parent: number
     messageIds: messages.map(({ message_id }) => message_id),
   });
   const { stale } = await db.selectFrom("runs").select("stale").where("id", "=", parent).executeTakeFirstOrThrow();
-  await db.updateTable("runs").set({ stale }).where("id", "=", run).execute();
+  await updateRows(db, "runs", { id: run }, { stale });
 }

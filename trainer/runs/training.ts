@@ -36,11 +36,7 @@ async function workerSetup(context: RunContext, provenance: RunProvenance): Prom
 }
 
 /** Trains from wherever the run stands, and returns the record of every step. */
-export async function train(
-  context: RunContext,
-  questions: Questions,
-  provenance: RunProvenance,
-): Promise<StepRecord[]> {
+export async function train(context: RunContext, questions: Questions, provenance: RunProvenance) {
   const { db, parts, run, signal, adapters } = context;
   const { config, seed } = run.plan;
   const folderAt = (step: number): string => join(adapters, checkpointName(run.id, step));

@@ -4,12 +4,8 @@ import type { Settings } from "../../core/settings.ts";
 import { listRuns } from "./store.ts";
 
 async function votesSince(db: Database, moment = 0): Promise<number> {
-  const { count } = await db
-    .selectFrom("votes")
-    .select(db.fn.countAll<number>().as("count"))
-    .where("created_at", ">", moment)
-    .executeTakeFirstOrThrow();
-  return count;
+  const later = db.selectFrom("votes").where("created_at", ">", moment);
+  return (await later.select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
 }
 
 /** A run that failed or was cancelled has used no votes. */

@@ -1,16 +1,10 @@
 // Evaluates the live model and a run's checkpoints on the validation questions.
 import { confidenceOf } from "../../agent/confidence.ts";
-import type { Episode } from "../../agent/episode.ts";
 import { findEpisode } from "../../agent/episodes.ts";
 import type { Database } from "../../core/database.ts";
 import { registerAdapter } from "../../models/registry.ts";
-import {
-  calibrateConfidence,
-  fitConfidence,
-  type GradedAnswer,
-  MIN_CALIBRATION_ANSWERS,
-} from "../evaluation/confidence.ts";
-import { type Summary, summarise } from "../evaluation/metrics.ts";
+import { calibrateConfidence, fitConfidence, MIN_CALIBRATION_ANSWERS } from "../evaluation/confidence.ts";
+import { type MeasuredEpisode, type Summary, summarise } from "../evaluation/metrics.ts";
 import { METHODS } from "../methods/methods.ts";
 import type { Questions } from "../training-set.ts";
 import { checkpointName, keepAsAdapter } from "./checkpoints.ts";
@@ -21,12 +15,12 @@ import { type StepRecord, saveStep } from "./steps.ts";
 import type { RunProvenance } from "./store.ts";
 
 /** The answers that have a probability and a grade. */
-async function gradedAnswers(db: Database, measured: RunEpisode[]): Promise<(GradedAnswer & { episode: Episode })[]> {
+async function gradedAnswers(db: Database, measured: RunEpisode[]) {
   const answers = [];
   for (const { episodeId, metrics } of measured) {
     const episode = (await findEpisode(db, episodeId))?.episode;
     if (episode?.logprob !== undefined && metrics.grade)
-      answers.push({ episode, logprob: episode.logprob, right: metrics.grade === "right" });
+      answers.push({ episodeId, logprob: episode.logprob, right: metrics.grade === "right" });
   }
   return answers;
 }
@@ -42,23 +36,15 @@ export async function summariseAsServed({ db, parts }: RunContext, measured: Run
   const unsure = answers.filter(
     ({ logprob }) => confidenceOf(calibration, logprob) < (parts.agent.limits.minConfidence ?? 0),
   );
-  return summarise(
-    measured.map(({ episodeId, exampleId, metrics }) => {
-      const isWithheld = unsure.some(({ episode }) => episode.id === episodeId);
-      return {
-        exampleId,
-        metrics: isWithheld ? { ...metrics, grade: metrics.answerable ? "unknown" : "right" } : metrics,
-      };
-    }),
-  );
+  function asServed({ episodeId, exampleId, metrics }: RunEpisode): MeasuredEpisode {
+    if (!unsure.some((answer) => answer.episodeId === episodeId)) return { exampleId, metrics };
+    return { exampleId, metrics: { ...metrics, grade: metrics.answerable ? "unknown" : "right" } };
+  }
+  return summarise(measured.map(asServed));
 }
 
 /** Records step 0, the live model before training, and decides the schedule by how the starting model does. */
-export async function validateStart(
-  context: RunContext,
-  questions: Questions,
-  provenance: RunProvenance,
-): Promise<Schedule> {
+export async function validateStart(context: RunContext, questions: Questions, provenance: RunProvenance) {
   const { id, plan } = context.run;
   await context.record({ doing: "measuring the live model" });
   async function validate(name: string, purpose: Purpose): Promise<Summary> {
@@ -91,10 +77,7 @@ interface Checkpoint {
 }
 
 /** Adds `validation` to a step's record. */
-export async function validateCheckpoint(
-  context: RunContext,
-  { record, questions, provenance, schedule }: Checkpoint,
-): Promise<void> {
+export async function validateCheckpoint(context: RunContext, { record, questions, provenance, schedule }: Checkpoint) {
   const { run } = context;
   await context.record({ doing: "measuring on the validation questions" });
   const model = await context.openCheckpoint(record.step);

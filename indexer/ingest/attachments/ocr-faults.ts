@@ -2,7 +2,7 @@
 import { raiseAlert } from "../../../core/alerts.ts";
 import type { Database } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
-import { findRow, upsert } from "../../statements.ts";
+import { findRow, upsert } from "../../../core/statements.ts";
 import type { Ocr } from "./ocr.ts";
 
 export const ocrFault = (db: Database, languages: string) => findRow(db, "ocr_faults", { languages });

@@ -2,8 +2,8 @@
 import { type Database, transact } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
 import type { JobKind } from "../../../core/queues.ts";
+import { findRow, updateRows } from "../../../core/statements.ts";
 import { type Message, messageFromRow } from "../../message.ts";
-import { findRow } from "../../statements.ts";
 import type { Originals } from "../originals/packs.ts";
 import { attachmentsIn, readOriginal } from "../originals/read.ts";
 import { tidyText } from "../parsing/parsed-mail.ts";
@@ -76,7 +76,7 @@ export async function runOcr(parts: OcrParts): Promise<void> {
       if (!numDeletedRows || !hasGained) return;
       const attachments = JSON.stringify(message.attachments);
       const attachment_texts = JSON.stringify(message.attachmentTexts);
-      await db.updateTable("messages").set({ attachments, attachment_texts }).where("id", "=", id).execute();
+      await updateRows(db, "messages", { id }, { attachments, attachment_texts });
       await markChanged(db, id);
     });
   }

@@ -21,7 +21,7 @@ export interface FeedContext<Cursor> {
   withTrash: boolean;
   /** The most that the source may fetch in a day, if an admin has said so. */
   dailyMb?: number | undefined;
-  secret: { read(): string; replace(secret: string): Promise<void> };
+  secret: { read(): string; replace(secret: string): Promise<unknown> };
   db: Database;
   gateways: Gateways;
   signal: AbortSignal;

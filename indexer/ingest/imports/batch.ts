@@ -1,6 +1,7 @@
 import type { Database } from "../../../core/database.ts";
 import { rootCause } from "../../../core/errors.ts";
-import { findRow, mailboxesWith, updateRows } from "../../statements.ts";
+import { findRow, updateRows } from "../../../core/statements.ts";
+import { mailboxesWith } from "../../mailboxes.ts";
 import { findCopy, mayHaveCopies } from "../copies.ts";
 import type { FeedItem } from "../feeds/feed.ts";
 import { leftOutOf } from "../left-out.ts";

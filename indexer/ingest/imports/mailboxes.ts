@@ -1,7 +1,7 @@
 // The mailboxes that an import fills. One that is deleted while the import or the source exists is not made again.
 import { type Database, transact } from "../../../core/database.ts";
+import { deleteRows, findRow, insertRow } from "../../../core/statements.ts";
 import { holdsByMailbox, isHeld } from "../../keeping.ts";
-import { findRow } from "../../statements.ts";
 import type { ImportOptions } from "./options.ts";
 import { claimTarget, findTarget, type Target } from "./targets.ts";
 
@@ -29,7 +29,7 @@ export async function linkMailboxes(
   place: string | undefined,
   options: ImportOptions,
 ): Promise<void> {
-  await db.deleteFrom("import_mailboxes").where("import_id", "=", import_id).execute();
+  await deleteRows(db, "import_mailboxes", { import_id });
   const known = db.selectFrom("mailboxes").select("name").union(db.selectFrom("mailbox_origins").select("name"));
   for (const { name } of options.mailbox === undefined ? await known.execute() : [{ name: options.mailbox }]) {
     const target: Target = { ...options, name, place };
@@ -37,7 +37,7 @@ export async function linkMailboxes(
     if (!found) continue;
     // With --each-folder, the import may turn out to have no mail for this mailbox.
     if (options.mailbox !== undefined) await claimTarget(db, target);
-    await db.insertInto("import_mailboxes").values({ import_id, name, mailbox_id: found.id }).execute();
+    await insertRow(db, "import_mailboxes", { import_id, name, mailbox_id: found.id });
   }
 }
 
@@ -50,7 +50,7 @@ export function mailboxOfImport(db: Database, import_id: number, name: string): 
     if (!options || link?.mailbox_id === null) return null;
     if (link && options.mailbox !== undefined) return link.mailbox_id;
     const { id: mailbox_id } = await claimTarget(db, { ...options, name, place: row?.origin });
-    if (!link) await db.insertInto("import_mailboxes").values({ import_id, name, mailbox_id }).execute();
+    if (!link) await insertRow(db, "import_mailboxes", { import_id, name, mailbox_id });
     return link?.mailbox_id ?? mailbox_id;
   });
 }

@@ -1,7 +1,7 @@
 // Reads one part's feed. Mail, counts and the cursor are stored together, so a kill loses and doubles nothing.
 import { transact } from "../../../core/database.ts";
 import type { Vault } from "../../../core/secrets.ts";
-import { updateRows } from "../../statements.ts";
+import { updateRows } from "../../../core/statements.ts";
 import { type FeedWork, feedFor } from "../feeds/feeds.ts";
 import type { Originals } from "../originals/packs.ts";
 import type { Tenancy } from "../tenants/directory.ts";

@@ -6,6 +6,7 @@ import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { parse } from "../../../core/parse.ts";
 import type { Vault } from "../../../core/secrets.ts";
+import { deleteRows } from "../../../core/statements.ts";
 import { type Credentials, connectImap, type ImapWork } from "../feeds/imap.ts";
 import { checkTenant } from "../tenants/check.ts";
 import { type Gateways, originOf, type TenantApp } from "../tenants/vendors.ts";
@@ -84,12 +85,7 @@ export async function addTenantSource(
   const [origin, options] = [originOf(app), parse(ImportOptions, { group, excludeFolder, excludeSender })];
   await checkTenant(app, gateways, options.group);
   // As with any source that is added again, its deleted mailboxes are filled again.
-  await db
-    .deleteFrom("tenant_members")
-    .where("tenant", "=", origin)
-    .where("mailbox_id", "is", null)
-    .where("offboarded", "=", 0)
-    .execute();
+  await deleteRows(db, "tenant_members", { tenant: origin, mailbox_id: null, offboarded: 0 });
   const source = { everySeconds, secret: vault.seal(JSON.stringify(app)) };
   return queueImport(db, { origin, options, parts: [{ kind: "directory", vendor: app.kind }] }, source);
 }

@@ -1,7 +1,7 @@
 // What an admin does to imports. A part is due when `due_at` has passed, and a worker that holds one keeps moving that on.
 import { type Database, inStatements, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
-import { findRow, updateRows } from "../../statements.ts";
+import { deleteRows, findRow, updateRows } from "../../../core/statements.ts";
 import { feedFor, type Work } from "../feeds/feeds.ts";
 import { incompleteMailboxes } from "./incomplete.ts";
 import { importsWithDeletedMailbox, linkMailboxes } from "./mailboxes.ts";
@@ -149,6 +149,6 @@ export function removeImport(db: Database, wanted: number | string): Promise<voi
     const { id, origin } = await viewImport(db, wanted);
     for (const names of inStatements([...(await incompleteMailboxes(db, id)).keys()]))
       await db.updateTable("mailboxes").set({ cancelled_origin: origin }).where("name", "in", names).execute();
-    await db.deleteFrom("imports").where("id", "=", id).execute();
+    await deleteRows(db, "imports", { id });
   });
 }

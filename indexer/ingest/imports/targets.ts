@@ -2,9 +2,9 @@
 import type { Selectable } from "kysely";
 import { type Database, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
+import { findRow, insertMissing } from "../../../core/statements.ts";
 import type { Tables } from "../../../core/tables.ts";
 import { ensureMailbox } from "../../mailboxes.ts";
-import { findRow, insertMissing } from "../../statements.ts";
 import type { ImportOptions } from "./options.ts";
 
 type Mailbox = Selectable<Tables["mailboxes"]>;

@@ -2,9 +2,9 @@
 import type { Selectable } from "kysely";
 import { raiseAlert } from "../../../core/alerts.ts";
 import type { Database } from "../../../core/database.ts";
+import { upsert } from "../../../core/statements.ts";
 import type { Tables } from "../../../core/tables.ts";
 import { ensureMailbox, setOwner } from "../../mailboxes.ts";
-import { upsert } from "../../statements.ts";
 import { namesakes } from "../imports/targets.ts";
 import type { Member } from "./tenant.ts";
 

@@ -1,6 +1,6 @@
 // Which mail of a tenant each message is. That spares fetching it again, gives its link, and shows when it is deleted.
 import type { Database } from "../../../core/database.ts";
-import { findRow } from "../../statements.ts";
+import { findRow, upsert } from "../../../core/statements.ts";
 import type { RemoteMail, Removal } from "./tenant.ts";
 
 /** `messageId` is given for a mail that has just been fetched and stored. */
@@ -26,12 +26,10 @@ export async function recordRemoteChange(db: Database, mailbox_id: number, chang
   const { id: remote_id, folder, link, isTrashed } = change.present;
   const seen = { folder, gone: Number(Boolean(isTrashed)), link: link?.startsWith("https://") ? link : undefined };
   if (!change.messageId) await update.set(seen).where("remote_id", "=", remote_id).execute();
-  else
-    await db
-      .insertInto("remote_messages")
-      .values({ ...seen, mailbox_id, remote_id, message_id: change.messageId })
-      .onConflict((conflict) => conflict.columns(["mailbox_id", "remote_id"]).doUpdateSet(seen))
-      .execute();
+  else {
+    const row = { ...seen, mailbox_id, remote_id, message_id: change.messageId };
+    await upsert(db, "remote_messages", ["mailbox_id", "remote_id"], row, seen);
+  }
 }
 
 /** Where a message opens in Outlook or Gmail, if it is still there. */

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import { append, type Database, isMissingRow, transact } from "../../../core/database.ts";
+import { deleteRows, findRow, insertMissing, upsert } from "../../../core/statements.ts";
 import { loadMessages, type Message, topicOf } from "../../message.ts";
-import { findRow, insertMissing, upsert } from "../../statements.ts";
 import { textOf } from "../../text/sentences.ts";
 import type { Embedder } from "../encoders.ts";
 import { analyse } from "../ranking/analysis.ts";
@@ -92,8 +92,7 @@ export async function embedBatch(db: Database, embedder: Embedder, mailboxId: nu
 export const requestEmbeddings = (db: Database, embedder: string, mailbox_id: number): Promise<void> =>
   transact(db, async (db) => {
     const earlier = await findRow(db, "embedded_mailboxes", { mailbox_id });
-    if (earlier?.embedder !== embedder)
-      await db.deleteFrom("passage_embeddings").where("mailbox_id", "=", mailbox_id).execute();
+    if (earlier?.embedder !== embedder) await deleteRows(db, "passage_embeddings", { mailbox_id });
     await upsert(db, "embedded_mailboxes", ["mailbox_id"], { mailbox_id, embedder, asked_at: Date.now() });
   });
 

@@ -2,10 +2,10 @@ import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { MessageView } from "../../../core/mail-schemas.ts";
 import type { Scope } from "../../../core/scope.ts";
+import { countRows, findRow } from "../../../core/statements.ts";
 import { hasOriginal } from "../../ingest/originals/read.ts";
 import { linkOf } from "../../ingest/tenants/remote-messages.ts";
 import { envelopeOf, formatCorrespondent, type Message, messageFromRow, messagesInScope } from "../../message.ts";
-import { findRow } from "../../statements.ts";
 import { cautionsOf } from "./cautions.ts";
 import { sectionsOf } from "./sections.ts";
 
@@ -49,8 +49,7 @@ export async function viewOf(db: Database, message: Message): Promise<MessageVie
 
 /** One part of a mail's text, from 1. A text has several only if it is too long for one row, and for one reply. */
 export async function viewPart(db: Database, message: Message, part: number): Promise<MessageView> {
-  const later = db.selectFrom("text_continuations").where("message_id", "=", message.id);
-  const { count } = await later.select(db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow();
+  const count = await countRows(db, "text_continuations", { message_id: message.id });
   const place = { message_id: message.id, position: part - 1 };
   const piece = part === 1 ? message : await findRow(db, "text_continuations", place);
   if (!piece) throw new PostbagError("invalid", `The mail ends with part ${count + 1}.`);

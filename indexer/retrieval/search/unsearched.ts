@@ -3,7 +3,7 @@ import { counted } from "../../../core/counted.ts";
 import type { Database } from "../../../core/database.ts";
 import type { NotSearched } from "../../../core/mail-schemas.ts";
 import { incompleteMailboxes } from "../../ingest/imports/incomplete.ts";
-import { mailboxesWith } from "../../statements.ts";
+import { mailboxesWith } from "../../mailboxes.ts";
 import { readMessages } from "../reading/rows.ts";
 import type { Filter } from "./filter.ts";
 import { idsWithUnreadFiles } from "./states.ts";

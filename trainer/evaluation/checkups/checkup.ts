@@ -33,11 +33,8 @@ export async function evaluate(
   const [grades, times]: [[string, Grade][], number[]] = [[], []];
   for (const example of examples) {
     const episode = await runner.run(model, example);
-    const { grade } = metricsOf(
-      episode,
-      example,
-      await judgeEpisode(parts.judge, episode, example.expected?.answer ?? null, example),
-    );
+    const verdict = await judgeEpisode(parts.judge, episode, example.expected?.answer ?? null, example);
+    const { grade } = metricsOf(episode, example, verdict);
     if (grade) grades.push([example.id, grade]);
     times.push(episode.ms);
     await onProgress?.(times.length);
@@ -70,10 +67,8 @@ export function alertsAbout(now: Measured, earlier: Measured[]): string[] {
 export async function runCheckup(parts: CheckupParts, dueAt: number, signal: AbortSignal): Promise<Checkup> {
   const { models, judge, settings } = parts;
   const { REFERENCE_URL: url, REFERENCE_API_KEY: key, REFERENCE_MODEL: name } = settings;
-  const examples = (await examplesOf(judge.db, "test", settings.POSTBAG_MAX_PERSON_SHARE)).slice(
-    0,
-    settings.CHECKUP_QUESTIONS,
-  );
+  const all = await examplesOf(judge.db, "test", settings.POSTBAG_MAX_PERSON_SHARE);
+  const examples = all.slice(0, settings.CHECKUP_QUESTIONS);
   if (!examples.length)
     throw new PostbagError(
       "invalid",
@@ -81,21 +76,15 @@ export async function runCheckup(parts: CheckupParts, dueAt: number, signal: Abo
     );
 
   const live = await evaluate(parts, await models.open(), examples, signal);
-  const alerts = alertsAbout(
-    live,
-    (await latestCheckups(judge.db, COMPARED_CHECKUPS)).map((each) => each.live),
-  );
+  const earlier = (await latestCheckups(judge.db, COMPARED_CHECKUPS)).map((each) => each.live);
+  const alerts = alertsAbout(live, earlier);
   // Stored first, so that a reference model that is down hides nothing about the live one.
   await saveCheckup(judge.db, dueAt, { live, alerts });
   for (const alert of alerts) await raiseAlert(judge.db, `Checkup: ${alert}`);
   if (!url && !name) return { live, alerts };
 
-  const reference = await evaluate(
-    parts,
-    await (url ? connectModel({ url, key }, name) : models.open(name)),
-    examples,
-    signal,
-  );
+  const referenceModel = await (url ? connectModel({ url, key }, name) : models.open(name));
+  const reference = await evaluate(parts, referenceModel, examples, signal);
   await saveCheckup(judge.db, dueAt, { live, reference, alerts });
   return { live, reference, alerts };
 }

@@ -1,15 +1,12 @@
 // The checkup behind "How good is it?". It needs no opt-in: it trains nothing, stores no episode, and asks only the live model.
 import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
-import type { TrainingExample } from "../../example.ts";
 import type { Reporter } from "../../requests.ts";
-import { hashToUnit } from "../../statistics.ts";
-import { exampleOf } from "../../training-set.ts";
-import { pose } from "../evaluate.ts";
+import { shuffled } from "../../statistics.ts";
+import { goldenExamples } from "../../training-set.ts";
 import { listGolden } from "../golden/store.ts";
 import type { GoldenQuestion } from "../questions.ts";
 import { type CheckupParts, evaluate } from "./checkup.ts";
-import type { Measured } from "./store.ts";
 
 /** The golden questions that had no part in making the live model, in a fixed but shuffled order. */
 export async function unseenQuestions(db: Database, isTrained: boolean, limit: number): Promise<GoldenQuestion[]> {
@@ -24,26 +21,14 @@ export async function unseenQuestions(db: Database, isTrained: boolean, limit: n
       : "There is no golden question to ask.";
     throw new PostbagError("invalid", `${lack} Add or upload some first.`);
   }
-  return unseen
-    .map((question) => ({ question, key: hashToUnit(`${question.id}`) }))
-    .sort((a, b) => a.key - b.key)
-    .slice(0, limit)
-    .map(({ question }) => question);
+  return shuffled(unseen).slice(0, limit);
 }
 
-export async function runRequestedCheckup(
-  parts: CheckupParts,
-  signal: AbortSignal,
-  report: Reporter,
-): Promise<Measured> {
+export async function runRequestedCheckup(parts: CheckupParts, signal: AbortSignal, report: Reporter) {
   const { db } = parts.judge;
   const model = await parts.models.open();
-  const examples: TrainingExample[] = [];
-  for (const question of await pose(
-    db,
-    await unseenQuestions(db, Boolean(model.trained), parts.settings.CHECKUP_QUESTIONS),
-  ))
-    examples.push(await exampleOf(db, question));
+  const questions = await unseenQuestions(db, Boolean(model.trained), parts.settings.CHECKUP_QUESTIONS);
+  const examples = await goldenExamples(db, questions);
   await report({ total: examples.length });
   return evaluate(parts, model, examples, signal, (done) => report({ done }));
 }

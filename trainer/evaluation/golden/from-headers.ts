@@ -41,16 +41,10 @@ export async function questionsFromHeaders(db: Database, mail: Message, owners: 
   if (ids.length < 2 || ids.length > MAX_COUNTED_MAILS) return [];
 
   const scope = { mailboxIds: [mailboxId] };
-  const about = (question: string, answer: string, messages: Message[]): MadeQuestion => ({
-    question: {
-      kind: "about",
-      query_date: monday.toISODate(),
-      question,
-      answer,
-      sources: messages.map(({ headerId }) => [headerId]),
-    },
-    messages,
-  });
+  function about(question: string, answer: string, messages: Message[]): MadeQuestion {
+    const sources = messages.map(({ headerId }) => [headerId]);
+    return { question: { kind: "about", query_date: monday.toISODate(), question, answer, sources }, messages };
+  }
   const sent = await loadMessages(db, scope, ids);
   const whenLast = `When did ${from.name} last write to me?`;
   const made = [
@@ -73,12 +67,7 @@ export async function questionsFromHeaders(db: Database, mail: Message, owners: 
     .where(({ eb, or }) => or([eb("address", "=", from.address), eb("name", "=", from.name)]))
     .executeTakeFirstOrThrow();
   if (first === null) return made;
-  const twin = {
-    kind: "unanswerable",
-    query_date: dayOf(Number(first)).toISODate(),
-    question: whenLast,
-    answer: null,
-    sources: [],
-  };
+  const query_date = dayOf(Number(first)).toISODate();
+  const twin = { kind: "unanswerable", query_date, question: whenLast, answer: null, sources: [] };
   return [...made, { question: twin, messages: sent.slice(-1) }];
 }

@@ -4,6 +4,7 @@ import { type Database, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { JobKind } from "../../../core/queues.ts";
 import { askerOf } from "../../../core/scope.ts";
+import { insertMissing } from "../../../core/statements.ts";
 import { DAY_MS } from "../../../core/time.ts";
 import { ownersOf } from "../../../indexer/directory/people.ts";
 import { listMailboxes, type MailboxSummary } from "../../../indexer/mailboxes.ts";
@@ -22,6 +23,7 @@ const MAX_DAYS_UNTIL_ASKED = 60;
 const UNANSWERABLE_SHARE = 0.2;
 const RIVAL_MAILS = 5;
 const MAX_THREAD_MAILS = 8;
+const TOKENS_PER_QUESTION = 5000;
 /** Questions from headers have only three wordings. A set made mostly of them would train and gate a model on those alone. */
 const FROM_HEADERS_PER_KEPT = 0.5;
 
@@ -39,6 +41,9 @@ export interface Budget {
   questions: number;
   tokens: number;
 }
+
+/** The same share of tokens as in the standard budget of `golden generate`. */
+export const budgetFor = (questions: number): Budget => ({ questions, tokens: questions * TOKENS_PER_QUESTION });
 
 export interface GenerationReport {
   mails: number;
@@ -112,12 +117,8 @@ async function threadAmong(db: Database, mails: Message[], maxMails: number): Pr
 
 /** The questions that the teacher writes about a batch, or about one thread in it, and that pass the filters. */
 async function askTeacher(batch: Batch, report: GenerationReport, thread?: Message[]): Promise<MadeQuestion[]> {
-  const {
-    archive: { db },
-    teacher,
-    mails,
-    earlier,
-  } = batch;
+  const { archive, teacher, mails, earlier } = batch;
+  const { db } = archive;
   async function isDropped(draft: Draft): Promise<boolean> {
     for (const { name, drops } of FILTERS) {
       if (!(await drops(draft, { db, teacher, earlier, thread }))) continue;
@@ -150,17 +151,9 @@ async function askHeaders({ archive: { db }, mailboxId, mails, earlier }: Batch)
 }
 
 /** Questions are stored with the note that their mails are done, so a killed run loses one batch at most. */
-async function teachBatch(
-  archive: Archive,
-  teacher: Teacher,
-  mailbox: MailboxSummary,
-  mails: Message[],
-  report: GenerationReport,
-): Promise<void> {
+async function teachBatch(batch: Batch, mailbox: string, report: GenerationReport): Promise<void> {
+  const { archive, teacher, mailboxId, mails } = batch;
   const { db } = archive;
-  const mailboxId = mailbox.id;
-  const earlier = (await listGolden(db, { mailboxId })).map(({ question }) => question);
-  const batch = { archive, teacher, mailboxId, mails, earlier };
   const thread = await threadAmong(db, mails, Math.min(MAX_THREAD_MAILS, batchSizeFor(teacher)));
   const made = [...(await askTeacher(batch, report)), ...(thread ? await askTeacher(batch, report, thread) : [])];
   const fromHeaders = report.fromHeaders < FROM_HEADERS_PER_KEPT * report.kept ? await askHeaders(batch) : [];
@@ -173,19 +166,11 @@ async function teachBatch(
     for (const { question, messages } of made) {
       const hash = createHash("sha256").update(`${messages[0]?.id} ${question.question}`).digest("hex");
       const id = `generated-${hash.slice(0, 12)}${question.answer ? "" : "-early"}`;
-      await addGolden(db, {
-        question: { id, mailbox: mailbox.name, ...question },
-        messages,
-        mailboxId,
-        origin: "generated",
-      });
+      const golden = { id, mailbox, ...question };
+      await addGolden(db, { question: golden, messages, mailboxId, origin: "generated" });
     }
     const taught = mails.map(({ id }) => ({ message_id: id }));
-    await db
-      .insertInto("taught_messages")
-      .values(taught)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await insertMissing(db, "taught_messages", taught);
   });
 }
 
@@ -227,8 +212,11 @@ export async function generateGolden(
     // Ids are hashes, so their order is a fair sample of a mailbox.
     const next = untaughtMail(archive.db, [mailbox.id]).selectAll().orderBy("id").limit(batchSizeFor(teacher));
     const mails = (await next.execute()).map(messageFromRow);
-    if (mails.length) await teachBatch(archive, countingTokens(teacher, report), mailbox, mails, report);
-    else exhausted.add(mailbox.id);
+    if (mails.length) {
+      const earlier = (await listGolden(archive.db, { mailboxId: mailbox.id })).map(({ question }) => question);
+      const batch = { archive, teacher: countingTokens(teacher, report), mailboxId: mailbox.id, mails, earlier };
+      await teachBatch(batch, mailbox.name, report);
+    } else exhausted.add(mailbox.id);
     await onProgress(report.kept + report.fromHeaders);
   }
 }

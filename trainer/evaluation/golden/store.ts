@@ -1,10 +1,11 @@
 import { type Database, inStatements, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
+import { deleteRows, findRow, insertRow, upsert } from "../../../core/statements.ts";
 import type { Split, Tables } from "../../../core/tables.ts";
 import { mailboxIdOf } from "../../../indexer/mailboxes.ts";
 import { type Message, messageFromRow, messagesInScope } from "../../../indexer/message.ts";
 import { pacer } from "../../../indexer/retrieval/pacing.ts";
-import { assignSplits, splitOf } from "../../splits.ts";
+import { assignSplits, optedInIds, splitOf } from "../../splits.ts";
 import type { GoldenQuestion } from "../questions.ts";
 
 interface Addition {
@@ -16,7 +17,7 @@ interface Addition {
 }
 
 async function knownGolden(db: Database, id: string, mailboxId: number) {
-  const known = await db.selectFrom("golden_questions").selectAll().where("id", "=", id).executeTakeFirst();
+  const known = await findRow(db, "golden_questions", { id });
   if (!known || known.mailbox_id === mailboxId) return known;
   throw new PostbagError(
     "conflict",
@@ -29,15 +30,11 @@ export async function addGolden(db: Database, { question, mailboxId, origin, mes
   const [id, record] = [`${question.id}`, JSON.stringify(question)];
   const known = await knownGolden(db, id, mailboxId);
   const split = await splitOf(db, mailboxId, messages[0], question.question);
-  await db
-    .insertInto("golden_questions")
-    .values({ id, mailbox_id: mailboxId, split, origin, record })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet({ record, edited: 0 }))
-    .execute();
-  await db.deleteFrom("golden_messages").where("golden_id", "=", id).execute();
-  for (const message_id of new Set(messages.map((message) => message.id))) {
-    await db.insertInto("golden_messages").values({ golden_id: id, message_id }).execute();
-  }
+  const row = { id, mailbox_id: mailboxId, split, origin, record };
+  await upsert(db, "golden_questions", ["id"], row, { record, edited: 0 });
+  await deleteRows(db, "golden_messages", { golden_id: id });
+  for (const message_id of new Set(messages.map((message) => message.id)))
+    await insertRow(db, "golden_messages", { golden_id: id, message_id });
   return !known;
 }
 
@@ -75,11 +72,8 @@ export interface GoldenImport {
 
 /** Rolls a dry run's transaction back. */
 class DryRun extends Error {
-  readonly report: GoldenImport;
-
-  constructor(report: GoldenImport) {
+  constructor(readonly report: GoldenImport) {
     super();
-    this.report = report;
   }
 }
 
@@ -114,11 +108,7 @@ async function importAll(db: Database, questions: GoldenQuestion[], overwrite = 
 }
 
 /** Imports every question or, if one cannot be, none. */
-export function importGolden(
-  db: Database,
-  questions: GoldenQuestion[],
-  { dryRun, overwrite }: ImportOptions = {},
-): Promise<GoldenImport> {
+export function importGolden(db: Database, questions: GoldenQuestion[], { dryRun, overwrite }: ImportOptions = {}) {
   return transact(db, async (db) => {
     const report = await importAll(db, questions, overwrite);
     if (dryRun) throw new DryRun(report);
@@ -158,11 +148,6 @@ export async function listGolden(
   let query = db.selectFrom("golden_questions").select("record").where("rejected", "=", 0).orderBy("id");
   if (split) query = query.where("split", "=", split);
   if (mailboxId) query = query.where("mailbox_id", "=", mailboxId);
-  if (optedIn)
-    query = query.where(
-      "mailbox_id",
-      "in",
-      db.selectFrom("training_mailboxes").select("mailbox_id").where("opted_in", "=", 1),
-    );
+  if (optedIn) query = query.where("mailbox_id", "in", optedInIds(db));
   return (await query.execute()).map(({ record }) => JSON.parse(record));
 }

@@ -1,9 +1,8 @@
 // Whether a golden answer is borne out by the mails that are given as its sources, as far as code can prove it.
 import type { Database } from "../../../core/database.ts";
-import { askerOf } from "../../../core/scope.ts";
 import type { Message } from "../../../indexer/message.ts";
 import { checkOnly } from "../check-only.ts";
-import type { GoldenQuestion } from "../questions.ts";
+import { askerOfGolden, type GoldenQuestion } from "../questions.ts";
 import { sourcesOf } from "./store.ts";
 
 /** A count or a sum is worked out from the mails, so it need not stand in their text. */
@@ -21,7 +20,7 @@ export async function isSupported(
 ): Promise<boolean> {
   if (!golden.answer || WORKED_OUT_KINDS.includes(golden.kind ?? "")) return true;
   const mailboxIds = [...new Set(mails.map(({ mailboxId }) => mailboxId))];
-  const asker = askerOf(mailboxIds, golden.time_zone ?? "UTC", golden.query_date ?? undefined);
+  const asker = askerOfGolden(mailboxIds, golden);
   const sources = mails.map(({ headerId }) => [headerId]);
   return (await checkOnly(db, { ...golden, id: "", mailbox: "", wrong: null, sources, asker })).passes;
 }

@@ -3,6 +3,7 @@ import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import type { Progress } from "../../../core/log.ts";
 import type { Settings } from "../../../core/settings.ts";
+import { findRow, upsert } from "../../../core/statements.ts";
 import { readTextFile } from "../../../core/text-file.ts";
 import { mean } from "../../statistics.ts";
 import { type GoldenQuestion, parseJsonLines } from "../questions.ts";
@@ -75,18 +76,13 @@ export async function calibrate(judge: Judge, pairs: LabelledPair[], progress: P
     falseRejects: mean(decided.filter(({ right }) => right).map(({ said }) => !said)),
   };
   const row = { judge: calibration.judge, created_at: Date.now(), record: JSON.stringify(calibration) };
-  await judge.db
-    .insertInto("calibrations")
-    .values(row)
-    .onConflict((conflict) => conflict.column("judge").doUpdateSet(row))
-    .execute();
+  await upsert(judge.db, "calibrations", ["judge"], row);
   return calibration;
 }
 
 export type Bar = Pick<Settings, "JUDGE_MIN_DECIDED" | "JUDGE_MIN_AGREEMENT" | "JUDGE_MAX_FALSE_ACCEPTS">;
 
-const calibrationOf = (db: Database, modelName: string) =>
-  db.selectFrom("calibrations").select("record").where("judge", "=", judgeName(modelName)).executeTakeFirst();
+const calibrationOf = (db: Database, modelName: string) => findRow(db, "calibrations", { judge: judgeName(modelName) });
 
 export const isCalibrated = async (db: Database, modelName: string): Promise<boolean> =>
   !!(await calibrationOf(db, modelName));
@@ -108,10 +104,7 @@ export async function rejectionReasons(db: Database, modelName: string, bar: Bar
   ].filter((reason) => typeof reason === "string");
 }
 
-export async function requireCalibrated(
-  { db, reader }: { db: Database; reader: { name: string } },
-  bar: Bar,
-): Promise<void> {
+export async function requireCalibrated({ db, reader }: { db: Database; reader: { name: string } }, bar: Bar) {
   const reasons = await rejectionReasons(db, reader.name, bar);
   if (reasons.length)
     throw new PostbagError("conflict", `The judge (${reader.name}) may not give rewards: ${reasons.join("; ")}.`);

@@ -3,6 +3,7 @@ import type { Episode } from "../../../agent/episode.ts";
 import { withoutMarks } from "../../../agent/reply.ts";
 import type { Database } from "../../../core/database.ts";
 import type { Logger } from "../../../core/log.ts";
+import { findRow, insertMissing } from "../../../core/statements.ts";
 import { type Message, wholeTextOf } from "../../../indexer/message.ts";
 import { bestPassageOf } from "../../../indexer/retrieval/ranking/passages.ts";
 import { termsOf } from "../../../indexer/text/terms.ts";
@@ -31,18 +32,14 @@ async function askModel({ db, reader, log }: Judge, judged: Case): Promise<boole
   const key = createHash("sha256")
     .update(JSON.stringify([judgeName(reader.name), judged]))
     .digest("hex");
-  const cached = await db.selectFrom("judgements").select("holds").where("key", "=", key).executeTakeFirst();
+  const cached = await findRow(db, "judgements", { key });
   if (cached) return Boolean(cached.holds);
   const agrees = await reader.agrees(judged).catch((error) => {
     log?.warn({ err: error, judge: reader.name }, "The judge's model failed, so an answer is left without a verdict.");
     return undefined;
   });
   if (agrees === undefined) return undefined;
-  await db
-    .insertInto("judgements")
-    .values({ key, holds: Number(agrees) })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await insertMissing(db, "judgements", [{ key, holds: Number(agrees) }]);
   return agrees;
 }
 

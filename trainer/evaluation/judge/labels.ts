@@ -2,8 +2,10 @@
 import type { Episode } from "../../../agent/episode.ts";
 import { type Database, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
+import { upsert } from "../../../core/statements.ts";
+import type { Expectation } from "../../example.ts";
 import { recordEvent } from "../../feedback/events.ts";
-import { deriveRewards, type Expectation } from "../../rewards/store.ts";
+import { deriveRewards } from "../../rewards/store.ts";
 import type { LabelledPair } from "./calibration.ts";
 import type { Verdict } from "./judge.ts";
 
@@ -26,11 +28,7 @@ export function labelEpisode(db: Database, episode_id: string, { correct, suppor
     if (!row || !pairOf(row.record, row.golden, true))
       throw new PostbagError("conflict", "The judge has not compared this episode's answer with a golden one.");
     const label = { episode_id, correct: asColumn(correct), supported: asColumn(supported) };
-    await db
-      .insertInto("labels")
-      .values(label)
-      .onConflict((conflict) => conflict.column("episode_id").doUpdateSet(label))
-      .execute();
+    await upsert(db, "labels", ["episode_id"], label);
     // Here and not only by the stream, so that the reviewer sees the new reward even while no trainer runs.
     await deriveRewards(db, episode_id);
     await recordEvent(db, "verdict", episode_id);

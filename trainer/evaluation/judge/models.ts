@@ -33,7 +33,8 @@ interface Consultation<Reply> {
   maxTokens: number;
 }
 
-export async function consult<Reply>(model: ChatModel, consultation: Consultation<Reply>): Promise<Reply> {
+/** The text of a reply that the server is asked to hold to the schema. */
+export async function askForJson(model: ChatModel, consultation: Consultation<unknown>, timeoutMs = TIMEOUT_MS) {
   const { instructions, data, reply, maxTokens } = consultation;
   const { text } = await model.complete({
     messages: [
@@ -42,9 +43,13 @@ export async function consult<Reply>(model: ChatModel, consultation: Consultatio
     ],
     schema: z.toJSONSchema(reply),
     maxTokens,
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: AbortSignal.timeout(timeoutMs),
   });
-  const read = readReply(reply, text);
+  return text;
+}
+
+export async function consult<Reply>(model: ChatModel, consultation: Consultation<Reply>): Promise<Reply> {
+  const read = readReply(consultation.reply, await askForJson(model, consultation));
   if (read === undefined)
     throw new PostbagError("unavailable", `The judge's model, ${model.name}, replied with no verdict.`);
   return read;
@@ -62,13 +67,8 @@ export const chatJudgeModel = (model: ChatModel): JudgeModel => ({
   chat: model,
   async agrees({ question, golden, answer }) {
     const data = `Question: ${oneLine(question)}\nReference: ${oneLine(golden)}\nAnswer: ${oneLine(answer)}`;
-    const { verdict } = await consult(model, {
-      instructions: INSTRUCTIONS,
-      data,
-      reply: Reply,
-      maxTokens: VERDICT_TOKENS,
-    });
-    return verdict === "right";
+    const consultation = { instructions: INSTRUCTIONS, data, reply: Reply, maxTokens: VERDICT_TOKENS };
+    return (await consult(model, consultation)).verdict === "right";
   },
 });
 
@@ -81,7 +81,7 @@ export const entailmentJudgeModel = (name: string, entailment: Entailment): Judg
   async agrees({ question, golden, answer }) {
     const stated = (text: string): string => withoutThousandsSeparators(`${question} ${text}`);
     const follows = async (premise: string, hypothesis: string): Promise<boolean> =>
-      (await entailment(stated(premise), stated(hypothesis))).entailed >= ENTAILED;
+      (await entailment(stated(premise), stated(hypothesis))) >= ENTAILED;
     const saysAll = await follows(answer, golden);
     return saysAll === (await follows(golden, answer)) ? saysAll : undefined;
   },

@@ -57,12 +57,8 @@ export async function rankAnswers({ reader, log }: Judge, group: GroupToRank): P
   const score = z.int().min(0).max(BEST_SCORE);
   const reply = z.object(Object.fromEntries([...labels.values()].map((label) => [label, score])));
   try {
-    const scores = await consult(reader.chat, {
-      instructions: INSTRUCTIONS,
-      data: `${shown}\n\n${rest}`,
-      reply,
-      maxTokens,
-    });
+    const data = `${shown}\n\n${rest}`;
+    const scores = await consult(reader.chat, { instructions: INSTRUCTIONS, data, reply, maxTokens });
     return answers.map((answer) => (scores[labels.get(keyOf(answer)) ?? ""] ?? 0) / BEST_SCORE);
   } catch (error) {
     log?.warn({ err: error, judge: reader.name }, "The judge's model failed, so a group is left without scores.");

@@ -1,5 +1,6 @@
 import type { Database } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
+import { insertRow } from "../../../core/statements.ts";
 import { hashToUnit, interval, mean } from "../../statistics.ts";
 import { type Candidate, featuresOf } from "./features.ts";
 
@@ -70,14 +71,8 @@ export function fitPreferences(pairs: Pair[]): PreferenceModel {
   // A tie counts as half.
   const accuracy = mean(heldOut.map((pair) => (1 + Math.sign(dot(weights, differenceOf(pair)))) / 2)) ?? 0;
   const accuracy95 = interval(accuracy, new Set(heldOut.map(({ question }) => question)).size);
-  return {
-    weights,
-    trainedOn: training.length,
-    heldOut: heldOut.length,
-    accuracy,
-    accuracy95,
-    beatsChance: accuracy95[0] > 0.5,
-  };
+  const beatsChance = accuracy95[0] > 0.5;
+  return { weights, trainedOn: training.length, heldOut: heldOut.length, accuracy, accuracy95, beatsChance };
 }
 
 /** A candidate's score from 0 to 1, scaled by the weights' norm so that it does not saturate as they grow. */
@@ -85,18 +80,11 @@ export const preferenceFor = ({ weights }: PreferenceModel, question: string, ca
   sigmoid(dot(weights, featuresOf(question, candidate)) / (Math.hypot(...Object.values(weights)) || 1));
 
 export async function savePreferenceModel(db: Database, model: PreferenceModel): Promise<void> {
-  await db
-    .insertInto("preference_models")
-    .values({ created_at: Date.now(), record: JSON.stringify(model) })
-    .execute();
+  await insertRow(db, "preference_models", { created_at: Date.now(), record: JSON.stringify(model) });
 }
 
 export async function currentPreferenceModel(db: Database): Promise<PreferenceModel | undefined> {
-  const row = await db
-    .selectFrom("preference_models")
-    .select("record")
-    .orderBy("id", "desc")
-    .limit(1)
-    .executeTakeFirst();
+  const newest = db.selectFrom("preference_models").select("record").orderBy("id", "desc").limit(1);
+  const row = await newest.executeTakeFirst();
   return row && JSON.parse(row.record);
 }

@@ -7,6 +7,7 @@ import { withoutMarks } from "../../../agent/reply.ts";
 import { type Database, transact } from "../../../core/database.ts";
 import { PostbagError } from "../../../core/errors.ts";
 import { Question } from "../../../core/schemas.ts";
+import { deleteRows, insertMissing } from "../../../core/statements.ts";
 import { loadMessages } from "../../../indexer/message.ts";
 import { passagesFor } from "../../evaluation/judge/judge.ts";
 import { splitOfEpisode } from "../tasks.ts";
@@ -28,35 +29,24 @@ export async function citing(
 }
 
 /** What the model said, which is what a reward is for. */
-export const candidateOf = (db: Database, episode: Episode): Promise<Candidate> =>
-  citing(
-    db,
-    episode,
-    episode.said?.text ? withoutMarks(episode.said.text) : null,
-    idsOf(episode, episode.said?.handles ?? []),
-  );
+export function candidateOf(db: Database, episode: Episode): Promise<Candidate> {
+  const { said } = episode;
+  return citing(db, episode, said?.text ? withoutMarks(said.text) : null, idsOf(episode, said?.handles ?? []));
+}
 
 /** What the asker saw, which is what a vote is about. */
-const deliveredOf = (db: Database, episode: Episode): Promise<Candidate> => {
+function deliveredOf(db: Database, episode: Episode): Promise<Candidate> {
   const { status, answer, sources } = episode.delivered;
-  return citing(
-    db,
-    episode,
-    status === "answered" ? answer : null,
-    sources.map(({ id }) => id),
-  );
-};
+  const ids = sources.map(({ id }) => id);
+  return citing(db, episode, status === "answered" ? answer : null, ids);
+}
 
 /** A correction beats the answer that it corrects, and each 👍 on an answer beats one 👎. */
 async function pairsFromVotes(db: Database): Promise<Pair[]> {
   const pairs: Pair[] = [];
   const voted: Record<"up" | "down", { question: string; candidate: Candidate }[]> = { up: [], down: [] };
-  for (const { episode_id, kind, answer, message_id } of await db
-    .selectFrom("tasks")
-    .selectAll()
-    .where("state", "!=", "rejected")
-    .orderBy("episode_id")
-    .execute()) {
+  const tasks = db.selectFrom("tasks").selectAll().where("state", "!=", "rejected").orderBy("episode_id");
+  for (const { episode_id, kind, answer, message_id } of await tasks.execute()) {
     const episode = (await findEpisode(db, episode_id))?.episode;
     // A refusal that beat the answer to another question would teach that refusing is better.
     if (!episode || (kind === "golden" && answer === null)) continue;
@@ -86,49 +76,30 @@ export async function recordChoice(db: Database, betterId: string, worseId: stri
     throw new PostbagError("invalid", "Choose between two answers to one question.");
   await transact(db, async (db) => {
     await takeChoiceBack(db, worseId, betterId);
-    await db
-      .insertInto("choices")
-      .values({ better_id: betterId, worse_id: worseId })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await insertMissing(db, "choices", [{ better_id: betterId, worse_id: worseId }]);
   });
 }
 
 export async function takeChoiceBack(db: Database, betterId: string, worseId: string): Promise<void> {
-  await db.deleteFrom("choices").where("better_id", "=", betterId).where("worse_id", "=", worseId).execute();
+  await deleteRows(db, "choices", { better_id: betterId, worse_id: worseId });
 }
 
 async function pairsFromChoices(db: Database): Promise<Pair[]> {
   const pairs: Pair[] = [];
   for (const { better_id, worse_id } of await db.selectFrom("choices").selectAll().execute()) {
     const [better, worse] = [await trainableEpisode(db, better_id), await trainableEpisode(db, worse_id)];
-    if (better && worse)
-      pairs.push({
-        question: better.question,
-        better: await candidateOf(db, better),
-        worse: await candidateOf(db, worse),
-      });
+    if (!better || !worse) continue;
+    const { question } = better;
+    pairs.push({ question, better: await candidateOf(db, better), worse: await candidateOf(db, worse) });
   }
   return pairs;
 }
 
 /** Returns how many were new. */
 export function importPairs(db: Database, pairs: Pair[]): Promise<number> {
-  return transact(db, async (db) => {
-    let added = 0;
-    for (const record of pairs.map((pair) => JSON.stringify(pair))) {
-      const row = { id: createHash("sha256").update(record).digest("hex"), record };
-      added += (
-        await db
-          .insertInto("imported_pairs")
-          .values(row)
-          .onConflict((conflict) => conflict.doNothing())
-          .returning("id")
-          .execute()
-      ).length;
-    }
-    return added;
-  });
+  const records = pairs.map((pair) => JSON.stringify(pair));
+  const rows = records.map((record) => ({ id: createHash("sha256").update(record).digest("hex"), record }));
+  return transact(db, (db) => insertMissing(db, "imported_pairs", rows));
 }
 
 export async function allPairs(db: Database): Promise<Pair[]> {
