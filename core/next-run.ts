@@ -1,5 +1,6 @@
 // What a run would have and lack if it started now, as the command prints it, the API returns it and the bots read it.
 import * as z from "zod";
+import { counted } from "./counted.ts";
 import { PresetName } from "./training-schemas.ts";
 
 /** What a run does with a vote. */
@@ -30,8 +31,6 @@ export const NextRun = z.object({
   lacks: z.array(z.string()).describe("Why the run would be refused, in sentences. Empty if it can start."),
 });
 export type NextRun = z.output<typeof NextRun>;
-
-const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 
 function duration(seconds: number): string {
   const minutes = Math.max(1, Math.round(seconds / 60));
