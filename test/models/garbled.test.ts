@@ -69,3 +69,10 @@ test("a model that writes nothing but garbage ends in an error that does not quo
     expect(error.message).toBe("The model wrote a reply that its server could not read.");
   }
 });
+
+test("no request uses a connection again, since the router closes some without saying so", async () => {
+  let connections = 0;
+  listener.on("connection", () => connections++);
+  await sampleWith((seed) => seed < 44 && GARBLED);
+  expect([seeds.length, connections]).toEqual([5, 5]);
+});
