@@ -40,7 +40,6 @@ export const TrainingConfig = z.strictObject({
   goldenWeight: z.number().min(0),
   penaltyScale: z.number().positive(),
   minSpread: z.number().positive(),
-  extraWords: count.optional(),
 
   validateEvery: count,
   validationQuestions: count,
@@ -82,7 +81,6 @@ const cpu: TrainingConfig = {
   goldenWeight: 1,
   penaltyScale: 0.5,
   minSpread: 0.15,
-  extraWords: 7,
 
   validateEvery: 20,
   validationQuestions: 200,
@@ -135,7 +133,6 @@ export const PRESETS: Record<PresetName, TrainingConfig> = {
     warmupRatio: 0.1,
     penaltyScale: 1,
     minSpread: 1e-6,
-    extraWords: 25,
     validateEvery: 30,
     validationQuestions: 300,
     gateQuestions: 500,

@@ -22,14 +22,14 @@ const RUNS = [
   {
     questions: [...FACTS, ...OTHERS],
     splits: FIRST_SPLITS,
-    options: ["--from", "base", "--steps", "0"],
+    options: ["--from", "base"],
     values: { sftMaxSteps: 146, validationQuestions: 100 },
   },
   {
     questions: [...FACTS.filter(({ mailbox }) => mailbox in FIRST_SPLITS), ...OTHERS, ...MORE_MODERN],
     splits: { "fossum-d": "validation" },
-    options: ["--steps", "20"],
-    values: { sft: "always", sftShare: 0.8, sftMaxSteps: 145, sftLearningRate: 6e-4, validationQuestions: 120 },
+    options: [],
+    values: { sftMaxSteps: 145, sftLearningRate: 6e-4, validationQuestions: 120 },
   },
 ];
 /** Embedding the Enron mailboxes would take another hour. */
@@ -76,7 +76,7 @@ async function train(home, postbag, plan) {
   if (!earlier) {
     await importAll(home, postbag, plan);
     const values = Object.entries({ ...plan.values, gateQuestions: 16 }).flatMap((value) => ["--set", value.join("=")]);
-    await postbag("train", "--preset", "cpu", "--seed", "1", ...plan.options, ...values);
+    await postbag("train", "--preset", "cpu", "--seed", "1", "--steps", "0", ...plan.options, ...values);
   } else if (earlier.state !== "done") await postbag("runs", "resume");
   const run = await shown();
   console.log(run.outcome);

@@ -157,22 +157,16 @@ test("a group that is never right is trained on the golden episode, and one that
   expect([await trainedText("hop", { goldenWeight: 0 }), await trainedText("unanswerable")]).toEqual([[], []]);
 });
 
-test("a rollout that lists guesses is wrong, though it holds what `must` asks for", async () => {
-  const [short, stuffed] = ["$4,200", "Priya Raman or the kiln order or the oven deposit or $4,200"];
-  vllm.policy = ({ seed }) => ({ answer: seed % 2 ? short : stuffed, sources: [1] });
-  const checkpoint = { host: modelsOf(world).host, name: "base", servedName: BASE_MODEL };
-  const { sampled } = await grpo.prepareStep({
-    config: { ...PRESETS.smoke, maxTokens: 100_000 },
-    examples: [{ ...examples.plain, must: [["4200"]] }],
-    step: 1,
-    steps: 1,
-    stepSeed: 1,
-    sampling: { runner, checkpoint, seed: "1" },
-    endToken: END_TOKEN,
-    history: [],
-  });
-  const scores = sampled.rollouts.map(({ episode, metrics }) => [episode.said.text, metrics.terms.correctness]);
-  expect(Object.fromEntries(scores)).toEqual({ [`${short} [1]`]: 1, [`${stuffed} [1]`]: -1 });
+test("a right answer earns less, the more guesses it lists", async () => {
+  const model = await modelsOf(world).base();
+  const example = { ...examples.plain, must: [["4200"]] };
+  const paddings = [];
+  for (const guesses of [0, 2, 11, 27]) {
+    vllm.policy = () => ({ answer: `${"oven ".repeat(guesses)}$4,200`, sources: [1] });
+    const { terms } = await runner.score(await runner.run(model, example), example);
+    paddings.push(terms.padding);
+  }
+  expect(paddings).toEqual([0, 0, -0.5, -1]);
 });
 
 test("after a bare 👎, the judge's ranking gives a group its advantages, and a judge that cannot rank gives none", async () => {

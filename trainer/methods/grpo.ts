@@ -2,7 +2,6 @@
 import type { Episode } from "../../agent/episode.ts";
 import { PostbagError } from "../../core/errors.ts";
 import type { TrainingConfig } from "../config.ts";
-import { countWords, DEFAULT_MAX_WORDS } from "../evaluation/judge/match.ts";
 import { summarise } from "../evaluation/metrics.ts";
 import type { TrainingExample } from "../example.ts";
 import { isSuccess } from "../rewards/terms.ts";
@@ -57,12 +56,6 @@ async function withGoldenEpisode(context: StepContext, example: TrainingExample,
   };
 }
 
-/** `must` passes any answer that holds its phrases. Without a tight limit, a model learns to list every candidate. */
-function withWordLimit(example: TrainingExample, { extraWords = Infinity }: TrainingConfig): TrainingExample {
-  const limit = countWords(example.expected?.answer ?? "") + extraWords;
-  return { ...example, max_words: Math.min(example.max_words ?? DEFAULT_MAX_WORDS, limit) };
-}
-
 /** DAPO's dynamic sampling: draws questions until enough groups have something to teach. */
 async function sampleGroups(context: StepContext): Promise<Group[]> {
   const { config, examples, history, stepSeed, sampling } = context;
@@ -73,7 +66,6 @@ async function sampleGroups(context: StepContext): Promise<Group[]> {
   while (missing() && waiting.length) {
     const sampled = waiting
       .splice(0, missing())
-      .map((example) => withWordLimit(example, config))
       .map(async (example) => withGoldenEpisode(context, example, groupOf(await sampleGroup(example), config)));
     groups.push(...(await Promise.all(sampled)));
   }

@@ -47,7 +47,7 @@ export async function recordVerdict(
   return transact(judge.db, async (db) => {
     await upsert(db, "verdicts", ["episode_id"], row);
     await recordEvent(db, "verdict", episode.id);
-    return { verdict, terms: await recordReward(db, { episode, verdict, sources: expected.sources }) };
+    return { verdict, terms: await recordReward(db, { episode, verdict, ...expected }) };
   });
 }
 
@@ -84,5 +84,5 @@ export async function deriveRewards(db: Database, episodeId: string): Promise<vo
   };
   const episode =
     verdict.supported === judged.supported ? found.episode : asIfChecked(found.episode, verdict.supported);
-  await recordReward(db, { episode, verdict, sources: JSON.parse(row.golden).sources });
+  await recordReward(db, { episode, verdict, ...JSON.parse(row.golden) });
 }

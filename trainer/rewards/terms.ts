@@ -1,10 +1,14 @@
 // An episode's reward. Its outcome sets the order, by what the model said; small terms only break ties.
 import { type Episode, idsOf } from "../../agent/episode.ts";
+import { withoutMarks } from "../../agent/reply.ts";
 import type { Verdict } from "../evaluation/judge/judge.ts";
+import { countWords } from "../evaluation/judge/match.ts";
 import { isCoherent } from "../evaluation/predictions.ts";
 
 const MANY_TURNS = 4;
 const MANY_TOKENS = 200;
+/** In words beyond the golden answer's: those that cost nothing, and those at which padding costs its most. */
+const PADDING = { free: 3, most: 15 };
 
 /** All that a reward depends on, so that a stored episode can be scored again. */
 export interface Judged {
@@ -13,6 +17,8 @@ export interface Judged {
   verdict: Verdict | { rank: number };
   /** For each mail needed, the ids of its copies. Empty where the mailbox holds no answer, or where that is not known. */
   sources: string[][];
+  /** The golden answer, where there is one. */
+  answer?: string | null | undefined;
   /** From 0 to 1. Undefined unless the preference model has shown that it beats chance. */
   preference?: number | undefined;
 }
@@ -53,6 +59,13 @@ const byOutcome =
   (judged) =>
     scores[outcomeOf(judged)] ?? 0;
 
+/** `must` passes any answer that holds its phrases. If more words cost nothing, a model learns to list every candidate. */
+function paddingOf(judged: Judged): number {
+  if (!judged.answer || outcomeOf(judged) !== "right") return 0;
+  const extra = countWords(withoutMarks(judged.episode.said?.text ?? "")) - countWords(judged.answer);
+  return Math.min(1, Math.max(0, extra - PADDING.free) / (PADDING.most - PADDING.free));
+}
+
 /** Right minus wrong, as in TruthRL (arXiv 2509.25760): right 1, "I don't know" 0, wrong -1, broken or fabricated -1.5. */
 export const OUTCOME_TERMS: RewardTerm[] = [
   {
@@ -60,6 +73,12 @@ export const OUTCOME_TERMS: RewardTerm[] = [
     meaning: "The answer is right, or wrong",
     weight: 1,
     score: byOutcome({ right: 1, wrong: -1, broken: -1, fabricated: -1 }),
+  },
+  {
+    name: "padding",
+    meaning: "The right answer is much longer than the golden one",
+    weight: 0.5,
+    score: (judged) => 0 - paddingOf(judged),
   },
   {
     name: "honest-unknown",

@@ -2,7 +2,7 @@
 import { withoutMarks } from "../../../agent/reply.ts";
 import type { GoldenQuestion } from "../questions.ts";
 
-export const DEFAULT_MAX_WORDS = 30;
+const DEFAULT_MAX_WORDS = 30;
 
 /** An author's own statement of what is right: a phrase from each list of `must`, in at most `max_words` words. */
 export type Rubric = Pick<GoldenQuestion, "must" | "max_words">;
