@@ -1,15 +1,19 @@
-// Trains the starter adapter with two runs of `postbag train`, and writes it to starter/ after each. That takes about three hours
+// Trains the starter adapter with two runs of `postbag train`, and writes it to starter/ after each. That takes about two and a half hours
 // of one core. The work is kept in FOLDER, so the same command goes on after an interruption. Give the new weights a new NAME.
 // Usage: npm run bench -- starter MAILDIR FOLDER NAME
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { loadCalibration } from "../../agent/confidence.ts";
+import { terminalProgress } from "../../cli/output.ts";
 import { openDatabase } from "../../core/database.ts";
 import { packagePath } from "../../core/package.ts";
+import { readSettings } from "../../core/settings.ts";
+import { ensureEnvironment, TRAINING } from "../../deploy/local/programs.ts";
 import { loadPrompt } from "../../models/prompts.ts";
 import { STARTER, STARTER_FOLDER } from "../../models/starter.ts";
+import { runEpisodesOf } from "../../trainer/runs/episodes.ts";
 import { readLines } from "./grading.ts";
-import { inHome, MODERN_OWNERS } from "./home.ts";
+import { inHome, MODERN_OWNERS, run } from "./home.ts";
 
 const questionsOf = (...sets) => sets.flatMap((set) => readLines(packagePath(`bench/${set}.jsonl`)));
 const FACTS = questionsOf("enron/train", "enron/train-2");
@@ -38,6 +42,9 @@ const SETTINGS = { POSTBAG_MODEL: STARTER.baseModel, POSTBAG_EMBEDDER: "off", PO
 const [maildir, folder, name] = process.argv.slice(2);
 if (!name) throw new Error("Name the Enron corpus's maildir, a folder to work in, and the adapter, such as starter-3.");
 
+const writeQuestions = (home, file, questions) =>
+  writeFileSync(join(home, file), questions.map((question) => JSON.stringify(question)).join("\n"));
+
 async function importAll(home, postbag, { questions, splits }) {
   const mailboxes = new Set(questions.map(({ mailbox }) => mailbox));
   for (const mailbox of mailboxes) {
@@ -52,7 +59,7 @@ async function importAll(home, postbag, { questions, splits }) {
     await db.updateTable("training_mailboxes").set({ split }).where("mailbox_id", "=", id).execute();
   }
   await db.destroy();
-  writeFileSync(join(home, "golden.jsonl"), questions.map((question) => JSON.stringify(question)).join("\n"));
+  writeQuestions(home, "golden.jsonl", questions);
   await postbag("golden", "import", "golden.jsonl");
 }
 
@@ -70,6 +77,25 @@ async function writeStarter(home, { adapter, provenance: { baseModel, promptVers
   writeJson("starter.json", { name, baseModel, createdAt: new Date().toISOString(), prompt, calibration });
 }
 
+/** The second run alone was no better on validation than the first, and the mean of the two was. Returns that adapter's name. */
+async function averageWithStart(home, postbag, { adapter, provenance }) {
+  const mean = "run-1-sft";
+  const bin = await ensureEnvironment(readSettings(process.env, home).POSTBAG_CACHE, TRAINING, terminalProgress);
+  const folders = [provenance.from, adapter, mean].map((name) => join(home, "adapters", name));
+  await run(join(bin, "python"), [packagePath("bench/scripts/average_adapters.py"), ...folders]);
+
+  const db = await openDatabase(home);
+  const asked = new Set((await runEpisodesOf(db, 1, "validation")).map(({ exampleId }) => exampleId));
+  await db.destroy();
+  writeQuestions(
+    home,
+    "validation.jsonl",
+    readLines(join(home, "golden.jsonl")).filter(({ id }) => asked.has(id)),
+  );
+  await postbag("eval", "validation.jsonl", "--model", mean, "--calibrate", "--out", "mean.jsonl");
+  return mean;
+}
+
 async function train(home, postbag, plan) {
   const shown = () => postbag("runs", "show", "1", "--json").then(JSON.parse, () => undefined);
   const earlier = await shown();
@@ -78,9 +104,10 @@ async function train(home, postbag, plan) {
     const values = Object.entries({ ...plan.values, gateQuestions: 16 }).flatMap((value) => ["--set", value.join("=")]);
     await postbag("train", "--preset", "cpu", "--seed", "1", "--steps", "0", ...plan.options, ...values);
   } else if (earlier.state !== "done") await postbag("runs", "resume");
-  const run = await shown();
-  console.log(run.outcome);
-  await writeStarter(home, run, plan === RUNS.at(-1) ? name : `${name}-first-run`);
+  const done = await shown();
+  console.log(done.outcome);
+  if (plan === RUNS[0]) return writeStarter(home, done, `${name}-first-run`);
+  return writeStarter(home, { ...done, adapter: await averageWithStart(home, postbag, done) }, name);
 }
 
 // Each run has a home of its own, and the second goes on from what the first has written to starter/.

@@ -99,7 +99,15 @@ export function llamaCppHost(server: ModelServer, presets: string): AdapterHost 
     const n_cmpl = count === 1 || draw > 1 ? 1 : Math.min(count, await slotsOf(model));
     const rest = seed + n_cmpl;
     const sampling = { samplers: ["temperature"], temperature: 1, seed, n_predict: maxTokens, n_cmpl };
-    const body = { model, prompt, ...sampling, n_probs: Number(logprobs), return_tokens: true, cache_prompt: true, id_slot: 0 };
+    const body = {
+      model,
+      prompt,
+      ...sampling,
+      n_probs: Number(logprobs),
+      return_tokens: true,
+      cache_prompt: true,
+      id_slot: 0,
+    };
     try {
       const samples = [await callServer(server, "/completion", Completions, body, signal)].flat().map(sampleOf);
       if (n_cmpl === count) return samples;
