@@ -1,4 +1,4 @@
-"""Writes the mean of two adapters of one shape, where the second went on from the first, as in WiSE-FT (arXiv 2109.01903).
+"""Writes the mean of an adapter and one that went on from it, as in WiSE-FT (arXiv 2109.01903).
 
 Usage: python average_adapters.py FIRST SECOND OUT
 """
