@@ -166,7 +166,7 @@ test("a right answer earns less, the more guesses it lists", async () => {
     const { terms } = await runner.score(await runner.run(model, example), example);
     paddings.push(terms.padding);
   }
-  expect(paddings).toEqual([0, 0, -0.5, -1]);
+  expect(paddings).toEqual([0, 0, -0.25, -0.5]);
 });
 
 test("after a bare 👎, the judge's ranking gives a group its advantages, and a judge that cannot rank gives none", async () => {
