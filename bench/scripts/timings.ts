@@ -14,8 +14,7 @@ import { inHome, MODERN_OWNERS, medianMs } from "./home.ts";
 const MAILBOX_MAILS = 10_000;
 const REPEATS = 3;
 const [USER, WORDS, QUESTION] = [MODERN_OWNERS.agency, "printer quote", "How much was the printer's quote?"];
-const ADMIN_ROUTES = "status health mailboxes imports users groups usage audit votes unanswered golden runs models";
-const PAGES = "ask answers mailboxes people votes unanswered golden runs episodes audit";
+const PAGES = "ask answers brief watches mailboxes people votes unanswered golden runs episodes audit";
 
 const MAILS = ["agency", "finance", "warehouse"].flatMap((name) =>
   readFileSync(packagePath(`bench/modern/${name}.mbox`), "latin1").split(/^(?=From )/m),
@@ -47,7 +46,14 @@ function commands(postbag, { id, home }) {
   return all.map((args) => [`postbag ${nameOf(args)}`, () => postbag(...args)]);
 }
 
-function routes({ apiUrl, token, id }) {
+/** Every GET in the API's document that needs no argument and is open to a person. */
+async function plainPaths(apiUrl) {
+  const { paths } = await (await fetch(`${apiUrl}/openapi.json`)).json();
+  const isPlain = ({ get }) => get && !get.parameters?.some(({ required }) => required);
+  return Object.keys(paths).filter((path) => /^\/v1\/(?!bot|search)/.test(path) && isPlain(paths[path]));
+}
+
+async function routes({ apiUrl, token, id }) {
   const call = (path, body) => async () => {
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await fetch(apiUrl + path, {
@@ -60,8 +66,7 @@ function routes({ apiUrl, token, id }) {
   const paths = [
     ...[WORDS, `${WORDS}&exact=true`, "is:unanswered", "quot*&exact=true"].map((query) => `/v1/search?q=${query}`),
     ...["", "/thread", "/original"].map((part) => `/v1/messages/${id}${part}`),
-    ...["/v1/me", "/v1/me/mailboxes", "/v1/answers", "/openapi.json", "/metrics"],
-    ...ADMIN_ROUTES.split(" ").map((name) => `/v1/admin/${name}`),
+    ...["/openapi.json", "/metrics", ...(await plainPaths(apiUrl))],
   ];
   const reads = paths.map((path) => [`GET ${path.replace(id, "ID")}`, call(path)]);
   return [...reads, ["POST /v1/ask", call("/v1/ask", { question: QUESTION })]];
@@ -106,7 +111,7 @@ async function timeAll(size, home, postbag) {
   try {
     const all = [
       commands(postbag, known),
-      routes(known),
+      await routes(known),
       await tools(client, known),
       await pages(browser, postbag, known),
     ];
