@@ -28,8 +28,8 @@ export async function finishIndexing({ db, progress }: Context, queue: JobQueue<
 /** Indexes whatever waits, or everything if the index is gone. */
 export const catchUp = async (context: Context): Promise<void> => finishIndexing(context, await indexingQueue(context));
 
-export async function openArchive(given: Context): Promise<Archive> {
-  const archive = await archiveOf(await withServices(given, ["search"]));
+export async function openArchive(given: Context, { searchesNow = false } = {}): Promise<Archive> {
+  const archive = await archiveOf(await withServices(given, ["search"]), { searchesNow });
   const state = await archive.engine.state();
   if (state === "missing") await catchUp(given);
   // The worker rebuilds an outdated index by itself, while this one still answers.

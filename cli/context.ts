@@ -82,13 +82,14 @@ export async function optionalEncoder<Encoder>(
   });
 }
 
-export async function archiveOf(context: Context): Promise<Archive> {
+/** `searchesNow` is for a command that will search at once. */
+export async function archiveOf(context: Context, { searchesNow = false } = {}): Promise<Archive> {
   const { loadReranker } = await import("../models/encoder/cross-encoder.ts");
   const { loadEmbedder } = await import("../models/encoder/embedder.ts");
   return {
     db: context.db,
     engine: await engineOf(context),
-    reranker: await optionalEncoder(context, "POSTBAG_RERANKER", loadReranker),
+    reranker: await optionalEncoder(context, "POSTBAG_RERANKER", (...given) => loadReranker(...given, searchesNow)),
     embedder: await optionalEncoder(context, "POSTBAG_EMBEDDER", loadEmbedder),
   };
 }

@@ -16,8 +16,8 @@ import {
   TENANT_EVERY_SECONDS,
   usualSeconds,
 } from "../../indexer/ingest/imports/sources.ts";
-import { ImportView, viewImport } from "../../indexer/ingest/imports/store.ts";
 import { importUpload, UPLOAD_FORMATS } from "../../indexer/ingest/imports/uploads.ts";
+import { ImportView, viewImport } from "../../indexer/ingest/imports/view.ts";
 import { GoogleApp, MicrosoftApp, originOf } from "../../indexer/ingest/tenants/vendors.ts";
 import { MailboxName } from "../../indexer/mailboxes.ts";
 import { UPLOAD_PATH, uploading } from "../limits.ts";

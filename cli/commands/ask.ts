@@ -18,7 +18,7 @@ export async function answer(context: Context, text: string, options: MailboxOpt
   const question = parse(Question, text, "The question");
   const asker = await askerFor(context, options);
   const previous = await loadPrevious(db, options.follows, null);
-  const archive = await openArchive(context);
+  const archive = await openArchive(context, { searchesNow: true });
   const episode = await orClosestMails(archive, { question, asker }, async () => {
     const model = await openModel(context);
     return runEpisode({ model, archive, limits: limitsOf(settings) }, { question, asker, previous });

@@ -39,7 +39,7 @@ function pageText({ results, total, cut, nextOffset, notSearched }: SearchPage):
 /** Only ranking needs encoders. */
 async function openForSearch(context: Context, isRanked: boolean): Promise<Archive> {
   if (!isRanked) return { db: context.db, engine: await engineOf(await withServices(context, ["search"])) };
-  return openArchive(context);
+  return openArchive(context, { searchesNow: true });
 }
 
 export const search = (command: Command): void =>

@@ -10,7 +10,7 @@ import {
   watchStack,
   withLocalAddresses,
 } from "../../deploy/local/stack.ts";
-import { listImports } from "../../indexer/ingest/imports/store.ts";
+import { listImports } from "../../indexer/ingest/imports/view.ts";
 import { countUnindexed } from "../../indexer/ingest/indexing.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { embeddingProgress } from "../../indexer/retrieval/embeddings/compute.ts";

@@ -15,8 +15,13 @@ function softmax(logits: number[]): number[] {
   return odds.map((each) => each / total);
 }
 
-export async function loadReranker(store: ModelStore, name: string, threads: number): Promise<Reranker> {
-  const { run } = await loadEncoder(store, name, { threads });
+export async function loadReranker(
+  store: ModelStore,
+  name: string,
+  threads: number,
+  preloads = false,
+): Promise<Reranker> {
+  const { run } = await loadEncoder(store, name, { threads, preloads });
   return async (question, passage) =>
     Number((await run([question, MAX_QUESTION_TOKENS], [passage, MAX_PASSAGE_TOKENS]))[0]);
 }

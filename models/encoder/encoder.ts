@@ -8,7 +8,6 @@ import { packagePath } from "../../core/package.ts";
 import { readCheckpoint, readConfig } from "../checkpoint/checkpoint.ts";
 import { makeOnce } from "../download.ts";
 import { conversionPath, locate, type ModelStore } from "../store.ts";
-import { encoderToOnnx } from "./bert.ts";
 import type { Inference } from "./process.ts";
 
 /** RoBERTa keeps its first two positions for padding. */
@@ -23,11 +22,23 @@ export interface EncoderOptions {
   threads: number;
   /** At "low", the model runs only on what other programs leave of the processor. */
   priority?: "normal" | "low";
+  /** Starts the processes at once, beside the rest of a command's start, and not at the first text. */
+  preloads?: boolean;
 }
 
 export type Text = [text: string, maxTokens: number];
 
 const pools = new Map<string, Tinypool>();
+/** By the text of tokenizer.json. A vocabulary is slow to read, and the default reranker and embedder have the same one. */
+const tokenizers = new Map<string, Tokenizer>();
+
+function tokenizerIn(folder: string): Tokenizer {
+  const read = (file: string): string => readFileSync(join(folder, file), "utf8");
+  const text = read("tokenizer.json");
+  const tokenizer = tokenizers.get(text) ?? new Tokenizer(JSON.parse(text), JSON.parse(read("tokenizer_config.json")));
+  tokenizers.set(text, tokenizer);
+  return tokenizer;
+}
 
 /** Processes and not threads, because this release of ONNX Runtime loads only once in a process. */
 function poolFor({ threads, priority = "normal" }: EncoderOptions): Tinypool {
@@ -50,18 +61,24 @@ function poolFor({ threads, priority = "normal" }: EncoderOptions): Tinypool {
 export async function loadEncoder(store: ModelStore, name: string, options: EncoderOptions) {
   const folder = await locate(store, name);
   const config = await readConfig(folder);
-  const path = await makeOnce(conversionPath(store, folder, "onnx"), async (partial) =>
-    writeFile(partial, await encoderToOnnx(await readCheckpoint(folder))),
-  );
-  const json = (file: string): object => JSON.parse(readFileSync(join(folder, file), "utf8"));
-  // A vocabulary is slow to read, and a command may never run this model.
-  let loaded: Tokenizer | undefined;
-  const tokenizer = (): Tokenizer => (loaded ??= new Tokenizer(json("tokenizer.json"), json("tokenizer_config.json")));
+  const path = await makeOnce(conversionPath(store, folder, "onnx"), async (partial) => {
+    const { encoderToOnnx } = await import("./bert.ts");
+    await writeFile(partial, await encoderToOnnx(await readCheckpoint(folder)));
+  });
+  if (options.preloads) {
+    const pool = poolFor(options);
+    // A model that cannot be loaded fails again at its first text, where the error is reported.
+    void Promise.allSettled(
+      Array.from({ length: pool.options.maxThreads }, () => pool.run({ path } satisfies Inference)),
+    );
+  }
+  let tokenizer: Tokenizer | undefined;
   const isBert = config.model_type === "bert";
 
   /** The text between its start and end marks, cut to length. */
   function encode([text, maxTokens]: Text): number[] {
-    const { ids } = tokenizer().encode(text.slice(0, maxTokens * MAX_TOKEN_CHARACTERS));
+    tokenizer ??= tokenizerIn(folder);
+    const { ids } = tokenizer.encode(text.slice(0, maxTokens * MAX_TOKEN_CHARACTERS));
     return [...ids.slice(0, -1).slice(0, maxTokens), ...ids.slice(-1)];
   }
 

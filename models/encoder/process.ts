@@ -4,8 +4,8 @@ import { InferenceSession, Tensor } from "onnxruntime-node";
 
 export interface Inference {
   path: string;
-  /** One sequence for each of the model's inputs, by name. */
-  inputs: Record<string, number[]>;
+  /** One sequence for each of the model's inputs, by name. Without them the model is only loaded. */
+  inputs?: Record<string, number[]>;
 }
 
 if (process.env.ENCODER_PRIORITY === "low") setPriority(constants.priority.PRIORITY_LOW);
@@ -20,6 +20,7 @@ export default async function infer({ path, inputs }: Inference): Promise<number
   // With more threads, this runtime spins while it waits, and a busy machine makes it several times slower.
   const session = sessions.get(path) ?? InferenceSession.create(path, { intraOpNumThreads: 1 });
   sessions.set(path, session);
+  if (!inputs) return session.then(() => []);
   const feeds = Object.fromEntries(Object.entries(inputs).map(([name, values]) => [name, row(values)]));
   return Object.values(await (await session).run(feeds)).flatMap(({ data }) => [...(data as Float32Array)]);
 }
