@@ -70,6 +70,15 @@ test("the teacher sees only opted-in mail, and each filter counts what it drops"
   expect(kept.query_date > "2024-03-05").toBe(true);
 });
 
+test("the teacher is held to a question for at least every second mail", async () => {
+  const box = await archiveWith({ ours: filler(7) });
+  await setConsent(box.db, "ours", true);
+  model.script({ questions: [] });
+  await generate(box);
+  const { schema } = model.requests.at(-1).response_format.json_schema;
+  expect(schema.properties.questions).toMatchObject({ minItems: 3, maxItems: 7 });
+});
+
 test.each([
   ["is made where the teacher finds no answer in earlier mail", { answer: "I don't know." }, 1],
   ["is not made where it finds one", { answer: "$4,000" }, 0],
