@@ -11,6 +11,8 @@ import type { Tool } from "./tool.ts";
 const MAX_CONSTANT = 100;
 const LARGER_CONSTANTS = [360, 365, 366, 1000, 1_000_000];
 const HALF_A_CENT = 0.005;
+/** Among more figures than this, some pair gives nearly any value by chance. */
+const MAX_PAIRED_FIGURES = 200;
 const OPERATORS = ["+", "-", "*", "/", "^"];
 const ISO_DATE = /\b\d{4}-\d\d-\d\d\b/g;
 const USAGE = "Use only numbers, dates as YYYY-MM-DD, brackets and + - * / ^.";
@@ -83,7 +85,7 @@ export const calculateTool: Tool<z.output<typeof Arguments>> = {
     if (wanted === undefined || isConstant(wanted)) return [];
     const sources = missing.flatMap(({ id }) => retrievedContext.byId(id) ?? []);
     const figures = [...new Set(figuresIn(sources.map(shownTextOf).join("\n")).map(({ bare }) => bare))];
-    if (figures.includes(wanted)) return [];
+    if (figures.includes(wanted) || figures.length > MAX_PAIRED_FIGURES) return [];
     return figures.flatMap((a) =>
       figures.flatMap((b) =>
         Object.entries({ "+": a + b, "-": a - b, "*": a * b })

@@ -109,6 +109,24 @@ test("a golden episode never says or searches for what it has not been shown", a
   expect(turns.map(({ reply }) => reply).join()).not.toMatch(/quartz|vermilion|zed/i);
 });
 
+test.each([
+  [2, 0.1, 0.4],
+  [1.06, 1, 1],
+])("with %d bytes a weight, between %d and %d of the groups ask for log-probabilities", async (bytes, least, most) => {
+  const asked = [];
+  const host = {
+    parallel: 1,
+    bytesPerWeight: async () => bytes,
+    tokenize: async () => [1],
+    sample: async (_, { logprobs }) => asked.push(logprobs) && [{ text: "No.", tokens: [2], logprobs: [] }],
+  };
+  const checkpoint = { host, name: "a", servedName: "a" };
+  for (let seed = 0; seed < 40; seed++) await groupSampler({ runner, checkpoint, seed }, 1)(examples.plain);
+  const share = asked.filter(Boolean).length / asked.length;
+  expect(share).toBeGreaterThanOrEqual(least);
+  expect(share).toBeLessThanOrEqual(most);
+});
+
 test("points from one mail share a citation", () => {
   const mails = ["Ann comes on April 18, 2001.", "Bo and Cy come later."].map((text, at) => ({
     handle: at + 1,

@@ -48,10 +48,10 @@ export interface Sampling {
 type Draw = (request: CompletionRequest, count: number, seed: string) => Promise<(Sample & { prompt: number[] })[]>;
 
 const drawingFrom =
-  ({ host, servedName }: ServedCheckpoint): Draw =>
+  ({ host, servedName }: ServedCheckpoint, checkedShare: number): Draw =>
   async ({ messages, tools, maxTokens, signal }, count, seed) => {
     const prompt = await host.tokenize(servedName, { messages, tools });
-    const logprobs = hashToUnit(`check ${seed}`) < CHECKED_SHARE || (await host.bytesPerWeight()) < 2;
+    const logprobs = hashToUnit(`check ${seed}`) < checkedShare;
     const request = { prompt, maxTokens, count, logprobs, signal, seed: Math.floor(2 ** 30 * hashToUnit(seed)) };
     return (await host.sample(servedName, request)).map((sample) => ({ ...sample, prompt }));
   };
@@ -62,7 +62,7 @@ async function sampleGroup(
   example: TrainingExample,
   groupSize: number,
 ): Promise<Rollout[]> {
-  const draw = drawingFrom(checkpoint);
+  const draw = drawingFrom(checkpoint, (await checkpoint.host.bytesPerWeight()) < 2 ? 1 : CHECKED_SHARE);
   let firstTurns: ReturnType<Draw> | undefined;
   async function rollOut(place: number): Promise<Pick<Rollout, "episode" | "turns">> {
     const turns: TurnTokens[] = [];
