@@ -70,13 +70,13 @@ test("the teacher sees only opted-in mail, and each filter counts what it drops"
   expect(kept.query_date > "2024-03-05").toBe(true);
 });
 
-test("the teacher is held to a question for at least every second mail", async () => {
-  const box = await archiveWith({ ours: filler(7) });
+test("each unrelated mail has its own place in the teacher's reply, which may stay empty", async () => {
+  const box = await archiveWith({ ours: filler(3) });
   await setConsent(box.db, "ours", true);
-  model.script({ questions: [] });
-  await generate(box);
-  const { schema } = model.requests.at(-1).response_format.json_schema;
-  expect(schema.properties.questions).toMatchObject({ minItems: 3, maxItems: 7 });
+  model.script({ questions: { 1: lookup("", "", 1), 2: lookup("", "", 2), 3: lookup("Oven?", "$4,200", 3) } });
+  expect(await generate(box)).toMatchObject({ mails: 3, drafted: 1, unreadableReplies: 0 });
+  const { required, properties } = model.requests.at(-1).response_format.json_schema.schema.properties.questions;
+  expect(required.map((place) => properties[place].properties.sources.items.const)).toEqual([1, 2, 3]);
 });
 
 test.each([

@@ -127,7 +127,7 @@ async function askTeacher(batch: Batch, report: GenerationReport, thread?: Messa
     }
     return false;
   }
-  const drafts = await draftQuestions(db, teacher, thread ?? mails);
+  const drafts = await draftQuestions(db, teacher, thread ?? mails, !!thread);
   if (!drafts) report.unreadableReplies++;
   const made: MadeQuestion[] = [];
   for (const draft of drafts ?? []) {
