@@ -1,13 +1,8 @@
 // Compares training values: one run for each variant, with the same seed, on the golden questions in POSTBAG_HOME.
-// First searches are stored and replayed, and no adapter is promoted.
+// No adapter is promoted.
 // Usage: npm run bench -- training [--preset NAME] [--from ADAPTER] [--steps N] [--seed N] [--set NAME=VALUE]… VARIANT…
 // A variant is "NAME=VALUE NAME=VALUE…", or "" for no change.
-import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { deserialize, serialize } from "node:v8";
-import { firstSearch } from "../../agent/evidence/first-search.ts";
 import { openArchive } from "../../cli/archive.ts";
 import { runRequestOf } from "../../cli/commands/runs.ts";
 import { openContext, withServices } from "../../cli/context.ts";
@@ -45,18 +40,6 @@ const parts = await runPartsOf(context);
 if (await parts.presence.count("trainer"))
   throw new Error("A trainer would take these runs. Run `postbag down` first.");
 
-const folder = join(settings.POSTBAG_HOME, "first-searches");
-mkdirSync(folder, { recursive: true, mode: 0o700 });
-const searches = { made: 0, replayed: 0 };
-parts.firstSearch = async (toolContext, conversation) => {
-  const { asker, prompt, limits } = toolContext;
-  const key = JSON.stringify([conversation, asker.scope, asker.now.toISODate(), prompt.version, limits]);
-  const path = join(folder, createHash("sha256").update(key).digest("hex"));
-  searches[existsSync(path) ? "replayed" : "made"]++;
-  if (!existsSync(path)) writeFileSync(path, serialize(await firstSearch(toolContext, conversation)));
-  return deserialize(readFileSync(path));
-};
-
 const log = { info() {}, warn: console.error, error: console.error };
 const rounded = (value) => value && Number(value.toFixed(3));
 const rows = [];
@@ -92,5 +75,4 @@ for (const { variant, request } of variants) {
   }
 }
 console.table(rows);
-console.log(`First searches: ${searches.made} made, ${searches.replayed} replayed.`);
 process.exit();

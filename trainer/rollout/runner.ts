@@ -27,8 +27,6 @@ export interface RolloutParts {
   judge: Judge;
   settings: Pick<Settings, "TRAIN_YIELD_SECONDS">;
   presence?: Presence | undefined;
-  /** Replaces the agent's first search, as a benchmark does that replays stored ones. */
-  firstSearch?: typeof firstSearch;
 }
 
 /** The messages of an episode that hold mail. A small model's first search is in its question's message. */
@@ -60,7 +58,7 @@ export class RolloutRunner {
     const searchFirst: AgentRequest["searchFirst"] = (context, conversation) => {
       // The live model and the adapter under training may have different prompts, and so different evidence.
       const key = JSON.stringify([id, context.limits, conversation]);
-      const search = this.searches.get(key) ?? (this.parts.firstSearch ?? firstSearch)(context, conversation);
+      const search = this.searches.get(key) ?? firstSearch(context, conversation);
       this.searches.set(key, search);
       search.catch(() => this.searches.delete(key));
       return search;
