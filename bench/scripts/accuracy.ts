@@ -1,4 +1,4 @@
-// Prints one table of accuracy. Without --enron it asks about the three modern mailboxes, and with it about the corpus's
+// Prints one table of accuracy. Without --enron it asks about the modern mailboxes, and with it about the corpus's
 // maildir. POSTBAG_MODEL or MODEL_URL chooses the model. With --keep, the mail and predictions stay there for the next run.
 // Usage: npm run bench -- accuracy search|evidence|verification|answers [--enron MAILDIR] [--only SET]… [--limit N] [--keep FOLDER]
 import { mkdirSync } from "node:fs";

@@ -16,6 +16,7 @@ export const MODERN_OWNERS = {
   warehouse: "maya.lindqvist@brightfield.example",
   agency: "harriet@ferrow.example",
   finance: "noor.castellijn@brakelstoop.example",
+  clinic: "imani@larkhollow.example",
 };
 
 /** Returns what the program printed, and throws if it failed. */
