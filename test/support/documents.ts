@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { burn } from "@kenjiuno/msgreader/lib/Burner.js";
 import { strToU8, zipSync } from "fflate";
 import { pack } from "tar-stream";
+import { readAttachments } from "../../indexer/ingest/attachments/extract.ts";
 import { eml } from "./files.ts";
 
 export const zipOf = (files) =>
@@ -128,3 +129,13 @@ export const storedRtf = (rtf) =>
     Buffer.from(Uint32Array.of(rtf.length + 12, rtf.length, 0x414c454d, 0).buffer),
     Buffer.from(rtf, "latin1"),
   ]);
+
+/** Reads a file as an attachment. `lines` are its paragraphs. */
+export async function readFile(content, name = "file") {
+  const { attachments, texts, hiddenText } = await readAttachments({
+    files: [{ name, type: "", content: Buffer.from(content) }],
+  });
+  return { lines: texts[0].split("\n\n"), hidden: hiddenText, unreadable: attachments[0].unreadable };
+}
+
+export const linesOf = async (...given) => (await readFile(...given)).lines;
