@@ -9,6 +9,7 @@ import { runEpisode } from "../../agent/loop.ts";
 import { openArchive } from "../../cli/archive.ts";
 import { openContext, openModel } from "../../cli/context.ts";
 import { terminalProgress } from "../../cli/output.ts";
+import { transact } from "../../core/database.ts";
 import { readSettings } from "../../core/settings.ts";
 import { listMailboxes } from "../../indexer/mailboxes.ts";
 import { setConsent } from "../../trainer/consent.ts";
@@ -66,7 +67,8 @@ for (const [place, question] of [...asked.entries()].slice(earlier)) {
   const userId = await voter(db, place);
   await saveEpisode(db, episode, userId);
   await castVote(db, { episodeId: episode.id, userId }, voteOn(question, episode.delivered));
-  await deriveTask(db, episode.id);
+  // The trainer may be deriving the same task from the stream.
+  await transact(db, (db) => deriveTask(db, episode.id));
   bar.update(place + 1);
 }
 bar.stop();
