@@ -11,7 +11,6 @@ import { readSettings } from "../../core/settings.ts";
 import { ensureEnvironment, TRAINING } from "../../deploy/local/programs.ts";
 import { loadPrompt } from "../../models/prompts.ts";
 import { STARTER, STARTER_FOLDER } from "../../models/starter.ts";
-import { runEpisodesOf } from "../../trainer/runs/episodes.ts";
 import { readLines } from "./grading.ts";
 import { inHome, MODERN_OWNERS, run } from "./home.ts";
 
@@ -21,6 +20,11 @@ const OTHERS = questionsOf("enron/work-train", "modern/agency", "modern/warehous
 const MORE_MODERN = questionsOf("modern/agency-2", "modern/warehouse-2");
 /** The first run holds these mailboxes out, so their questions are new to the second. */
 const FIRST_SPLITS = { "allen-p": "test", "beck-s": "test", "whalley-g": "validation", "fossum-d": "validation" };
+/** From mailboxes that neither run trains on. On mail that it has seen, an adapter is right more often than it will be in use. */
+const CALIBRATION = [
+  ...FACTS.filter(({ mailbox }) => mailbox === "fossum-d").slice(0, 80),
+  ...questionsOf("modern/clinic"),
+];
 
 const RUNS = [
   {
@@ -45,12 +49,15 @@ if (!name) throw new Error("Name the Enron corpus's maildir, a folder to work in
 const writeQuestions = (home, file, questions) =>
   writeFileSync(join(home, file), questions.map((question) => JSON.stringify(question)).join("\n"));
 
+function importMail(postbag, mailbox) {
+  const owner = MODERN_OWNERS[mailbox];
+  const mail = owner ? [packagePath(`bench/modern/${mailbox}.mbox`), "--owner", owner] : [resolve(maildir, mailbox)];
+  return postbag("import", ...mail, "--mailbox", mailbox);
+}
+
 async function importAll(home, postbag, { questions, splits }) {
-  const mailboxes = new Set(questions.map(({ mailbox }) => mailbox));
-  for (const mailbox of mailboxes) {
-    const owner = MODERN_OWNERS[mailbox];
-    const mail = owner ? [packagePath(`bench/modern/${mailbox}.mbox`), "--owner", owner] : [resolve(maildir, mailbox)];
-    await postbag("import", ...mail, "--mailbox", mailbox);
+  for (const mailbox of new Set(questions.map(({ mailbox }) => mailbox))) {
+    await importMail(postbag, mailbox);
     await postbag("mailboxes", "opt-in", mailbox);
   }
   const db = await openDatabase(home);
@@ -84,15 +91,9 @@ async function averageWithStart(home, postbag, { adapter, provenance }) {
   const folders = [provenance.from, adapter, mean].map((name) => join(home, "adapters", name));
   await run(join(bin, "python"), [packagePath("bench/scripts/average_adapters.py"), ...folders]);
 
-  const db = await openDatabase(home);
-  const asked = new Set((await runEpisodesOf(db, 1, "validation")).map(({ exampleId }) => exampleId));
-  await db.destroy();
-  writeQuestions(
-    home,
-    "validation.jsonl",
-    readLines(join(home, "golden.jsonl")).filter(({ id }) => asked.has(id)),
-  );
-  await postbag("eval", "validation.jsonl", "--model", mean, "--calibrate", "--out", "mean.jsonl");
+  await importMail(postbag, "clinic");
+  writeQuestions(home, "calibration.jsonl", CALIBRATION);
+  await postbag("eval", "calibration.jsonl", "--model", mean, "--calibrate", "--out", "mean.jsonl");
   return mean;
 }
 
