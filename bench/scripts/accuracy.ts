@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { packagePath } from "../../core/package.ts";
 import { readLines, report } from "./grading.ts";
-import { inHome, MODERN_OWNERS } from "./home.ts";
+import { inHome, MODERN_OWNERS, modernMail } from "./home.ts";
 
 const TABLES = {
   search: { flags: ["--search-only"], figures: ["recallAt5", "recallAt10", "medianMs", "p95Ms"] },
@@ -27,8 +27,7 @@ const [name] = positionals;
 const table = TABLES[name];
 if (!table) throw new Error(`Name a table: ${Object.keys(TABLES).join(", ")}.`);
 
-const sourceOf = (mailbox) =>
-  enron ? [resolve(enron, mailbox)] : [packagePath(`bench/modern/${mailbox}.mbox`), "--owner", MODERN_OWNERS[mailbox]];
+const sourceOf = (mailbox) => (enron ? [resolve(enron, mailbox)] : modernMail(mailbox));
 
 async function measure(home, postbag) {
   const rows = {};

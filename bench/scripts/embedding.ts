@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { packagePath } from "../../core/package.ts";
 import { readLines } from "./grading.ts";
-import { inHome, MODERN_OWNERS, medianMs } from "./home.ts";
+import { callApi, inHome, MODERN_OWNERS, medianMs, modernMail } from "./home.ts";
 
 const SEARCHED = "warehouse";
 const USER = MODERN_OWNERS[SEARCHED];
@@ -13,17 +13,12 @@ const QUERIES = readLines(packagePath(`bench/modern/${SEARCHED}.jsonl`)).map(({ 
 async function measure(_home, postbag) {
   const json = async (...args) => JSON.parse(await postbag(...args, "--json"));
   const { apiUrl } = await json("up");
-  for (const [name, owner] of Object.entries(MODERN_OWNERS))
-    await postbag("import", packagePath(`bench/modern/${name}.mbox`), "--mailbox", name, "--owner", owner);
+  for (const name of Object.keys(MODERN_OWNERS)) await postbag("import", ...modernMail(name), "--mailbox", name);
   await postbag("users", "add", USER);
   await postbag("users", "grant", USER, SEARCHED);
-  const headers = { authorization: `Bearer ${(await json("users", "token", USER)).token}` };
+  const { token } = await json("users", "token", USER);
 
-  async function atApi(query) {
-    const response = await fetch(`${apiUrl}/v1/search?q=${encodeURIComponent(query)}`, { headers });
-    const reply = await response.text();
-    if (!response.ok) throw new Error(reply);
-  }
+  const atApi = (query) => callApi({ apiUrl, token }, `/v1/search?q=${encodeURIComponent(query)}`);
   const atTerminal = (query) => postbag("search", query, "--mailbox", SEARCHED);
   const time = (times, search, queries = [...QUERIES]) => medianMs(times, () => search(queries.pop()));
   const timeBoth = async () => ({ apiMs: await time(AT_API, atApi), terminalMs: await time(AT_TERMINAL, atTerminal) });

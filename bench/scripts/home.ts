@@ -19,6 +19,21 @@ export const MODERN_OWNERS = {
   clinic: "imani@larkhollow.example",
 };
 
+/** The arguments of `postbag import` that name a modern mailbox's mail and its owner. */
+export const modernMail = (name: string): string[] => [
+  packagePath(`bench/modern/${name}.mbox`),
+  "--owner",
+  MODERN_OWNERS[name],
+];
+
+/** Reads the whole reply, and throws if it is an error. With a body, the request is a POST. */
+export async function callApi({ apiUrl, token }, path: string, body?: object): Promise<void> {
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  const response = await fetch(apiUrl + path, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
+  const reply = await response.text();
+  if (!response.ok) throw new Error(`${path} answered ${reply}`);
+}
+
 /** Returns what the program printed, and throws if it failed. */
 export async function run(program: string, args: string[], options = {}): Promise<string> {
   const child = spawn(program, args, { stdio: ["ignore", "pipe", "inherit"], ...options });

@@ -12,7 +12,7 @@ import { ensureEnvironment, TRAINING } from "../../deploy/local/programs.ts";
 import { loadPrompt } from "../../models/prompts.ts";
 import { STARTER, STARTER_FOLDER } from "../../models/starter.ts";
 import { readLines } from "./grading.ts";
-import { inHome, MODERN_OWNERS, run } from "./home.ts";
+import { inHome, MODERN_OWNERS, modernMail, run } from "./home.ts";
 
 const questionsOf = (...sets) => sets.flatMap((set) => readLines(packagePath(`bench/${set}.jsonl`)));
 const FACTS = questionsOf("enron/train", "enron/train-2");
@@ -50,8 +50,7 @@ const writeQuestions = (home, file, questions) =>
   writeFileSync(join(home, file), questions.map((question) => JSON.stringify(question)).join("\n"));
 
 function importMail(postbag, mailbox) {
-  const owner = MODERN_OWNERS[mailbox];
-  const mail = owner ? [packagePath(`bench/modern/${mailbox}.mbox`), "--owner", owner] : [resolve(maildir, mailbox)];
+  const mail = MODERN_OWNERS[mailbox] ? modernMail(mailbox) : [resolve(maildir, mailbox)];
   return postbag("import", ...mail, "--mailbox", mailbox);
 }
 

@@ -9,7 +9,7 @@ import { DAY_MS } from "../../core/time.ts";
 import { startScriptedModel } from "../../test/stand-ins/model.ts";
 import { launchBrowser, openPage } from "../../test/support/browser.ts";
 import { overHttp } from "../../test/support/mcp.ts";
-import { inHome, MODERN_OWNERS, medianMs } from "./home.ts";
+import { callApi, inHome, MODERN_OWNERS, medianMs } from "./home.ts";
 
 const MAILBOX_MAILS = 10_000;
 const REPEATS = 3;
@@ -54,15 +54,7 @@ async function plainPaths(apiUrl) {
 }
 
 async function routes({ apiUrl, token, id }) {
-  const call = (path, body) => async () => {
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-    const response = await fetch(apiUrl + path, {
-      headers,
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
-    });
-    const reply = await response.text();
-    if (!response.ok) throw new Error(`${path} answered ${reply}`);
-  };
+  const call = (path, body) => () => callApi({ apiUrl, token }, path, body);
   const paths = [
     ...[WORDS, `${WORDS}&exact=true`, "is:unanswered", "quot*&exact=true"].map((query) => `/v1/search?q=${query}`),
     ...["", "/thread", "/original"].map((part) => `/v1/messages/${id}${part}`),
