@@ -6,7 +6,7 @@ const shared = { setupFiles: "test/support/seed.ts", testTimeout: 60_000, hookTi
 /** The tests of what is stored, which run a second time on PostgreSQL. */
 const STORAGE = [
   "test/core/{database,leases}.test.ts",
-  "test/indexer/{annotations,bounds,calendar,exact,html,identity,import,jobs,open-mail,originals,query-forms,search,sources,tenants,threads,unsearched}.test.ts",
+  "test/indexer/{annotations,bounds,calendar,exact,html,identity,import,jobs,open-mail,originals,query-forms,search,sources,tenants,tenant-vendors,threads,unsearched}.test.ts",
   "test/api/{api,erasure,originals,past-answers,review,scope,sessions,sources}.test.ts",
   "test/accounts/*.test.ts",
   "test/assistant/*.test.ts",
